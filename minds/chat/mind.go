@@ -1,0 +1,131 @@
+package chat
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/minds"
+)
+
+type mind struct {
+	config *config
+	// inherited is shared with the snapshot and its other forks, and never written.
+	inherited []minds.Message
+	added     []minds.Message
+}
+
+func (m *mind) Step(ctx context.Context, host minds.Host, stimulus minds.Stimulus) (minds.Outcome, error) {
+	var outcome minds.Outcome
+	heard := minds.Message{Role: minds.User, Text: stimulus.Text}
+	switch stimulus.Kind {
+	case minds.Observe:
+		host.Emit(minds.Event{Type: observed, Component: "history", Summary: stimulus.Text})
+		m.remember(heard, &outcome)
+	case minds.Say:
+		cause := host.Emit(minds.Event{Type: messageReceived, Component: "history", Summary: stimulus.Text})
+		m.remember(heard, &outcome)
+		err := m.respond(ctx, host, cause, &outcome)
+		return outcome, err
+	case minds.Operator:
+		return outcome, errors.New("the chat mind takes no operator actions; use say or observe")
+	}
+	return outcome, nil
+}
+
+func (m *mind) respond(ctx context.Context, host minds.Host, cause string, outcome *minds.Outcome) error {
+	causes := []string{cause}
+	for range m.config.MaxToolRounds {
+		messages := m.window()
+		if dropped := foreignThinking(messages, host); dropped > 0 {
+			outcome.Measures = map[string]float64{"thinking_turns_dropped": float64(dropped)}
+		}
+		answer, err := minds.Ask(ctx, host, role, minds.Prompt{System: m.config.System, Messages: messages, Tools: m.config.offered})
+		if err != nil {
+			return err
+		}
+		m.remember(answer.Message, outcome)
+		if len(answer.ToolCalls) == 0 {
+			outcome.Reply = answer.Text
+			host.Emit(minds.Event{Type: replied, Component: "dialogue", Summary: answer.Text, Causes: causes})
+			return nil
+		}
+		causes = m.answerTools(host, answer.ToolCalls, causes, outcome)
+	}
+	outcome.Unsettled = true
+	host.Emit(minds.Event{Type: unsettled, Component: "tools", Summary: "still asking for tools at max_tool_rounds", Causes: causes})
+	return nil
+}
+
+// answerTools leaves the providers' call ids out of its events: they differ on every live call.
+func (m *mind) answerTools(host minds.Host, calls []minds.ToolCall, causes []string, outcome *minds.Outcome) (answered []string) {
+	for _, call := range calls {
+		arguments := json.RawMessage(call.Arguments)
+		if !gjson.Valid(call.Arguments) {
+			arguments = canon.AppendString(nil, call.Arguments)
+		}
+		payload := slices.Concat([]byte(`{"name":`), canon.AppendString(nil, call.Name), []byte(`,"arguments":`), arguments, []byte("}"))
+		request := host.Emit(minds.Event{Type: minds.CapabilityRequested, Component: "tools", Summary: call.Name, Payload: payload, Causes: causes})
+		result := m.config.answer(call)
+		answered = append(answered, host.Emit(minds.Event{Type: toolAnswered, Component: "tools", Summary: result, Causes: []string{request}}))
+		m.remember(minds.Message{Role: minds.ToolResult, Text: result, ToolCallID: call.ID}, outcome)
+	}
+	return answered
+}
+
+func (m *mind) remember(message minds.Message, outcome *minds.Outcome) {
+	m.added = append(m.added, message)
+	outcome.Changes = appendRow(outcome.Changes, message)
+}
+
+// window cuts only before a user's message, so no tool result loses its call.
+func (m *mind) window() []minds.Message {
+	turns := m.config.Window
+	for i := len(m.inherited) + len(m.added) - 1; i > 0 && turns > 0; i-- {
+		older, newer := m.inherited[min(i, len(m.inherited)):], m.added[max(i-len(m.inherited), 0):]
+		first := newer
+		if len(older) > 0 {
+			first = older
+		}
+		if first[0].Role == minds.User {
+			if turns--; turns == 0 {
+				return slices.Concat(older, newer)
+			}
+		}
+	}
+	return slices.Concat(m.inherited, m.added)
+}
+
+func foreignThinking(messages []minds.Message, host minds.Host) (dropped int) {
+	model, _ := host.Model(role)
+	for _, message := range messages {
+		if message.Signed != "" && message.SignedBy != model.ID {
+			dropped++
+		}
+	}
+	return dropped
+}
+
+// Rows lists the history as the state table shows it.
+func (m *mind) Rows() (rows []minds.Row) {
+	for _, message := range slices.Concat(m.inherited, m.added) {
+		rows = appendRow(rows, message)
+	}
+	return rows
+}
+
+var rowKinds = map[string]string{minds.User: "heard", minds.Assistant: "said", minds.ToolResult: "tool_result"}
+
+// appendRow keys a message on its text, not its position, so that omitting one
+// stimulus does not change the digest of every later step.
+func appendRow(rows []minds.Row, message minds.Message) []minds.Row {
+	if strings.TrimSpace(message.Text) == "" {
+		return rows
+	}
+	return append(rows, minds.Row{Kind: rowKinds[message.Role], Key: canon.Digest(message.Text), Text: message.Text})
+}
