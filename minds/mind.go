@@ -61,6 +61,8 @@ type Spec struct {
 	Ablations []string
 	// Events are the types that the mind emits. Nil allows any.
 	Events []string
+	// CheckOperator checks the data of an operator stimulus. Nil refuses them all.
+	CheckOperator func(data json.RawMessage) error
 }
 
 // Settings are one variant's effective settings. Absent ones are nil.

@@ -1,0 +1,219 @@
+package tape
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+)
+
+// maxRemembered bounds the requests whose messages are kept worked out.
+const maxRemembered = 512
+
+// Span is where a line lies in its file.
+type Span struct {
+	Offset int64
+	Length int
+}
+
+// Read returns the line.
+func (s Span) Read(file io.ReaderAt) ([]byte, error) {
+	line := make([]byte, s.Length)
+	if n, err := file.ReadAt(line, s.Offset); n < s.Length {
+		return nil, err
+	}
+	return line, nil
+}
+
+// Reader finds calls in a file. It keeps only their places in memory. Once the
+// file is indexed, many goroutines may use it.
+type Reader struct {
+	file     io.ReaderAt
+	parts    map[partID]Span
+	requests map[string]Span
+	answers  map[Key]Span
+
+	mutex    sync.Mutex
+	resolved map[string][]partID
+}
+
+// NewReader returns a Reader that knows no line of the file yet.
+func NewReader(file io.ReaderAt) *Reader {
+	return &Reader{file: file, parts: map[partID]Span{}, requests: map[string]Span{}, answers: map[Key]Span{}}
+}
+
+// Index notes a line of valid JSON whose first key is kind. It reports whether
+// that kind is one of the tape's.
+func (r *Reader) Index(kind string, line gjson.Result, at Span) bool {
+	switch kind {
+	case "part":
+		r.parts[parseID(line.Get(kind).Str)] = at
+	case "request":
+		// The first one stays, so a chain of bases always leads upwards.
+		if hash := line.Get(kind).Str; r.requests[hash] == (Span{}) {
+			r.requests[strings.Clone(hash)] = at
+		}
+	case "answer":
+		k := parseAnswer(line, false).Key
+		k.Scope, k.Variant, k.Case, k.Hash = strings.Clone(k.Scope), strings.Clone(k.Variant), strings.Clone(k.Case), strings.Clone(k.Hash)
+		r.answers[k] = at
+	default:
+		return false
+	}
+	return true
+}
+
+func parseAnswer(line gjson.Result, whole bool) Answer {
+	a := Answer{ContentType: jsonType}
+	line.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "answer":
+			a.Hash = value.Str
+		case "scope":
+			a.Scope = value.Str
+		case "variant":
+			a.Variant = value.Str
+		case "case":
+			a.Case = value.Str
+		case "trial":
+			a.Trial = int(value.Num)
+		case "n":
+			a.N = int(value.Num)
+			return whole
+		case "status":
+			a.Status = int(value.Num)
+		case "latency_ms":
+			a.LatencyMS = value.Num
+		case "content_type":
+			a.ContentType = value.Str
+		case "live":
+			a.Live = value.Bool()
+		case "attempts":
+			a.Attempts = int(value.Num)
+		case "charged":
+			a.Charged = value.Num
+		case "json":
+			a.Body = []byte(value.Raw)
+		case "text":
+			a.Body = []byte(value.Str)
+		}
+		return true
+	})
+	return a
+}
+
+// Keys lists the answers in the order of the file.
+func (r *Reader) Keys() []Key {
+	return slices.SortedFunc(maps.Keys(r.answers), func(a, b Key) int { return int(r.answers[a].Offset - r.answers[b].Offset) })
+}
+
+// Has reports whether an answer is stored under key.
+func (r *Reader) Has(key Key) bool {
+	_, ok := r.answers[key]
+	return ok
+}
+
+// Answer returns the answer stored under key, if there is one.
+func (r *Reader) Answer(key Key) (Answer, bool, error) {
+	at, ok := r.answers[key]
+	if !ok {
+		return Answer{}, false, nil
+	}
+	line, err := at.Read(r.file)
+	return parseAnswer(gjson.ParseBytes(line), true), err == nil, err
+}
+
+// Split returns a stored request in the form that a Writer takes.
+func (r *Reader) Split(hash string) (Split, error) {
+	line, _, err := r.requestLine(hash)
+	if err != nil {
+		return Split{}, err
+	}
+	s := Split{hash: hash, model: line.Get("model").Str, path: line.Get("path").Str, list: line.Get("list").Str, frame: parseID(line.Get("frame").Str)}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	s.items, err = r.items(hash)
+	s.part = func(index int) (string, error) {
+		if index < 0 {
+			return r.part(s.frame)
+		}
+		return r.part(s.items[index])
+	}
+	return s, err
+}
+
+// Request puts a stored request together again.
+func (r *Reader) Request(hash string) (Request, error) {
+	s, err := r.Split(hash)
+	if err != nil {
+		return Request{}, err
+	}
+	texts := make([]string, len(s.items)+1)
+	for i := range texts {
+		if texts[i], err = s.part(i - 1); err != nil {
+			return Request{}, err
+		}
+	}
+	body := texts[0]
+	if list := gjson.Get(body, s.list); s.list != "" && list.IsArray() {
+		body = body[:list.Index+1] + strings.Join(texts[1:], ",") + body[list.Index+1:]
+	}
+	return Request{Hash: hash, Model: s.model, Path: s.path, Body: []byte(body)}, nil
+}
+
+func (r *Reader) part(id partID) (string, error) {
+	at, ok := r.parts[id]
+	if !ok {
+		return "", fmt.Errorf("the part %016x is missing", uint64(id))
+	}
+	line, err := at.Read(r.file)
+	return gjson.GetBytes(line, "json").Raw, err
+}
+
+func (r *Reader) requestLine(hash string) (gjson.Result, Span, error) {
+	at, ok := r.requests[hash]
+	if !ok {
+		return gjson.Result{}, at, fmt.Errorf("the request %s is missing", hash)
+	}
+	line, err := at.Read(r.file)
+	return gjson.ParseBytes(line), at, err
+}
+
+func (r *Reader) items(hash string) ([]partID, error) {
+	if items, ok := r.resolved[hash]; ok {
+		return items, nil
+	}
+	line, at, err := r.requestLine(hash)
+	if err != nil {
+		return nil, err
+	}
+	var items, baseItems []partID
+	if baseHash := line.Get("base").Str; baseHash != "" {
+		if r.requests[baseHash].Offset >= at.Offset {
+			return nil, fmt.Errorf("the request %s builds on a later one", hash)
+		}
+		if baseItems, err = r.items(baseHash); err != nil {
+			return nil, err
+		}
+	}
+	for _, item := range line.Get("items").Array() {
+		if item.Type == gjson.String {
+			items = append(items, parseID(item.Str))
+			continue
+		}
+		from, to := int(item.Get("0").Int()), int(item.Get("1").Int())
+		if from < 0 || from > to || to > len(baseItems) {
+			return nil, fmt.Errorf("the request %s cites messages that its base lacks", hash)
+		}
+		items = append(items, baseItems[from:to]...)
+	}
+	if r.resolved == nil || len(r.resolved) >= maxRemembered {
+		r.resolved = map[string][]partID{}
+	}
+	r.resolved[hash] = items
+	return items, nil
+}

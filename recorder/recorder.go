@@ -1,0 +1,183 @@
+// Package recorder answers every model call, from a recording or from a provider.
+//
+// A call is found by its exact key or not at all: there is no nearest match, no
+// hidden cache and no fallback to another model. A live answer is in the
+// journal before the caller sees it. API keys go to their provider and nowhere else.
+package recorder
+
+import (
+	"context"
+	"sync"
+
+	"github.com/forklab/forklab/internal/tape"
+)
+
+// Where an answer came from.
+const (
+	Live     = "live"
+	Recorded = "recorded"
+	// Shared is a live answer that another variant asked for first.
+	Shared = "shared"
+)
+
+// Source holds answers from before this run.
+type Source interface {
+	Answer(key tape.Key) (tape.Answer, bool, error)
+}
+
+// Journal keeps every answer that a run uses.
+type Journal interface {
+	// AppendAnswer returns only once a live answer would survive the process.
+	AppendAnswer(request tape.Request, answer tape.Answer) error
+}
+
+// Options configure a Recorder.
+type Options struct {
+	// Sources are searched in order before a call goes live.
+	Sources []Source
+	// Offline turns a call that no source answers into a miss.
+	Offline bool
+	Journal Journal
+	// Earlier holds what an interrupted run had journalled already. Counted
+	// lists the live answers there that a finished fork has accounted for.
+	Earlier *tape.Reader
+	Counted map[tape.Key]bool
+	// MaxCost and MaxCalls, if set, cap the run's live calls.
+	MaxCost  *float64
+	MaxCalls *int
+}
+
+// Recorder serves the calls of one run. Many goroutines may use it.
+type Recorder struct {
+	options  Options
+	upstream *upstream
+	budget   *budget
+
+	halted context.Context
+	halt   context.CancelCauseFunc
+
+	mutex   sync.Mutex
+	counted map[tape.Key]bool
+}
+
+// New returns a Recorder. It opens no connection until a call goes live.
+func New(options Options) (*Recorder, error) {
+	r := &Recorder{options: options, counted: options.Counted, budget: newBudget(options.MaxCost, options.MaxCalls)}
+	r.halted, r.halt = context.WithCancelCause(context.Background())
+	r.upstream = newUpstream(r.halted)
+	if r.counted == nil {
+		r.counted = map[tape.Key]bool{}
+	}
+	if options.Earlier == nil {
+		return r, nil
+	}
+	for _, key := range options.Earlier.Keys() {
+		answer, _, err := options.Earlier.Answer(key)
+		if err != nil {
+			return nil, err
+		}
+		if answer.Live {
+			r.budget.spent, r.budget.calls = r.budget.spent+answer.Charged, r.budget.calls+1
+		}
+	}
+	return r, nil
+}
+
+// Halted returns why the run cannot go on, such as a bad key or a spent budget,
+// or nil while it can. Calls in flight still finish, since they are paid for.
+func (r *Recorder) Halted() error { return context.Cause(r.halted) }
+
+// Close drops idle connections.
+func (r *Recorder) Close() { r.upstream.client.CloseIdleConnections() }
+
+// find returns the answer under key from wherever it can be had.
+func (r *Recorder) find(ctx context.Context, key tape.Key, p *prepared) (Result, error) {
+	if r.options.Earlier != nil {
+		if answer, ok, err := r.options.Earlier.Answer(key); ok || err != nil {
+			return r.replayed(p, answer, r.earlierSource(answer), err)
+		}
+	}
+	for _, source := range r.options.Sources {
+		answer, ok, err := source.Answer(key)
+		if ok {
+			answer.Live = false
+			err = r.journal(p.stored, answer)
+		}
+		if ok || err != nil {
+			return r.replayed(p, answer, Recorded, err)
+		}
+	}
+	if r.options.Offline {
+		return Result{}, &Failure{Type: Missed, Message: "the recording has no answer to this request", Stops: true}
+	}
+	return r.live(ctx, key, p)
+}
+
+// earlierSource makes a resumed run's totals those of an unbroken one: an
+// answer that was paid for but not yet counted is counted now.
+func (r *Recorder) earlierSource(answer tape.Answer) string {
+	if !answer.Live {
+		return Recorded
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.counted[answer.Key] {
+		return Shared
+	}
+	r.counted[answer.Key] = true
+	return Live
+}
+
+func (r *Recorder) replayed(p *prepared, answer tape.Answer, source string, err error) (Result, error) {
+	if err != nil {
+		return Result{}, err
+	}
+	reply, failure := interpret(p.Path, answer)
+	if failure != nil {
+		return Result{}, failure
+	}
+	return Result{Answer: answer, Reply: reply, Source: source}, nil
+}
+
+func (r *Recorder) live(ctx context.Context, key tape.Key, p *prepared) (Result, error) {
+	result, failure := r.pay(ctx, p)
+	if failure != nil {
+		if failure.Stops && ctx.Err() == nil {
+			r.halt(failure)
+		}
+		return result, failure
+	}
+	result.Key = key
+	return result, r.journal(p.stored, result.Answer)
+}
+
+func (r *Recorder) pay(ctx context.Context, p *prepared) (Result, *Failure) {
+	if cause := r.Halted(); cause != nil {
+		return Result{}, stopped(cause)
+	}
+	reserved, failure := r.budget.reserve(ctx, p)
+	if failure != nil {
+		return Result{}, failure
+	}
+	result, failure := r.upstream.call(ctx, p)
+	if failure == nil {
+		// Without usage figures, the budget has to assume the worst.
+		result.Charged = reserved
+		if cost := p.Model.Price.Cost(result.Reply.Usage); cost != nil {
+			result.Charged = *cost
+		} else if result.Reply.Outcome == Rejected {
+			result.Charged = 0
+		}
+	}
+	r.budget.settle(reserved, result.Charged, failure == nil)
+	return result, failure
+}
+
+func (r *Recorder) journal(request tape.Request, answer tape.Answer) error {
+	if err := r.options.Journal.AppendAnswer(request, answer); err != nil {
+		failure := stopped(err)
+		r.halt(failure)
+		return failure
+	}
+	return nil
+}

@@ -1,0 +1,214 @@
+package scenarios
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/minds"
+)
+
+// maxForks bounds variants × cases × trials.
+const maxForks = 100_000_000
+
+// Resolver finds what a scenario names but does not hold.
+type Resolver struct {
+	// Kind returns the kind of a mind. A command runs in dir, the scenario's folder.
+	Kind func(mind Mind, dir string) (minds.Kind, error)
+	// Snapshot returns a stored snapshot by name.
+	Snapshot func(name string) (*minds.Snapshot, error)
+}
+
+// document is a scenario as it is written.
+type document struct {
+	Name        string     `json:"name"`
+	Hypothesis  string     `json:"hypothesis"`
+	Mind        *tree.Node `json:"mind"`
+	Snapshot    *tree.Node `json:"snapshot"`
+	Models      *tree.Node `json:"models"`
+	Roles       *tree.Node `json:"llm_roles"`
+	Config      *tree.Node `json:"config"`
+	Personality *tree.Node `json:"personality"`
+	Ablations   *tree.Node `json:"ablations"`
+	Workspace   *tree.Node `json:"workspace"`
+	SelfModel   *tree.Node `json:"self_model"`
+	Cases       *tree.Node `json:"cases"`
+	Setup       *tree.Node `json:"setup"`
+	Stimuli     *tree.Node `json:"stimuli"`
+	Expect      *tree.Node `json:"expect"`
+	Variants    *tree.Node `json:"variants"`
+	Matrix      *tree.Node `json:"matrix"`
+	Trials      int        `json:"trials" min:"1" max:"100000"`
+	Seed        int64      `json:"seed"`
+	Limits      Limits     `json:"limits"`
+	Independent bool       `json:"independent"`
+	Compare     string     `json:"compare" oneof:"digest shape"`
+	ScoreBy     string     `json:"score_by" oneof:"case expectation"`
+	Recording   string     `json:"recording"`
+}
+
+// place is where something was written.
+type place struct {
+	file string
+	line int
+}
+
+func placeOf(n *tree.Node) place { return place{n.File, n.Line} }
+
+func (p place) problem(mend, format string, args ...any) problem.Problem {
+	return problem.Problem{File: p.file, Line: p.line, What: fmt.Sprintf(format, args...), Mend: mend}
+}
+
+type loader struct {
+	resolver Resolver
+	problems *problem.List
+	isWarmup bool
+
+	root     *tree.Node
+	document document
+	scenario *Scenario
+	spec     minds.Spec
+	usage    usage
+}
+
+// Load reads and checks the scenario at path.
+func Load(path string, resolver Resolver) (*Scenario, error) {
+	var problems problem.List
+	l := &loader{resolver: resolver, problems: &problems}
+	if root := tree.ReadYAML(path, &problems); root != nil {
+		l.load(path, root)
+	}
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	return l.scenario, nil
+}
+
+func (l *loader) load(path string, root *tree.Node) {
+	if !root.Is(tree.Map) {
+		l.problems.Add(root.Problem("write a map with at least `stimuli:`; `forklab init` writes an example", "this is not a scenario"))
+		return
+	}
+	l.root = root
+	d := &l.document
+	*d = document{Trials: 1, Compare: "digest", ScoreBy: "case"}
+	tree.Decode(root, "", d, l.problems)
+
+	stem := strings.TrimSuffix(path, filepath.Ext(path))
+	s := &Scenario{
+		Name: cmp.Or(d.Name, filepath.Base(stem)), Hypothesis: d.Hypothesis, Trials: d.Trials, Seed: d.Seed, Limits: d.Limits,
+		Independent: d.Independent, Compare: d.Compare, ScoreBy: d.ScoreBy, Path: path, Recording: stem + ".recording.jsonl",
+	}
+	if d.Recording != "" {
+		s.Recording = beside(path, d.Recording)
+	}
+	l.scenario = s
+	l.loadMind()
+	s.Stimuli = l.requiredStimuli(root, "stimuli")
+	s.Expect = parseExpectations(d.Expect, l.problems)
+	l.loadSetup()
+	l.loadCases()
+	l.checkScripts()
+	l.loadVariants()
+	l.loadSnapshot()
+	if forks := len(s.Variants) * len(s.Cases) * s.Trials; forks > maxForks {
+		l.problems.Add(root.Nearest("trials").Problem("use fewer variants, cases or trials", "the scenario has %d forks, and the limit is %d", forks, maxForks))
+	}
+}
+
+func (l *loader) requiredStimuli(parent *tree.Node, path string) []Stimulus {
+	if len(parent.Get("stimuli").Elements()) == 0 {
+		l.problems.Add(parent.Nearest("stimuli").Problem("list at least one, such as `- say: Hello`", "%s is missing or empty", path))
+	}
+	return parseStimuli(parent.Get("stimuli"), l.problems)
+}
+
+func (l *loader) loadMind() {
+	node, mind := l.document.Mind, Mind{Name: "chat"}
+	if node.Is(tree.Map) {
+		var process struct {
+			Command []string `json:"command"`
+		}
+		tree.Decode(node, "mind", &process, l.problems)
+		mind = Mind{Name: "process", Command: process.Command}
+	} else {
+		tree.Decode(node, "mind", &mind.Name, l.problems)
+	}
+	l.scenario.Mind = mind
+	kind, err := l.resolver.Kind(mind, filepath.Dir(l.scenario.Path))
+	if err != nil {
+		l.problems.Add(l.root.Nearest("mind").Problem("", "%v", err))
+		return
+	}
+	l.scenario.Kind, l.spec = kind, kind.Spec()
+}
+
+func (l *loader) loadSetup() {
+	node := l.document.Setup
+	if node == nil {
+		return
+	}
+	var written struct {
+		Cases   *tree.Node `json:"cases"`
+		Key     string     `json:"key"`
+		Stimuli *tree.Node `json:"stimuli"`
+	}
+	tree.Decode(node, "setup", &written, l.problems)
+	setup := &Setup{Key: written.Key, Stimuli: l.requiredStimuli(node, "setup.stimuli")}
+	if (written.Cases == nil) != (written.Key == "") {
+		l.problems.Add(node.Problem("give both, or neither for one setup that all cases share", "setup has only one of `cases` and `key`"))
+		return
+	}
+	setup.Cases = readCases(written.Cases, columnsNeeded(setup.Stimuli, nil), l.problems)
+	l.scenario.Setup = setup
+}
+
+func (l *loader) loadCases() {
+	s := l.scenario
+	needs := columnsNeeded(s.Stimuli, s.Expect)
+	if s.Setup != nil && s.Setup.Key != "" {
+		needs = append(needs, need{normalise(s.Setup.Key), placeOf(l.document.Setup.Nearest("key"))})
+	}
+	s.Cases = readCases(l.document.Cases, needs, l.problems)
+	if s.Setup == nil || s.Setup.Key == "" || s.Setup.Cases == nil {
+		return
+	}
+	known := map[string]bool{}
+	for _, row := range s.Setup.Cases {
+		known[row.ID] = true
+	}
+	for i, c := range s.Cases {
+		id := s.Setup.RowOf(c)
+		if !known[id] {
+			l.problems.Add(c.at.problem("give a setup row that `id`", "the column %q names the setup row %q, which does not exist", s.Setup.Key, id))
+		}
+		s.Cases[i].Cluster = cmp.Or(c.Cluster, id)
+	}
+}
+
+// RowOf returns the id of the setup row that a case forks from.
+func (s *Setup) RowOf(c Case) string {
+	if s.Key == "" {
+		return defaultCase
+	}
+	return strings.TrimSpace(cellText(c.cell(normalise(s.Key))))
+}
+
+// beside resolves a path that the file from wrote.
+func beside(from, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(from), path)
+}
+
+func appendNew(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}

@@ -1,0 +1,76 @@
+package scenarios
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	"github.com/forklab/forklab/internal/tree"
+)
+
+// placeholder matches {{name}}, and \{{name}}, which stands for that text itself.
+var placeholder = regexp.MustCompile(`\\?\{\{\s*([\pL\pN_][^{}"\n]*?)\s*\}\}`)
+
+// normalise makes a column's name match whatever its letter case and outer spaces.
+func normalise(column string) string { return strings.ToLower(strings.TrimSpace(column)) }
+
+// fill replaces each placeholder once. What it puts in is never read again.
+func fill(text string, value func(column string) string) string {
+	if !strings.Contains(text, "{{") {
+		return text
+	}
+	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
+		if match[0] == '\\' {
+			return match[1:]
+		}
+		return value(normalise(match[2 : len(match)-2]))
+	})
+}
+
+func fillJSON(data json.RawMessage, value func(column string) string) json.RawMessage {
+	if !strings.Contains(string(data), "{{") {
+		return data
+	}
+	return tree.FromJSON(data, "", 0).MapText(func(n *tree.Node) *tree.Node { return n.NewText(fill(n.Text, value)) }).JSON()
+}
+
+func isLonePlaceholder(text string) bool {
+	return strings.HasPrefix(text, "{{") && placeholder.FindString(text) == text
+}
+
+func isBuiltIn(column string) bool { return column == "trial" || column == "seed" }
+
+// need is a column that a script uses, and the place that uses it.
+type need struct {
+	column string
+	at     place
+}
+
+func columnsNeeded(stimuli []Stimulus, expect []Expectation) (needs []need) {
+	scan := func(at place, text string, data json.RawMessage) {
+		note := func(column string) string {
+			needs = append(needs, need{column, at})
+			return ""
+		}
+		fill(text, note)
+		fillJSON(data, note)
+	}
+	for _, s := range stimuli {
+		switch s.Kind {
+		case each:
+			needs = append(needs, need{eachColumn(s), s.at})
+		case Converse:
+			scan(s.at, s.Text+"\n"+s.Dialogue.Until, nil)
+		default:
+			scan(s.at, s.Text, s.Data)
+		}
+		needs = append(needs, columnsNeeded(nil, s.Expect)...)
+	}
+	for _, e := range expect {
+		scan(e.at, e.Text, e.Data)
+	}
+	return needs
+}
+
+// eachColumn takes `each: turns` and `each: "{{turns}}"` alike.
+func eachColumn(s Stimulus) string { return normalise(strings.Trim(s.Text, "{}")) }

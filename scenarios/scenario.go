@@ -1,0 +1,159 @@
+// Package scenarios reads a YAML scenario and its case tables into a checked
+// Scenario. It reports all mistakes together, each with its file and line.
+package scenarios
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/forklab/forklab/internal/provider"
+	"github.com/forklab/forklab/minds"
+)
+
+// JudgeRole is the role that grades `judge` expectations.
+const JudgeRole = "judge"
+
+// Scenario is a checked scenario with every override applied. Its JSON form,
+// which holds no secret, is stored with each run.
+type Scenario struct {
+	Name       string `json:"name"`
+	Hypothesis string `json:"hypothesis,omitempty"`
+	Mind       Mind   `json:"mind"`
+	// Warmup, if set, runs once and leaves the state that every fork starts from.
+	Warmup *Scenario `json:"warmup,omitempty"`
+	// Base is the scenario's own settings, which serve the judge and the simulated user.
+	Base        Variant       `json:"base"`
+	Variants    []Variant     `json:"variants"`
+	Setup       *Setup        `json:"setup,omitempty"`
+	Stimuli     []Stimulus    `json:"stimuli"`
+	Expect      []Expectation `json:"expect,omitempty"`
+	Trials      int           `json:"trials"`
+	Seed        int64         `json:"seed"`
+	Limits      Limits        `json:"limits"`
+	Independent bool          `json:"independent,omitempty"`
+	// Compare is "digest" or "shape".
+	Compare string `json:"compare"`
+	// ScoreBy is "case" or "expectation".
+	ScoreBy string `json:"score_by"`
+	// Metrics are the expectations' names, in the order written.
+	Metrics []string `json:"metrics,omitempty"`
+
+	// Path is the scenario's file, and Recording that of its recording, which may not exist.
+	Path      string `json:"-"`
+	Recording string `json:"-"`
+	// Cases has at least one entry.
+	Cases []Case `json:"-"`
+	// Snapshot is nil for a blank mind.
+	Snapshot *minds.Snapshot `json:"-"`
+	Kind     minds.Kind      `json:"-"`
+}
+
+// Mind names a kind of mind, or gives the command of one in another process.
+type Mind struct {
+	Name    string   `json:"name"`
+	Command []string `json:"command,omitempty"`
+}
+
+// Variant is one variant's effective settings.
+type Variant struct {
+	Name string `json:"name"`
+	// Axes are its values in the matrix, by dotted path.
+	Axes   map[string]string          `json:"axes,omitempty"`
+	Models map[string]*provider.Model `json:"models,omitempty"`
+	Roles  map[string]string          `json:"llm_roles,omitempty"`
+	minds.Settings
+	Omit []string `json:"omit,omitempty"`
+}
+
+// Setup is a script that runs once per row, for the cases that name that row to fork from.
+type Setup struct {
+	// Key is the column of a case that holds its setup row's id.
+	Key     string     `json:"key"`
+	Stimuli []Stimulus `json:"stimuli"`
+	Cases   []Case     `json:"-"`
+}
+
+// Limits bound a run. Nil and zero mean no limit.
+type Limits struct {
+	// Duration is wall-clock time per fork.
+	Duration time.Duration `json:"duration,omitempty"`
+	// Cost is new spending per run, in US dollars.
+	Cost *float64 `json:"cost,omitempty" min:"0"`
+	// Calls is live calls per run.
+	Calls *int `json:"calls,omitempty" min:"0"`
+}
+
+// The kinds of stimulus that the harness handles, beside those that reach a mind.
+const (
+	Route        = "route"
+	Restart      = "restart"
+	TakeSnapshot = "snapshot"
+	Converse     = "converse"
+	each         = "each"
+)
+
+// Stimulus is one entry of a script.
+type Stimulus struct {
+	ID   string `json:"id,omitempty"`
+	Kind string `json:"kind"`
+	// Text is a message, a length of time, a snapshot's name, a column, or the
+	// simulated user's instructions.
+	Text     string            `json:"text,omitempty"`
+	Data     json.RawMessage   `json:"data,omitempty"`
+	Route    map[string]string `json:"route,omitempty"`
+	Dialogue *Dialogue         `json:"dialogue,omitempty"`
+	Expect   []Expectation     `json:"expect,omitempty"`
+
+	// Step, Group and Wait are set in a Script. Group is the id of the `each`
+	// that listed the stimulus.
+	Step  int           `json:"-"`
+	Group string        `json:"-"`
+	Wait  time.Duration `json:"-"`
+
+	at place
+}
+
+// Dialogue is how a model plays the user.
+type Dialogue struct {
+	Role     string `json:"role"`
+	Until    string `json:"until"`
+	MaxTurns int    `json:"max_turns" min:"1" max:"10000"`
+}
+
+// Expectation is one check of a step, or of a whole fork.
+type Expectation struct {
+	Kind string `json:"kind"`
+	// Name, if set, makes it a metric of its own.
+	Name string `json:"name,omitempty"`
+	// Text is what a text expectation looks for, or a judge's rubric.
+	Text string `json:"text,omitempty"`
+	// Data is the value of any other expectation, as JSON.
+	Data json.RawMessage `json:"data,omitempty"`
+
+	at place
+}
+
+// EventMatch is the Data of `event` and `no_event`.
+type EventMatch struct {
+	Type      string          `json:"type"`
+	Component string          `json:"component,omitempty"`
+	Contains  string          `json:"contains,omitempty"`
+	Payload   json.RawMessage `json:"payload,omitempty"`
+}
+
+// ToolMatch is the Data of `tool_called`.
+type ToolMatch struct {
+	Name      string          `json:"name"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+}
+
+// StateMatch is the Data of `state`.
+type StateMatch struct {
+	Kind     string   `json:"kind,omitempty"`
+	Key      string   `json:"key,omitempty"`
+	Contains string   `json:"contains,omitempty"`
+	MinScore *float64 `json:"min_score,omitempty"`
+	MaxScore *float64 `json:"max_score,omitempty"`
+	// Absent expects that no row matches.
+	Absent bool `json:"absent,omitempty"`
+}

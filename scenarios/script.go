@@ -1,0 +1,186 @@
+package scenarios
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/minds"
+)
+
+var snapshotName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,99}$`)
+
+// Script is what one case and trial go through: stimuli with their placeholders
+// filled, their lists spelled out, and each with an id and a step number.
+type Script struct {
+	Stimuli []Stimulus
+	// Expect holds over the whole fork.
+	Expect []Expectation
+}
+
+// Script returns the script of a case.
+func (s *Scenario) Script(c Case, trial int) (Script, error) {
+	f := filler{c: c, trial: trial, seed: s.Seed}
+	return f.script(s.Stimuli, s.Expect), f.problems.Err()
+}
+
+// SetupScript returns the script of a setup row.
+func (s *Scenario) SetupScript(row Case, trial int) (Script, error) {
+	f := filler{c: row, trial: trial, seed: s.Seed, idPrefix: "setup-"}
+	return f.script(s.Setup.Stimuli, nil), f.problems.Err()
+}
+
+type filler struct {
+	c        Case
+	trial    int
+	seed     int64
+	idPrefix string
+	problems problem.List
+}
+
+func (f *filler) value(column string) string {
+	switch column {
+	case "trial":
+		return strconv.Itoa(f.trial)
+	case "seed":
+		return strconv.FormatInt(f.seed, 10)
+	}
+	return cellText(f.c.cell(column))
+}
+
+// wrong blames the case's row when the mistake came in through a placeholder.
+func (f *filler) wrong(at place, template, mend, format string, args ...any) {
+	what := fmt.Sprintf(format, args...)
+	if strings.Contains(template, "{{") && f.c.at.file != "" {
+		what, at = fmt.Sprintf("%s once this case fills in %.80q", what, template), f.c.at
+	}
+	f.problems.Add(at.problem(mend, "%s", what))
+}
+
+func (f *filler) script(written []Stimulus, expect []Expectation) Script {
+	script := Script{Stimuli: make([]Stimulus, 0, len(written)), Expect: f.expectations(expect, true)}
+	for _, s := range written {
+		if s.Kind == each {
+			script.Stimuli = append(script.Stimuli, f.listed(s)...)
+		} else {
+			script.Stimuli = append(script.Stimuli, f.stimulus(s, true))
+		}
+	}
+	step := 1
+	for i := range script.Stimuli {
+		s := &script.Stimuli[i]
+		if s.Step = step; s.ID == "" {
+			s.ID = f.idPrefix + "step-" + strconv.Itoa(step)
+		}
+		// A dialogue holds a number for each turn that it may take, so that the
+		// steps after it have the same numbers in every fork.
+		if step++; s.Kind == Converse {
+			step += s.Dialogue.MaxTurns - 1
+		}
+	}
+	return script
+}
+
+// listed returns the stimuli in a case's column. They are data, so nothing in them is filled.
+func (f *filler) listed(s Stimulus) (stimuli []Stimulus) {
+	column := eachColumn(s)
+	cell := f.c.cell(column)
+	if cell.Type == gjson.String && gjson.Valid(cell.Str) {
+		cell = gjson.Parse(cell.Str)
+	}
+	if !cell.IsArray() {
+		f.problems.Add(f.c.at.problem(`write a JSON list, such as ["first", {"say": "second"}]`, "the column %q does not hold a list for `each`", column))
+		return nil
+	}
+	for _, node := range tree.FromJSON([]byte(cell.Raw), f.c.at.file, f.c.at.line).Items {
+		item, ok := Stimulus{Kind: minds.Observe, Text: node.Text, at: f.c.at}, true
+		if !node.IsScalar() {
+			item, ok = parseStimulus(node, &f.problems)
+		}
+		if item.Kind == each {
+			f.problems.Add(node.Problem("list the stimuli themselves", "an item of the column %q is another `each`", column))
+		} else if ok {
+			item.Group = s.ID
+			stimuli = append(stimuli, f.stimulus(item, false))
+		}
+	}
+	return stimuli
+}
+
+func (f *filler) stimulus(s Stimulus, isTemplate bool) Stimulus {
+	template := ""
+	if isTemplate {
+		template = s.Text
+		s.Text, s.Data = fill(s.Text, f.value), fillJSON(s.Data, f.value)
+		if s.Dialogue != nil {
+			s.Dialogue = &Dialogue{s.Dialogue.Role, fill(s.Dialogue.Until, f.value), s.Dialogue.MaxTurns}
+		}
+	}
+	s.Expect = f.expectations(s.Expect, isTemplate)
+	switch {
+	case s.Kind == minds.Wait:
+		var err error
+		if s.Wait, err = tree.ParseDuration(s.Text); err != nil {
+			f.wrong(s.at, template, "write a length of time such as 90s, 10m, 2h or 3d", "wait is %q", s.Text)
+		}
+	case s.Kind == TakeSnapshot && !snapshotName.MatchString(s.Text):
+		f.wrong(s.at, template, "use letters, digits, dots and dashes", "the snapshot's name is %q", s.Text)
+	case template != s.Text && isTemplate && strings.TrimSpace(s.Text) == "":
+		f.wrong(s.at, template, "fill the cell, or use `each` for stimuli that only some cases have", "%s is empty", s.Kind)
+	}
+	return s
+}
+
+func (f *filler) expectations(written []Expectation, isTemplate bool) []Expectation {
+	var filled []Expectation
+	for _, e := range written {
+		template := ""
+		if isTemplate {
+			template = e.Text + string(e.Data)
+			e = f.fillExpectation(e)
+		}
+		if what, mend := e.mistake(); what != "" {
+			f.wrong(e.at, template, mend, "%s", what)
+		}
+		filled = append(filled, e)
+	}
+	return filled
+}
+
+func (f *filler) fillExpectation(e Expectation) Expectation {
+	switch lone := gjson.ParseBytes(e.Data).Str; {
+	case e.Kind == "matches" && !isLonePlaceholder(e.Text):
+		e.Text = fill(e.Text, func(column string) string { return regexp.QuoteMeta(f.value(column)) })
+	case e.Kind == "json" && isLonePlaceholder(lone) && gjson.Valid(fill(lone, f.value)):
+		e.Data = []byte(fill(lone, f.value))
+	default:
+		e.Text, e.Data = fill(e.Text, f.value), fillJSON(e.Data, f.value)
+	}
+	return e
+}
+
+// mistake finds an expectation that could never fail, or never be evaluated.
+func (e Expectation) mistake() (what, mend string) {
+	isWordy := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
+	blank := e.Data == nil && strings.TrimSpace(e.Text) == "" || e.Kind == "set" && !strings.ContainsFunc(e.Text, isWordy)
+	if e.Data != nil && e.Kind != "json" {
+		for _, field := range gjson.ParseBytes(e.Data).Map() {
+			blank = blank || field.Type == gjson.String && strings.TrimSpace(field.Str) == ""
+		}
+	}
+	if blank {
+		return e.Kind + " has nothing to look for", "give it a value"
+	}
+	if e.Kind == "matches" {
+		if _, err := regexp.Compile(e.Text); err != nil {
+			return fmt.Sprintf("matches is not a regular expression (%v)", err), "use RE2 syntax"
+		}
+	}
+	return "", ""
+}

@@ -1,0 +1,102 @@
+package scenarios
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/minds"
+)
+
+// usage is what the scripts of all cases ask of the rest of the scenario.
+type usage struct {
+	// ids tells, for each stimulus id, whether it carries an expectation in any case.
+	ids map[string]bool
+	// fixedRoles are the judge and the simulated users, which no variant may change.
+	fixedRoles     map[string]place
+	inheritedRoles map[string]place
+	routes         []Stimulus
+	says           bool
+}
+
+// checkScripts fills in every case, so that a bad row is found before anything is paid for.
+func (l *loader) checkScripts() {
+	s := l.scenario
+	l.usage.ids, l.usage.fixedRoles = map[string]bool{}, map[string]place{}
+	// The written script counts too, for when its cases could not be read.
+	l.noteScript(Script{Stimuli: s.Stimuli, Expect: s.Expect}, nil)
+	for _, c := range s.Cases {
+		l.noteScript(s.Script(c, 1))
+	}
+	if s.Setup != nil {
+		for _, row := range s.Setup.Cases {
+			l.noteScript(s.SetupScript(row, 1))
+		}
+	}
+}
+
+func (l *loader) noteScript(script Script, err error) {
+	var problems problem.List
+	if errors.As(err, &problems) {
+		*l.problems = append(*l.problems, problems...)
+	}
+	seen := make(map[string]bool, len(script.Stimuli))
+	for _, s := range script.Stimuli {
+		if seen[s.ID] && s.ID != "" {
+			l.problems.Add(s.at.problem("rename one", "two stimuli have the id %q", s.ID))
+		}
+		seen[s.ID] = true
+		for _, id := range [...]string{s.ID, s.Group} {
+			if id != "" {
+				l.usage.ids[id] = l.usage.ids[id] || len(s.Expect) > 0
+			}
+		}
+		l.noteStimulus(s)
+		l.noteExpectations(s.Expect)
+	}
+	l.noteExpectations(script.Expect)
+}
+
+func (l *loader) noteStimulus(s Stimulus) {
+	switch s.Kind {
+	case minds.Say:
+		l.usage.says = true
+	case Converse:
+		l.usage.says, l.usage.fixedRoles[s.Dialogue.Role] = true, s.at
+	case Route:
+		if n := len(l.usage.routes); n == 0 || l.usage.routes[n-1].at != s.at || s.Step == 0 {
+			l.usage.routes = append(l.usage.routes, s)
+		}
+	case minds.Operator:
+		if l.scenario.Kind == nil {
+			return
+		}
+		if l.spec.CheckOperator == nil {
+			l.problems.Add(s.at.problem("use say or observe", "the %s mind takes no operator actions", l.spec.Name))
+		} else if s.Step > 0 {
+			if err := l.spec.CheckOperator(s.Data); err != nil {
+				l.problems.Add(s.at.problem("", "%v", err))
+			}
+		}
+	}
+}
+
+func (l *loader) noteExpectations(expectations []Expectation) {
+	for _, e := range expectations {
+		if e.Name != "" {
+			l.scenario.Metrics = appendNew(l.scenario.Metrics, e.Name)
+		}
+		switch e.Kind {
+		case "judge":
+			l.usage.fixedRoles[JudgeRole] = e.at
+		case "event", "no_event":
+			// A misspelt type would make no_event pass for ever.
+			eventType := gjson.GetBytes(e.Data, "type").Str
+			if l.spec.Events != nil && !slices.Contains(l.spec.Events, eventType) && !placeholder.MatchString(eventType) {
+				l.problems.Add(e.at.problem(problem.Choose(eventType, l.spec.Events), "the %s mind has no event %q", l.spec.Name, eventType))
+			}
+		}
+	}
+}

@@ -1,0 +1,142 @@
+package scenarios
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/provider"
+	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/variants"
+)
+
+func (l *loader) loadVariants() {
+	base := &tree.Node{Kind: tree.Map, File: l.root.File, Line: l.root.Line}
+	for _, key := range variants.Keys() {
+		if value := l.root.Get(key); !value.Is(tree.Null) && key != "omit" {
+			base = base.With(key, value)
+		}
+	}
+	base = l.withFullModels(base)
+	s := l.scenario
+	s.Base = l.parseSettings(base)
+	l.checkFixedRoles()
+	l.checkRouteStimuli()
+	for _, v := range variants.Expand(base, l.document.Variants, l.document.Matrix, l.problems) {
+		overrides := l.checkOverrides(l.withFullModels(v.Overrides))
+		settings := tree.Merge(base, overrides)
+		variant := l.parseSettings(settings)
+		variant.Name, variant.Axes = v.Name, v.Axes
+		if slices.ContainsFunc(s.Variants, func(other Variant) bool { return other.Name == v.Name }) {
+			l.problems.Add(l.root.Nearest("variants").Problem("rename one", "two variants are named %q", v.Name))
+		}
+		l.checkEndpoints(variant, settings)
+		l.checkServed(variant.Roles, placeOf(settings.Nearest("llm_roles")))
+		l.checkOmissions(variant, settings)
+		l.checkMindSettings(variant, settings)
+		s.Variants = append(s.Variants, variant)
+	}
+}
+
+func (l *loader) withFullModels(settings *tree.Node) *tree.Node {
+	written := settings.Get("models")
+	if written == nil {
+		return settings
+	}
+	models := provider.Normalise(written, l.problems)
+	if !models.Is(tree.Map) {
+		models = &tree.Node{Kind: tree.Map, File: written.File, Line: written.Line}
+	}
+	return settings.With("models", models)
+}
+
+func (l *loader) parseSettings(settings *tree.Node) Variant {
+	v := Variant{Models: provider.Parse(settings.Get("models"), l.problems)}
+	for key, target := range map[string]any{
+		"llm_roles": &v.Roles, "omit": &v.Omit, "ablations": &v.Ablations,
+		"config": &v.Config, "personality": &v.Personality, "workspace": &v.Workspace, "self_model": &v.SelfModel,
+	} {
+		tree.Decode(settings.Get(key), key, target, l.problems)
+	}
+	for role, model := range v.Roles {
+		l.checkRoute(role, model, v.Models, placeOf(settings.Get("llm_roles").Get(role)))
+	}
+	return v
+}
+
+// checkOverrides returns the overrides without those of models that do not exist.
+func (l *loader) checkOverrides(overrides *tree.Node) *tree.Node {
+	for role, value := range overrides.Get("llm_roles").Pairs {
+		l.refuseFixedRole(role, placeOf(value))
+	}
+	models := overrides.Get("models")
+	if models == nil {
+		return overrides
+	}
+	known := &tree.Node{Kind: tree.Map, File: models.File, Line: models.Line}
+	for name, value := range models.Pairs {
+		if l.scenario.Base.Models[name] == nil {
+			l.problems.Add(value.Problem(problem.Choose(name, modelNames(l.scenario.Base.Models)), "the scenario has no model %q to override", name))
+		} else {
+			known = known.With(name, value)
+		}
+	}
+	return overrides.With("models", known)
+}
+
+func (l *loader) checkEndpoints(v Variant, settings *tree.Node) {
+	for name, model := range v.Models {
+		if base := l.scenario.Base.Models[name]; model.API != base.API || model.BaseURL != base.BaseURL {
+			key := map[bool]string{true: "api", false: "base_url"}[model.API != base.API]
+			l.problems.Add(settings.Get("models").Get(name).Nearest(key).Problem("declare another model and route to it", "a variant cannot change the %s of the model %q", key, name))
+		}
+	}
+}
+
+func (l *loader) checkOmissions(v Variant, settings *tree.Node) {
+	for i, id := range v.Omit {
+		node := settings.Nearest("omit." + strconv.Itoa(i))
+		switch expects, exists := l.usage.ids[id]; {
+		case !exists && l.scenario.Cases != nil:
+			l.problems.Add(node.Problem(problem.Choose(id, slices.Sorted(maps.Keys(l.usage.ids))), "no stimulus has the id %q", id))
+		case expects:
+			l.problems.Add(node.Problem("move the expectation to a later stimulus", "the stimulus %q has an expectation, so it cannot be omitted", id))
+		}
+	}
+}
+
+func (l *loader) checkMindSettings(v Variant, settings *tree.Node) {
+	if l.scenario.Kind == nil {
+		return
+	}
+	for i, ablation := range v.Ablations {
+		if !slices.Contains(l.spec.Ablations, ablation) {
+			node := settings.Nearest("ablations." + strconv.Itoa(i))
+			l.problems.Add(node.Problem(problem.Choose(ablation, l.spec.Ablations), "the %s mind has no ablation %q", l.spec.Name, ablation))
+		}
+	}
+	settings.Get("config").MapText(l.refusePlaceholders)
+	_, err := l.scenario.Kind.Configure(v.Settings)
+	var problems problem.List
+	if err != nil && !errors.As(err, &problems) {
+		problems.Add(problem.Problem{Path: "config", What: err.Error()})
+	}
+	for _, p := range problems {
+		node := settings.Nearest(p.Path)
+		p.File, p.Line = node.File, node.Line
+		l.problems.Add(p)
+	}
+}
+
+// refusePlaceholders catches a column's name in config, where it would reach the model unfilled.
+func (l *loader) refusePlaceholders(n *tree.Node) *tree.Node {
+	fill(n.Text, func(column string) string {
+		if cases := l.scenario.Cases; len(cases) > 0 && cases[0].cell(column).Exists() {
+			l.problems.Add(n.Problem("pass the value in an `observe` or a `say`", "{{%s}} is in config, where placeholders are not filled", column))
+		}
+		return ""
+	})
+	return n
+}
