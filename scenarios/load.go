@@ -12,8 +12,8 @@ import (
 	"github.com/forklab/forklab/minds"
 )
 
-// maxForks bounds variants × cases × trials.
-const maxForks = 100_000_000
+// MaxForks bounds variants × cases × trials.
+const MaxForks = 100_000_000
 
 // Resolver finds what a scenario names but does not hold.
 type Resolver struct {
@@ -115,8 +115,8 @@ func (l *loader) load(path string, root *tree.Node) {
 	l.checkScripts()
 	l.loadVariants()
 	l.loadSnapshot()
-	if forks := len(s.Variants) * len(s.Cases) * s.Trials; forks > maxForks {
-		l.problems.Add(root.Nearest("trials").Problem("use fewer variants, cases or trials", "the scenario has %d forks, and the limit is %d", forks, maxForks))
+	if forks := len(s.Variants) * len(s.Cases) * s.Trials; forks > MaxForks {
+		l.problems.Add(root.Nearest("trials").Problem("use fewer variants, cases or trials", "the scenario has %d forks, and the limit is %d", forks, MaxForks))
 	}
 }
 

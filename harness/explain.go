@@ -1,0 +1,98 @@
+package harness
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/runs"
+)
+
+// excerptRunes is how much of two long texts is kept around their first difference.
+const excerptRunes = 1000
+
+// explain says how a step differs from its recording.
+func (l *labeller) explain(step runs.Step, reason string) (*runs.Mismatch, error) {
+	m := &runs.Mismatch{Step: step.Step, Label: step.Label, Reason: reason}
+	if step.Label == runs.Approximate {
+		return m, l.explainMiss(m)
+	}
+	recorded := l.recordedSteps[step.Step]
+	if recorded.Reply != step.Reply {
+		m.Difference = excerpt(canon.Difference{Path: "reply", Was: recorded.Reply, Now: step.Reply})
+	}
+	m.OnlyRecorded = l.lacking(recorded.Events, step.Events, m)
+	m.OnlyReplayed = l.lacking(step.Events, recorded.Events, m)
+	return m, nil
+}
+
+// lacking lists the events that others has no match for, and notes their components.
+func (l *labeller) lacking(events, others []runs.Event, m *runs.Mismatch) (types []string) {
+	unmatched := map[string]int{}
+	for _, event := range others {
+		unmatched[comparedDigest(event, l.byShape)]++
+	}
+	for _, event := range events {
+		digest := comparedDigest(event, l.byShape)
+		if unmatched[digest]--; unmatched[digest] >= 0 {
+			continue
+		}
+		if types = append(types, event.Type); event.Component != "" && !slices.Contains(m.Components, event.Component) {
+			m.Components = append(m.Components, event.Component)
+		}
+	}
+	return types
+}
+
+// explainMiss compares the request that missed with the one recorded in its place.
+func (l *labeller) explainMiss(m *runs.Mismatch) error {
+	calls := l.calls[m.Step]
+	missed := calls[slices.IndexFunc(calls, isMiss)]
+	m.Components = []string{"model call (" + missed.Role + ")"}
+	candidates := filter(l.leftOver(m.Step), func(c runs.Call) bool { return c.Scope == missed.Scope })
+	switch {
+	case l.isNew:
+		m.Reason = "the recording has no such fork"
+		return nil
+	case len(candidates) == 0 || l.firstMiss == nil:
+		m.Reason = fmt.Sprintf("the role %s made a call that the recording does not have at this step", missed.Role)
+		return nil
+	}
+	counterpart := candidates[max(slices.IndexFunc(candidates, func(c runs.Call) bool { return c.Role == missed.Role }), 0)]
+	recorded, err := l.reference.Request(counterpart.Hash)
+	if err != nil {
+		m.Reason = "the recording is incomplete: " + err.Error()
+		return nil
+	}
+	m.Reason = fmt.Sprintf("the request of the role %s differs from the one recorded", missed.Role)
+	differences := canon.Diff(recorded.Body, l.firstMiss.Body)
+	switch {
+	case recorded.Model != l.firstMiss.Model:
+		m.Difference = canon.Difference{Path: "llm_roles." + missed.Role, Was: recorded.Model, Now: l.firstMiss.Model}
+	case len(differences) > 0:
+		if m.Difference = excerpt(differences[0]); len(differences) > 1 {
+			m.Reason += fmt.Sprintf(" in %d places", len(differences))
+		}
+	default:
+		m.Reason = "the recording lists this call but has no answer under its key"
+	}
+	return nil
+}
+
+func excerpt(d canon.Difference) canon.Difference {
+	was, now := []rune(d.Was), []rune(d.Now)
+	if max(len(was), len(now)) <= excerptRunes {
+		return d
+	}
+	same := 0
+	for same < min(len(was), len(now)) && was[same] == now[same] {
+		same++
+	}
+	from := max(same-excerptRunes/4, 0)
+	cut := func(text []rune) string {
+		to := min(from+excerptRunes, len(text))
+		return map[bool]string{true: "…"}[from > 0] + string(text[from:to]) + map[bool]string{true: "…"}[to < len(text)]
+	}
+	return canon.Difference{Path: cmp.Or(d.Path, "."), Was: cut(was), Now: cut(now)}
+}

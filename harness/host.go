@@ -1,0 +1,182 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/forklab/forklab/internal/provider"
+	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/recorder"
+	"github.com/forklab/forklab/runs"
+)
+
+// The scopes of calls in the main phase.
+const (
+	scopeMind  = "mind"
+	scopeJudge = "judge"
+	scopeUser  = "user"
+)
+
+// host is the harness as the mind, the judge or the simulated user sees it during one step.
+type host struct {
+	fork   *fork
+	step   int
+	scope  string
+	ids    rand.PCG
+	random *rand.Rand
+	events []runs.Event
+
+	// mutex guards the fields below, and the fork's calls while the step lasts.
+	mutex       sync.Mutex
+	ended       bool
+	err         error
+	lastOutcome string
+	toolCalls   []runs.Action
+}
+
+func (f *fork) newHost(step int, scope string) *host {
+	h := &host{fork: f, step: step, scope: scope}
+	h.ids.Seed(f.seed[0], f.seed[1]+uint64(step)*0x9e3779b97f4a7c15)
+	return h
+}
+
+func (h *host) Now() time.Time { return h.fork.now }
+
+func (h *host) NewID(prefix string) string { return formatID(prefix, h.ids.Uint64()) }
+
+// Rand has a stream of its own, so one more event does not change what a mind draws.
+func (h *host) Rand() *rand.Rand {
+	if h.random == nil {
+		h.random = rand.New(rand.NewPCG(h.fork.seed[1], h.fork.seed[0]+uint64(h.step)*0x9e3779b97f4a7c15))
+	}
+	return h.random
+}
+
+func (h *host) Emit(event minds.Event) string {
+	if len(event.Payload) > 0 && !gjson.ValidBytes(event.Payload) {
+		h.halt(fmt.Errorf("the payload of the event %q is not JSON", event.Type))
+		event.Payload = nil
+	}
+	stored := digestEvent(event)
+	stored.ID = h.NewID("event")
+	h.events = append(h.events, stored)
+	return stored.ID
+}
+
+func (h *host) halt(err error) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.err = cmp.Or(h.err, err)
+}
+
+// end refuses further calls, and returns what must stop the fork whatever the mind made of it.
+func (h *host) end() error {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.ended = true
+	return h.err
+}
+
+// route serves the judge and the simulated user from the scenario's own settings.
+func (h *host) route(role string) (string, *provider.Model) {
+	roles, models := h.fork.roles, h.fork.members[0].Models
+	if base := h.fork.class.scenario.Base; h.scope != scopeMind {
+		roles, models = base.Roles, base.Models
+	}
+	name := provider.Route(role, roles, models)
+	return name, models[name]
+}
+
+func (h *host) Model(role string) (minds.Model, bool) {
+	if _, model := h.route(role); model != nil {
+		return minds.Model{API: model.API, ID: model.ID}, true
+	}
+	return minds.Model{}, false
+}
+
+func (h *host) keyScope() string {
+	switch phase := h.fork.record.Phase; {
+	case phase == runs.Main:
+		return h.scope
+	case h.scope == scopeMind:
+		return phase
+	default:
+		return phase + "/" + h.scope
+	}
+}
+
+func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response, error) {
+	name, model := h.route(request.Role)
+	if model == nil {
+		return minds.Response{}, fmt.Errorf("no model serves the role %q; name one in llm_roles", request.Role)
+	}
+	result, err := h.fork.calls.Call(ctx, recorder.Request{Scope: h.keyScope(), Name: name, Model: model, Path: request.Path, Body: request.Body})
+	if result.Hash != "" {
+		h.note(request.Role, name, model, result, err)
+	}
+	return minds.Response{Status: result.Status, ContentType: result.ContentType, Body: result.Body}, err
+}
+
+func (h *host) note(role, name string, model *provider.Model, result recorder.Result, err error) {
+	call := runs.Call{Step: h.step, Scope: result.Scope, Role: role, Model: name, Hash: result.Hash}
+	if result.Source != recorder.Shared {
+		call.Attempts = result.Attempts
+	}
+	if err == nil {
+		reply := result.Reply
+		call.N, call.Source, call.Outcome, call.Served = result.N, result.Source, reply.Outcome, reply.Served
+		call.Usage, call.Cost, call.LatencyMS = reply.Usage, model.Price.Cost(reply.Usage), &result.LatencyMS
+		if reply.Outcome == recorder.Rejected && model.Price != nil {
+			call.Cost = new(0.0)
+		}
+	} else if _, call.Outcome = statusOf(err); result.Attempts > 0 {
+		call.Source = recorder.Live
+	}
+
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if h.ended {
+		return
+	}
+	f := h.fork
+	f.record.Calls = append(f.record.Calls, call)
+	if call.Source != recorder.Recorded && f.firstMiss == nil && f.runner.reference != nil {
+		f.firstMiss = &result.Request
+	}
+	var failure *recorder.Failure
+	if errors.As(err, &failure) && failure.Stops {
+		h.err = cmp.Or(h.err, err)
+	}
+	h.lastOutcome = call.Outcome
+	h.toolCalls = appendActions(h.toolCalls, result.Reply.ToolCalls)
+}
+
+func appendActions(actions []runs.Action, calls []wire.ToolCall) []runs.Action {
+	for _, call := range calls {
+		actions = append(actions, runs.Action{Name: call.Name, Arguments: call.Arguments})
+	}
+	return actions
+}
+
+// actions are what the mind's events ask for. A mind that reports none is taken
+// to ask for the tools that its models called.
+func (h *host) actions() (actions []runs.Action) {
+	for _, event := range h.events {
+		if event.Type == minds.CapabilityRequested {
+			payload := gjson.ParseBytes(event.Payload)
+			actions = append(actions, runs.Action{Name: cmp.Or(payload.Get("name").Str, event.Summary), Arguments: payload.Get("arguments").Raw})
+		}
+	}
+	if actions == nil {
+		return h.toolCalls
+	}
+	return actions
+}

@@ -1,0 +1,59 @@
+// Package harness runs scenarios: it plans the forks, steps each one through
+// its script, judges it, and labels it against a recording.
+//
+// The same snapshot, stimuli and model answers give the same events, on any day
+// and with any number of jobs.
+package harness
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/minds/chat"
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/scenarios"
+)
+
+// Lab runs scenarios into one store.
+type Lab struct {
+	Store runs.Store
+	// Minds are a program's own kinds of mind, which scenarios name by their
+	// Spec's Name. They take precedence over the built-in kinds.
+	Minds []minds.Kind
+}
+
+// Load reads and checks a scenario. Its error lists every mistake by file and line.
+func (l Lab) Load(path string) (*scenarios.Scenario, error) {
+	return scenarios.Load(path, scenarios.Resolver{Kind: l.kind, Snapshot: l.storedSnapshot})
+}
+
+func builtInKinds() []minds.Kind {
+	return []minds.Kind{chat.Kind()}
+}
+
+func (l Lab) kind(mind scenarios.Mind, _ string) (minds.Kind, error) {
+	var names []string
+	for _, kinds := range [][]minds.Kind{l.Minds, builtInKinds()} {
+		for _, kind := range kinds {
+			if names = append(names, kind.Spec().Name); kind.Spec().Name == mind.Name {
+				return kind, nil
+			}
+		}
+	}
+	return nil, fmt.Errorf("unknown mind %q; %s", mind.Name, problem.Choose(mind.Name, names))
+}
+
+func (l Lab) storedSnapshot(name string) (*minds.Snapshot, error) {
+	data, err := os.ReadFile(l.storedSnapshotPath(name))
+	if err != nil {
+		return nil, fmt.Errorf("%s has no snapshot of that name; take it with a `snapshot` stimulus, or give the path of a .json file", l.Store.Dir)
+	}
+	return minds.ParseSnapshot(data)
+}
+
+func (l Lab) storedSnapshotPath(name string) string {
+	return filepath.Join(l.Store.Dir, "snapshots", name+snapshotExtension)
+}

@@ -1,0 +1,157 @@
+package harness
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/forklab/forklab/internal/tape"
+	"github.com/forklab/forklab/recorder"
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/scenarios"
+)
+
+// labeller compares one fork with its entry in a recording or in an earlier run.
+type labeller struct {
+	reference *runs.Log
+	byShape   bool
+	firstMiss *tape.Request
+
+	// isNew says that the reference has no entry for the fork.
+	isNew                bool
+	recordedSteps        map[int]runs.Step
+	calls, recordedCalls map[int][]runs.Call
+}
+
+func byStep(calls []runs.Call) map[int][]runs.Call {
+	grouped := make(map[int][]runs.Call, len(calls))
+	for _, call := range calls {
+		grouped[call.Step] = append(grouped[call.Step], call)
+	}
+	return grouped
+}
+
+// label labels every step of a fork, and adds the steps that it should have run but did not.
+func (l *labeller) label(fork *runs.Fork, unplayed []scenarios.Stimulus) error {
+	recorded, err := l.reference.Fork(fork.ForkID)
+	if err != nil {
+		return err
+	}
+	if l.isNew = recorded == nil; l.isNew {
+		recorded = &runs.Fork{}
+	}
+	l.calls, l.recordedCalls, l.recordedSteps = byStep(fork.Calls), byStep(recorded.Calls), make(map[int]runs.Step, len(recorded.Steps))
+	for _, step := range recorded.Steps {
+		if step.Digest != "" {
+			l.recordedSteps[step.Step] = step
+		}
+	}
+	fork.Steps, fork.RecordedScore = l.withAbsentSteps(fork, recorded, unplayed), recorded.Score
+	for i := range fork.Steps {
+		step := &fork.Steps[i]
+		var reason string
+		if step.Label == "" {
+			step.Label, reason = l.judge(*step)
+		}
+		fork.Label = runs.WorseLabel(fork.Label, step.Label)
+		if reason != "" && fork.Mismatch == nil {
+			if fork.Mismatch, err = l.explain(*step, reason); err != nil {
+				return err
+			}
+		}
+	}
+	// These hold even for a fork without steps, and for one that failed after its last.
+	if slices.ContainsFunc(fork.Calls, isMiss) {
+		fork.Label = runs.WorseLabel(fork.Label, runs.Approximate)
+	}
+	if fork.Status != runs.Done && fork.Status != recorded.Status {
+		fork.Label = runs.WorseLabel(fork.Label, runs.NotRun)
+	}
+	fork.Label = cmp.Or(fork.Label, runs.Exact)
+	return nil
+}
+
+// withAbsentSteps returns a copy of the steps, since variants that branched share them.
+func (l *labeller) withAbsentSteps(fork, recorded *runs.Fork, unplayed []scenarios.Stimulus) []runs.Step {
+	steps := slices.Clone(fork.Steps)
+	seen, last := make(map[int]bool, len(steps)), 0
+	for _, step := range steps {
+		seen[step.Step], last = true, step.Step
+	}
+	finished := fork.Status == runs.Done || fork.Status == runs.Removed
+	for _, s := range unplayed {
+		if !seen[s.Step] {
+			seen[s.Step] = true
+			steps = append(steps, runs.Step{Step: s.Step, StimulusID: s.ID, Kind: s.Kind, Input: s.Text, Label: runs.NotRun})
+		}
+	}
+	for _, step := range recorded.Steps {
+		if seen[step.Step] || step.Digest == "" {
+			continue
+		}
+		absent := runs.Step{Step: step.Step, StimulusID: step.StimulusID}
+		if !finished && step.Step > last {
+			absent.Label = runs.NotRun
+		}
+		steps = append(steps, absent)
+	}
+	slices.SortFunc(steps, func(a, b runs.Step) int { return a.Step - b.Step })
+	return steps
+}
+
+// isMiss is false for a call that was given up before it was looked for or sent.
+func isMiss(call runs.Call) bool {
+	return call.Source != recorder.Recorded && (call.Source != "" || call.Outcome != recorder.Stopped)
+}
+
+func (l *labeller) judge(step runs.Step) (label, reason string) {
+	recorded, wasRecorded := l.recordedSteps[step.Step]
+	switch {
+	case slices.ContainsFunc(l.calls[step.Step], isMiss):
+		return runs.Approximate, "a call missed the recording"
+	case step.Outcome == runs.Stopped:
+		return runs.NotRun, ""
+	case l.isNew:
+		return runs.Diverged, "the recording has no such fork"
+	case !wasRecorded:
+		return runs.Diverged, "the step was added"
+	case step.Digest == "":
+		return runs.Diverged, "the step was removed"
+	case step.Digest != recorded.Digest && step.Outcome == runs.Error:
+		return runs.Diverged, "the step failed"
+	case step.Digest != recorded.Digest:
+		return runs.Diverged, "the step's reply, events or state differ"
+	case len(l.leftOver(step.Step)) > 0:
+		return runs.Diverged, "a recorded call was left over"
+	}
+	return runs.Exact, ""
+}
+
+func (l *labeller) leftOver(step int) []runs.Call {
+	return filter(l.recordedCalls[step], func(recorded runs.Call) bool {
+		return recorded.N > 0 && !slices.ContainsFunc(l.calls[step], func(made runs.Call) bool {
+			return made.Hash == recorded.Hash && made.N == recorded.N && made.Scope == recorded.Scope
+		})
+	})
+}
+
+// reportRemoved keeps a check from passing when cases, variants or trials have
+// dropped out of the scenario unnoticed.
+func (r *runner) reportRemoved() error {
+	if r.command != "check" || r.plan.filtered || r.reference == nil {
+		return nil
+	}
+	for _, id := range r.reference.Forks() {
+		if r.plan.has(id) || r.earlier.ended[id] {
+			continue
+		}
+		fork := &runs.Fork{ForkID: id, Status: runs.Removed}
+		if err := (&labeller{reference: r.reference}).label(fork, nil); err != nil {
+			return err
+		}
+		fork.Label, fork.Mismatch = runs.Diverged, &runs.Mismatch{Label: runs.Diverged, Reason: "the fork is in the recording but no longer in the scenario"}
+		if err := r.writer.AppendFork(fork); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,198 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/forklab/forklab/recorder"
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/scenarios"
+)
+
+const (
+	defaultJobs   = 8
+	progressEvery = 100 * time.Millisecond
+)
+
+// job is what a command asks of the runner.
+type job struct {
+	command string
+	options Options
+	// sources answer calls, and reference, if set, gives the labels.
+	sources       []recorder.Source
+	reference     *runs.Log
+	referencePath string
+	// original is the run that a replay repeats.
+	original *runs.Run
+	// earlier is what a resumed run has done already.
+	earlier earlier
+}
+
+// runner carries out one plan.
+type runner struct {
+	*job
+	lab      Lab
+	plan     *plan
+	writer   *runs.Writer
+	recorder *recorder.Recorder
+	queue    *queue
+	// abort ends the run at once, when results can no longer be stored.
+	abort context.CancelCauseFunc
+
+	mutex  sync.Mutex
+	groups map[groupID]*sharedGroup
+	broken error
+}
+
+func (l Lab) execute(ctx context.Context, s *scenarios.Scenario, j *job) (*runs.Run, error) {
+	p, err := newPlan(s, j.options)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkPrices(p, j); err != nil {
+		return nil, err
+	}
+	writer, err := l.create(p, j)
+	if err != nil {
+		return nil, err
+	}
+	return l.carryOut(ctx, p, j, writer)
+}
+
+// checkPrices refuses a cap on cost that could not be kept, before anything is spent.
+func checkPrices(p *plan, j *job) error {
+	if p.Limits.Cost == nil || j.options.Calls == Recorded || len(j.sources) > 0 {
+		return nil
+	}
+	for _, v := range p.Variants {
+		for name, model := range v.Models {
+			if model.Price == nil && (len(v.Models) == 1 || routesTo(v.Roles, name)) {
+				return fmt.Errorf("%s: limits.cost cannot be kept, because the model %q has no price; add `price: {input: …, output: …}`, with zeros for a free model", p.Path, name)
+			}
+		}
+	}
+	return nil
+}
+
+func routesTo(roles map[string]string, model string) bool {
+	for _, name := range roles {
+		if name == model {
+			return true
+		}
+	}
+	return false
+}
+
+func (l Lab) carryOut(ctx context.Context, p *plan, j *job, writer *runs.Writer) (*runs.Run, error) {
+	r := &runner{job: j, lab: l, plan: p, writer: writer, groups: map[groupID]*sharedGroup{}}
+	ctx, r.abort = context.WithCancelCause(ctx)
+	defer r.abort(nil)
+	stopReporting := r.reportProgress()
+	err := r.run(ctx)
+	stopReporting()
+
+	run, finishErr := writer.Finish(r.stopReason(ctx, err), l.judgeReproducibility)
+	if err = cmp.Or(r.broken, err, finishErr); err != nil {
+		return nil, fmt.Errorf("%w; once that is mended, `forklab resume %s` goes on", err, writer.ID)
+	}
+	return run, nil
+}
+
+func (r *runner) stopReason(ctx context.Context, err error) string {
+	if err == nil && r.recorder != nil {
+		err = r.recorder.Halted()
+	}
+	switch err = cmp.Or(err, context.Cause(ctx)); {
+	case errors.Is(err, context.Canceled):
+		return "interrupted"
+	case err != nil:
+		return err.Error()
+	default:
+		return ""
+	}
+}
+
+func (r *runner) run(ctx context.Context) (err error) {
+	defer closeKinds(r.plan.Scenario)
+	r.recorder, err = recorder.New(recorder.Options{
+		Sources: r.sources, Offline: r.options.Calls == Recorded, Journal: r.writer,
+		Earlier: r.earlier.answers, Counted: r.earlier.counted, MaxCost: r.plan.Limits.Cost, MaxCalls: r.plan.Limits.Calls,
+	})
+	if err != nil {
+		return err
+	}
+	defer r.recorder.Close()
+	classes, err := classify(r.plan.Scenario)
+	if err != nil {
+		return err
+	}
+	r.queue = newQueue(len(classes))
+	start, err := r.startingPoint(ctx)
+	if err != nil {
+		return err
+	}
+	for _, c := range classes {
+		r.queue.push(c.lane, r.firstForks(c, start))
+	}
+	var workers sync.WaitGroup
+	for range min(cmp.Or(r.options.Jobs, defaultJobs), r.writer.Totals.Planned) {
+		workers.Go(func() { r.work(ctx) })
+	}
+	workers.Wait()
+	return r.reportRemoved()
+}
+
+func closeKinds(s *scenarios.Scenario) {
+	for ; s != nil; s = s.Warmup {
+		if closer, ok := s.Kind.(io.Closer); ok {
+			_ = closer.Close()
+		}
+	}
+}
+
+func (r *runner) work(ctx context.Context) {
+	for ctx.Err() == nil && r.recorder.Halted() == nil {
+		f := r.queue.take()
+		if f == nil {
+			return
+		}
+		f.run(ctx)
+		r.queue.done(f)
+	}
+}
+
+// fail notes that results can no longer be stored.
+func (r *runner) fail(err error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.broken = cmp.Or(r.broken, err)
+	r.abort(err)
+}
+
+func (r *runner) reportProgress() (stop func()) {
+	report := r.options.Progress
+	if report == nil {
+		return func() {}
+	}
+	ticker, stopped := time.NewTicker(progressEvery), make(chan struct{})
+	go func() {
+		for {
+			report(r.writer.Progress())
+			select {
+			case <-ticker.C:
+			case stopped <- struct{}{}:
+				return
+			}
+		}
+	}()
+	return func() {
+		<-stopped
+		ticker.Stop()
+		report(r.writer.Progress())
+	}
+}

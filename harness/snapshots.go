@@ -1,0 +1,94 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/runs"
+)
+
+// restart takes the state through its stored form, so that whatever a mind fails to save is lost.
+func (f *fork) restart(ctx context.Context) error {
+	if err := f.freeze(ctx); err != nil {
+		return err
+	}
+	kind := f.class.scenario.Kind
+	snapshot, err := minds.NewSnapshot(kind.Spec().Name, f.now, f.state)
+	if err != nil {
+		return err
+	}
+	if mind := f.mind; mind != nil {
+		f.mind = nil
+		if err := mind.Close(); err != nil {
+			return err
+		}
+	}
+	f.state, err = kind.Load(snapshot)
+	return err
+}
+
+// takeSnapshot saves the state in the run's folder, once for each member. A run
+// of one fork also stores it by name, for other scenarios to start from.
+func (f *fork) takeSnapshot(ctx context.Context, name string) error {
+	if err := f.freeze(ctx); err != nil {
+		return err
+	}
+	r := f.runner
+	for _, v := range f.members {
+		file := fmt.Sprintf("%s.%s.%d%s", fileName(v.Name), fileName(f.record.Case), f.record.Trial, snapshotExtension)
+		if f.record.Phase != runs.Main {
+			file = f.record.Phase + "." + file
+		}
+		snapshot, err := r.saveSnapshot(path.Join(name, file), f.state, f.now)
+		if err != nil {
+			return err
+		}
+		if r.writer.Totals.Planned == 1 && !r.plan.filtered && (r.command == "run" || r.command == "record") {
+			return r.lab.storeSnapshot(name, snapshot)
+		}
+	}
+	return nil
+}
+
+// fileName makes any name safe to use as part of one.
+func fileName(name string) string {
+	const maxLength = 80
+	escaped := url.QueryEscape(name)
+	if len(escaped) > maxLength {
+		return escaped[:maxLength/2] + "-" + canon.Digest(name)
+	}
+	return escaped
+}
+
+func (r *runner) saveSnapshot(name string, state minds.State, now time.Time) (*minds.Snapshot, error) {
+	snapshot, err := minds.NewSnapshot(r.plan.Kind.Spec().Name, now, state)
+	if err != nil {
+		return nil, err
+	}
+	data, err := plainJSON(snapshot)
+	if err != nil {
+		return nil, err
+	}
+	return snapshot, r.writer.WriteFile(path.Join("snapshots", name), data)
+}
+
+func (l Lab) storeSnapshot(name string, snapshot *minds.Snapshot) error {
+	data, err := plainJSON(snapshot)
+	if err != nil {
+		return err
+	}
+	file := l.storedSnapshotPath(name)
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return err
+	}
+	return renameio.WriteFile(file, data, 0o644)
+}

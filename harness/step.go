@@ -1,0 +1,145 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"strings"
+
+	"github.com/forklab/forklab/harness/internal/grade"
+	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/scenarios"
+)
+
+// play takes one stimulus of the script through to its expectations.
+func (f *fork) play(ctx context.Context, s scenarios.Stimulus) (err error) {
+	first := len(f.record.Steps)
+	if s.Kind == scenarios.Converse {
+		err = f.converse(ctx, s)
+	} else {
+		_, err = f.step(ctx, s)
+	}
+	if err != nil {
+		return err
+	}
+	return f.judge(ctx, s.Expect, f.record.Steps[first:], f.lastStep())
+}
+
+func (f *fork) lastStep() int {
+	if len(f.record.Steps) == 0 {
+		return 0
+	}
+	return f.record.Steps[len(f.record.Steps)-1].Step
+}
+
+// step runs one step and adds it to the record, even if it fails.
+func (f *fork) step(ctx context.Context, s scenarios.Stimulus) (outcome minds.Outcome, err error) {
+	h := f.newHost(s.Step, scopeMind)
+	err = guard(func() (err error) {
+		outcome, err = f.apply(ctx, h, s)
+		return err
+	})
+	// A mind that swallows a miss or a stop must not go on as if it had an answer.
+	if err = cmp.Or(h.end(), err); err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	f.addStep(s, h, outcome, err)
+	return outcome, err
+}
+
+func (f *fork) apply(ctx context.Context, h *host, s scenarios.Stimulus) (minds.Outcome, error) {
+	switch s.Kind {
+	case scenarios.Route:
+		roles := maps.Clone(s.Route)
+		for role, model := range f.roles {
+			roles[role] = cmp.Or(roles[role], model)
+		}
+		f.roles = roles
+		return minds.Outcome{}, nil
+	case scenarios.Restart:
+		return minds.Outcome{}, f.restart(ctx)
+	case scenarios.TakeSnapshot:
+		return minds.Outcome{}, f.takeSnapshot(ctx, s.Text)
+	}
+	mind, err := f.awake(ctx)
+	if err != nil {
+		return minds.Outcome{}, err
+	}
+	f.state, f.now = nil, f.now.Add(s.Wait)
+	return mind.Step(ctx, h, minds.Stimulus{Kind: s.Kind, Text: s.Text, Data: s.Data})
+}
+
+func (f *fork) addStep(s scenarios.Stimulus, h *host, outcome minds.Outcome, err error) {
+	step := runs.Step{Step: s.Step, StimulusID: s.ID, Kind: s.Kind, Input: s.Text + string(s.Data), Reply: outcome.Reply, Events: h.events, Actions: h.actions()}
+	if s.Route != nil {
+		route, _ := plainJSON(s.Route)
+		step.Input = string(canon.Append(nil, route))
+	}
+	status, failureType := statusOf(err)
+	switch {
+	case err != nil:
+		step.Outcome = status
+	case outcome.Unsettled:
+		step.Outcome = "unsettled"
+	case h.lastOutcome == wire.Truncated || h.lastOutcome == wire.Refused:
+		step.Outcome = h.lastOutcome
+	case s.Kind == minds.Say && strings.TrimSpace(outcome.Reply) == "":
+		step.Outcome = wire.Empty
+	default:
+		step.Outcome = wire.OK
+	}
+	for i, row := range outcome.Changes {
+		if row.Score != nil && !isFinite(*row.Score) {
+			outcome.Changes[i].Score = nil
+		}
+	}
+	step.Digest = stepDigest(step, outcome.Changes, status+failureType, f.class.scenario.Compare == "shape")
+	f.record.Steps = append(f.record.Steps, step)
+	f.changes.apply(outcome.Changes)
+	f.noteMeasures(outcome.Measures)
+}
+
+func isFinite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
+
+// noteMeasures takes a value that is not finite to mean that the measure is undefined.
+func (f *fork) noteMeasures(measures map[string]float64) {
+	for name, value := range measures {
+		if f.record.Measures == nil {
+			f.record.Measures = map[string]float64{}
+		}
+		if f.record.Measures[name] = value; !isFinite(value) {
+			delete(f.record.Measures, name)
+		}
+	}
+}
+
+// judge scores expectations over some steps. The judge's calls belong to the last step so far.
+func (f *fork) judge(ctx context.Context, expectations []scenarios.Expectation, steps []runs.Step, atStep int) error {
+	for _, e := range expectations {
+		evidence := grade.Evidence{Steps: steps, Rows: func() []minds.Row { return f.changes.rows }}
+		evidence.Judge = func(prompt minds.Prompt) (minds.Answer, error) {
+			return minds.Ask(ctx, f.newHost(f.lastStep(), scopeJudge), scenarios.JudgeRole, prompt)
+		}
+		if e.Kind == "state" {
+			mind, err := f.awake(ctx)
+			if err != nil {
+				return err
+			}
+			if lister, ok := mind.(minds.Lister); ok {
+				evidence.Rows = lister.Rows
+			}
+		}
+		result, err := grade.Evaluate(e, evidence)
+		if err != nil {
+			return fmt.Errorf("scoring %s: %w", cmp.Or(e.Name, e.Kind), err)
+		}
+		result.Step = atStep
+		f.record.Expectations = append(f.record.Expectations, result)
+	}
+	return nil
+}

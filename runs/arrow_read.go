@@ -1,0 +1,168 @@
+package runs
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/ipc"
+)
+
+// Results gives access to a run's tables. Close it after use.
+type Results struct {
+	run *Run
+	// scratch holds the tables of a run that has not ended, made from its journal so far.
+	scratch string
+
+	mutex sync.Mutex
+	open  map[string]*Table
+}
+
+// Results opens the run's tables. Those of an unfinished run show its
+// unfinished forks as stopped, and update the run's Totals.
+func (r *Run) Results() (*Results, error) {
+	results := &Results{run: r, open: map[string]*Table{}}
+	if r.Ended() {
+		return results, nil
+	}
+	var err error
+	if results.scratch, err = os.MkdirTemp("", "forklab-partial-"); err != nil {
+		return nil, err
+	}
+	if err := r.derive(results.scratch); err != nil {
+		results.Close()
+		return nil, err
+	}
+	return results, nil
+}
+
+func (r *Run) derive(dir string) error {
+	cases, err := r.Cases()
+	if err != nil {
+		return err
+	}
+	log, err := r.Journal()
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	tables, err := newTableSet(dir, r.Manifest, cases)
+	if err != nil {
+		return err
+	}
+	defer tables.discard()
+	if err := tables.addFrom(log, func(*Fork) bool { return true }); err != nil {
+		return err
+	}
+	tables.addUnstarted("not finished yet")
+	r.Totals = tables.totals
+	return tables.commit(r.Manifest)
+}
+
+// Table opens one table, after checking it against its checksum.
+func (r *Results) Table(name string) (*Table, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if table := r.open[name]; table != nil {
+		return table, nil
+	}
+	dir := r.scratch
+	if dir == "" {
+		dir = r.run.Dir
+		if err := r.run.verify(name + tableExtension); err != nil {
+			return nil, err
+		}
+	}
+	table, err := openTable(filepath.Join(dir, name+tableExtension))
+	if err == nil {
+		r.open[name] = table
+	}
+	return table, err
+}
+
+// Close closes every table.
+func (r *Results) Close() {
+	for _, table := range r.open {
+		_ = table.file.Close()
+	}
+	if r.scratch != "" {
+		_ = os.RemoveAll(r.scratch)
+	}
+}
+
+// Table is an open Arrow file. Many goroutines may read its batches at once.
+type Table struct {
+	Columns []Column
+	file    *os.File
+	reader  *ipc.FileReader
+}
+
+func openTable(path string) (*Table, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := ipc.NewFileReader(file)
+	if err != nil {
+		_ = file.Close()
+		return nil, fmt.Errorf("%s is not an Arrow file: %w", path, err)
+	}
+	t := &Table{file: file, reader: reader}
+	for _, field := range reader.Schema().Fields() {
+		column := Column{Name: field.Name}
+		for columnType, arrowType := range arrowTypes {
+			if arrow.TypeEqual(field.Type, arrowType) {
+				column.Type = columnType
+			}
+		}
+		t.Columns = append(t.Columns, column)
+	}
+	return t, nil
+}
+
+// Batches is the number of batches.
+func (t *Table) Batches() int { return t.reader.NumRecords() }
+
+// Batch reads one batch, of at most 2,048 rows.
+func (t *Table) Batch(index int) (Batch, error) {
+	record, err := t.reader.RecordAt(index)
+	if err != nil {
+		return Batch{}, fmt.Errorf("%s: %w", t.file.Name(), err)
+	}
+	return Batch{Rows: int(record.NumRows()), record: record}, nil
+}
+
+// Batch is some rows of a table.
+type Batch struct {
+	Rows   int
+	record arrow.Record
+}
+
+// Vector is one column of a batch. Only the accessor for its type is set.
+type Vector struct {
+	IsNull func(row int) bool
+	Text   func(row int) string
+	Int    func(row int) int64
+	Float  func(row int) float64
+	Bool   func(row int) bool
+}
+
+// Vector returns a column by its position, without copying it.
+func (b Batch) Vector(column int) Vector {
+	values := b.record.Column(column)
+	v := Vector{IsNull: values.IsNull}
+	switch typed := values.(type) {
+	case *array.Int64:
+		v.Int = typed.Value
+	case *array.Float64:
+		v.Float = typed.Value
+	case *array.Boolean:
+		v.Bool = typed.Value
+	default:
+		v.Text = values.ValueStr
+	}
+	return v
+}

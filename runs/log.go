@@ -1,0 +1,209 @@
+package runs
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/tidwall/gjson"
+
+	"github.com/forklab/forklab/internal/tape"
+)
+
+const (
+	journalFormat   = "forklab.journal"
+	recordingFormat = "forklab.recording"
+	logVersion      = 1
+
+	maxLineBytes = 1 << 30
+	// maxUnpackedBytes bounds a compressed recording, which is read into memory.
+	maxUnpackedBytes = 8 << 30
+)
+
+// Header is the first line of a journal or a recording.
+type Header struct {
+	Format   string `json:"format"`
+	Version  int    `json:"version"`
+	Scenario string `json:"scenario,omitempty"`
+	// Models gives the provider's ids behind each of the scenario's model names.
+	Models   map[string][]string `json:"models,omitempty"`
+	Identity map[string]string   `json:"identity,omitempty"`
+}
+
+// Log is an open journal or recording. It keeps only an index in memory, and
+// many goroutines may use it.
+type Log struct {
+	*tape.Reader
+	Header Header
+
+	name  string
+	file  io.ReaderAt
+	forks map[ForkID]tape.Span
+	// size is where the last whole line ends.
+	size int64
+}
+
+// OpenRecording opens a recording, compressed if its name ends in .zst.
+func OpenRecording(path string) (*Log, error) {
+	if !strings.HasSuffix(path, ".zst") {
+		return openLog(path, recordingFormat)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRecording(path, data)
+}
+
+// ParseRecording is OpenRecording for the bytes of the file called name.
+func ParseRecording(name string, data []byte) (*Log, error) {
+	if strings.HasSuffix(name, ".zst") {
+		decoder, err := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxUnpackedBytes))
+		if err != nil {
+			return nil, err
+		}
+		defer decoder.Close()
+		if data, err = decoder.DecodeAll(data, nil); err != nil {
+			return nil, fmt.Errorf("%s is damaged (%w); restore it, or delete it and record again", name, err)
+		}
+	}
+	return indexLog(name, bytes.NewReader(data), recordingFormat)
+}
+
+// Journal opens the run's journal as it stands.
+func (r *Run) Journal() (*Log, error) {
+	if err := r.verify(journalFile); err != nil {
+		return nil, err
+	}
+	log, err := openLog(filepath.Join(r.Dir, journalFile), journalFormat)
+	if err == nil {
+		log.Header.Identity = r.Identity
+	}
+	return log, err
+}
+
+func openLog(path, format string) (*Log, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	log, err := indexLog(path, file, format)
+	if err != nil {
+		_ = file.Close()
+	}
+	return log, err
+}
+
+func indexLog(name string, file io.ReaderAt, format string) (*Log, error) {
+	l := &Log{Reader: tape.NewReader(file), name: name, file: file, forks: map[ForkID]tape.Span{}}
+	scanner := bufio.NewScanner(io.NewSectionReader(file, 0, math.MaxInt64))
+	scanner.Buffer(make([]byte, 1<<18), maxLineBytes)
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if i := bytes.IndexByte(data, '\n'); i >= 0 {
+			return i + 1, data[:i+1], nil
+		}
+		// A journal's last line may be torn by a crash, and then never happened.
+		if atEOF && len(data) > 0 && format == recordingFormat {
+			return len(data), data, nil
+		}
+		return 0, nil, nil
+	})
+	for number := 1; scanner.Scan(); number++ {
+		at := tape.Span{Offset: l.size, Length: len(scanner.Bytes())}
+		l.size += int64(at.Length)
+		var err error
+		if number == 1 {
+			err = l.readHeader(scanner.Bytes(), format)
+		} else if !l.index(scanner.Text(), at) {
+			err = l.damaged(fmt.Sprintf("%s:%d", name, number))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := scanner.Err(); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if l.size == 0 && format == recordingFormat {
+		return nil, fmt.Errorf("%s is empty; delete it and record again", name)
+	}
+	return l, nil
+}
+
+func (l *Log) readHeader(line []byte, format string) error {
+	err := json.Unmarshal(bytes.TrimPrefix(line, []byte("\uFEFF")), &l.Header)
+	switch {
+	case l.Header.Format == format && l.Header.Version > logVersion:
+		return &TooNewError{l.name, l.Header.Version, logVersion}
+	case err != nil || l.Header.Format != format:
+		return fmt.Errorf("%s:1: this is not the start of a %s; restore the file, or move it away", l.name, strings.ReplaceAll(format, ".", " "))
+	}
+	return nil
+}
+
+func (l *Log) damaged(place string) error {
+	mend := "restore it from a copy"
+	if l.Header.Format == recordingFormat {
+		mend = "restore it from git (after a merge conflict, take either side and record again)"
+	}
+	return errors.New(place + ": the file is damaged; " + mend)
+}
+
+func (l *Log) index(text string, at tape.Span) bool {
+	if !gjson.Valid(text) {
+		return strings.TrimSpace(text) == ""
+	}
+	line := gjson.Parse(text)
+	kind, _, _ := strings.Cut(strings.TrimLeft(line.Raw, `{ "`), `"`)
+	if kind != "fork" {
+		return l.Index(kind, line, at)
+	}
+	field := func(name string) gjson.Result { return gjson.Get(text, "fork."+name) }
+	id := ForkID{strings.Clone(field("phase").Str), strings.Clone(field("variant").Str), strings.Clone(field("case").Str), int(field("trial").Num)}
+	// A later line replaces an earlier one, as when a resumed fork ends.
+	l.forks[id] = at
+	return true
+}
+
+// Forks lists the forks in the order of the file.
+func (l *Log) Forks() []ForkID {
+	return slices.SortedFunc(maps.Keys(l.forks), func(a, b ForkID) int { return cmp.Compare(l.forks[a].Offset, l.forks[b].Offset) })
+}
+
+// Fork returns a fork's entry, or nil if it has none.
+func (l *Log) Fork(id ForkID) (*Fork, error) {
+	at, ok := l.forks[id]
+	if !ok {
+		return nil, nil
+	}
+	data, err := at.Read(l.file)
+	if err != nil {
+		return nil, err
+	}
+	var line forkLine
+	if err := json.Unmarshal(data, &line); err != nil || line.Fork == nil {
+		return nil, l.damaged(l.name)
+	}
+	return line.Fork, nil
+}
+
+// Close closes the file. A nil Log has none.
+func (l *Log) Close() {
+	if l == nil {
+		return
+	}
+	if file, ok := l.file.(io.Closer); ok {
+		_ = file.Close()
+	}
+}

@@ -1,0 +1,153 @@
+package runs
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/forklab/forklab/internal/canon"
+)
+
+const (
+	runFormat  = "forklab.run"
+	runVersion = 1
+
+	manifestFile = "manifest.json"
+	journalFile  = "journal.jsonl"
+	casesFile    = "cases.jsonl"
+	lockFile     = "lock"
+)
+
+// The statuses of a run that has not ended.
+const (
+	Running = "running"
+	// Interrupted is a run whose process died. It is never stored.
+	Interrupted = "interrupted"
+)
+
+// Manifest describes a run.
+type Manifest struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	ID      string `json:"id"`
+	// Command is what made the run: run, record, check or replay.
+	Command    string `json:"command"`
+	Name       string `json:"name"`
+	Hypothesis string `json:"hypothesis,omitempty"`
+	// Path is the scenario's file as it was given, and ScenarioDir the absolute path of its folder.
+	Path        string `json:"path,omitempty"`
+	ScenarioDir string `json:"scenario_dir,omitempty"`
+	// Calls is auto, live or recorded. Reference is the absolute path of the
+	// recording, or of the run, that answered calls and gave the labels.
+	Calls     string `json:"calls,omitempty"`
+	Reference string `json:"reference,omitempty"`
+
+	Status string `json:"status"`
+	// StopReason says why a stopped run could not go on.
+	StopReason string    `json:"stop_reason,omitempty"`
+	Started    time.Time `json:"started"`
+	Finished   time.Time `json:"finished,omitzero"`
+	Totals     Totals    `json:"totals"`
+
+	// Definition is a digest of all that decides the results but the code and the models' answers.
+	Definition      string `json:"definition"`
+	Reproducibility string `json:"reproducibility,omitempty"`
+	// Previous is the run that Reproducibility compares with.
+	Previous string `json:"previous,omitempty"`
+	// Identity names the build and the settings. Compatibility and
+	// IdentityChanges compare it with that of the reference.
+	Identity        map[string]string  `json:"identity"`
+	Compatibility   string             `json:"compatibility,omitempty"`
+	IdentityChanges []canon.Difference `json:"identity_changes,omitempty"`
+
+	Plan     Plan            `json:"plan"`
+	Scenario json.RawMessage `json:"scenario,omitempty"`
+	// Checksums has the SHA-256 of each other file, once the run has ended.
+	Checksums map[string]string `json:"checksums,omitempty"`
+}
+
+// Plan says which forks a run has: each variant × each case × each trial.
+type Plan struct {
+	Variants []Variant `json:"variants"`
+	Cases    int       `json:"cases"`
+	Trials   int       `json:"trials"`
+	// Filtered says that the scenario has forks which the plan leaves out.
+	Filtered bool     `json:"filtered,omitempty"`
+	Metrics  []string `json:"metrics,omitempty"`
+	ScoreBy  string   `json:"score_by"`
+	Seed     int64    `json:"seed"`
+}
+
+// Variant is a variant as reports need it.
+type Variant struct {
+	Name string            `json:"name"`
+	Axes map[string]string `json:"axes,omitempty"`
+	// Settings are its effective settings by dotted path.
+	Settings map[string]string `json:"settings,omitempty"`
+}
+
+// Case is one row of inputs. Row is a JSON object.
+type Case struct {
+	ID      string          `json:"id"`
+	Cluster string          `json:"cluster,omitempty"`
+	Row     json.RawMessage `json:"row"`
+}
+
+// Totals count a run's forks so far.
+type Totals struct {
+	Planned int `json:"planned"`
+	Done    int `json:"done"`
+	Errored int `json:"errored"`
+	Stopped int `json:"stopped"`
+	// Scored forks had expectations, and Passed ones met them all.
+	Scored    int     `json:"scored"`
+	Passed    int     `json:"passed"`
+	LiveCalls int     `json:"live_calls"`
+	Spent     float64 `json:"spent"`
+	// Label is that of the worst step, if there was a reference.
+	Label string `json:"label,omitempty"`
+	// Outcome is a digest of every fork's steps and score, whatever their order.
+	Outcome uint64 `json:"outcome,string"`
+}
+
+// TooNewError is a file in a format version that this build has no migration from.
+type TooNewError struct {
+	Path           string
+	Version, Known int
+}
+
+func (e *TooNewError) Error() string {
+	return fmt.Sprintf("%s is incompatible: it has format version %d, and this build reads up to %d; upgrade forklab", e.Path, e.Version, e.Known)
+}
+
+func readManifest(dir string) (Manifest, error) {
+	path := filepath.Join(dir, manifestFile)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Manifest{}, err
+	}
+	var m Manifest
+	err = json.Unmarshal(data, &m)
+	switch {
+	case m.Format == runFormat && m.Version > runVersion:
+		return m, &TooNewError{path, m.Version, runVersion}
+	case err != nil || m.Format != runFormat:
+		return m, fmt.Errorf("%s is damaged or is not a run's manifest; restore it, or delete the folder", path)
+	}
+	return m, nil
+}
+
+func writeManifest(dir string, m Manifest) error {
+	var data bytes.Buffer
+	encoder := newEncoder(&data)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(m); err != nil {
+		return err
+	}
+	return renameio.WriteFile(filepath.Join(dir, manifestFile), data.Bytes(), 0o644, renameio.WithTempDir(dir))
+}

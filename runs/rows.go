@@ -1,0 +1,70 @@
+package runs
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+func (t *tableSet) forkRow(table string, f *Fork) *tableWriter {
+	row := t.tables[table].text(t.run)
+	// The warm-up belongs to no variant or case.
+	if f.Phase == Warmup {
+		return row.null().null().int(f.Trial)
+	}
+	return row.text(f.Variant).text(f.Case).int(f.Trial)
+}
+
+func (t *tableSet) phaseRow(table string, f *Fork) *tableWriter {
+	return t.forkRow(table, f).text(f.Phase)
+}
+
+func (t *tableSet) addForkRows(f *Fork, digest string) {
+	t.forkRow("forks", f).text(f.Status).orNull(f.Failure).orNull(f.Error).float(f.Score).bool(f.Passed).
+		orNull(digest).orNull(f.Label).float(f.RecordedScore)
+	for _, row := range f.State {
+		t.forkRow("state", f).text(row.Kind).text(row.Key).text(row.Text).float(row.Score).bool(&row.Removed)
+	}
+	if len(f.Measures) == 0 {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Measures)) {
+		t.forkRow("measures", f).text(name).float(new(f.Measures[name]))
+	}
+}
+
+func (t *tableSet) addDetails(f *Fork) {
+	for _, step := range f.Steps {
+		t.addStep(f, step)
+	}
+	for i, c := range f.Calls {
+		t.phaseRow("calls", f).positive(c.Step).int(i + 1).text(c.Scope).text(c.Role).text(c.Model).orNull(c.Served).orNull(c.Source).
+			text(c.Hash).positive(c.N).text(c.Outcome).int(c.Attempts).
+			count(c.Input).count(c.CacheRead).count(c.CacheWrite).count(c.Output).float(c.Cost).float(c.Spent()).float(c.LatencyMS)
+	}
+	for i, e := range f.Expectations {
+		t.phaseRow("expectations", f).positive(e.Step).int(i + 1).text(e.Kind).orNull(e.Name).float(&e.Score).bool(&e.Passed).orNull(e.Reason)
+	}
+	if m := f.Mismatch; m != nil {
+		t.phaseRow("mismatches", f).positive(m.Step).text(m.Label).text(m.Reason).orNull(m.Path).orNull(m.Was).orNull(m.Now).
+			list(m.OnlyRecorded).list(m.OnlyReplayed).list(m.Components)
+	}
+}
+
+func (t *tableSet) addStep(f *Fork, step Step) {
+	row := t.phaseRow("steps", f).int(step.Step).text(step.StimulusID).orNull(step.Kind).orNull(step.Input)
+	if step.Digest == "" {
+		row.null()
+	} else {
+		row.text(step.Reply)
+	}
+	var actions []string
+	for _, action := range step.Actions {
+		actions = append(actions, action.Name)
+	}
+	row.orNull(step.Outcome).list(actions).orNull(step.Digest).orNull(step.Label)
+	for i, e := range step.Events {
+		t.phaseRow("events", f).int(step.Step).int(i + 1).text(e.ID).text(e.Type).orNull(e.Component).text(e.Summary).
+			text(e.Digest).text(cmp.Or(e.Shape, e.Digest)).orNull(string(e.Payload)).list(e.Causes)
+	}
+}

@@ -1,0 +1,65 @@
+package runs
+
+import (
+	"slices"
+	"strings"
+)
+
+const tableExtension = ".arrow"
+
+// Type is the type of a column. Any value may be NULL.
+type Type uint8
+
+// The types of column.
+const (
+	Text Type = iota
+	Int
+	Float
+	Bool
+)
+
+// Column describes one column of a table.
+type Column struct {
+	Name string
+	Type Type
+}
+
+const (
+	forkColumns  = "run variant case_id trial:int "
+	phaseColumns = forkColumns + "phase "
+)
+
+// schemas list each table's columns; `cases` also has those of its rows. Rows
+// are appended in this order, so a new column goes in both places.
+var schemas = []struct{ table, columns string }{
+	{"runs", "run scenario hypothesis command status started definition cases:int trials:int planned:int score_by seed:int label reproducibility compatibility"},
+	{"variants", "run variant position:int axes settings"},
+	{"metrics", "run metric position:int"},
+	{"cases", "run case_id cluster"},
+	{"forks", forkColumns + "status failure error score:float passed:bool digest label recorded_score:float"},
+	{"steps", phaseColumns + "step:int stimulus_id kind input reply outcome actions digest label"},
+	{"events", phaseColumns + "step:int seq:int id type component summary digest shape payload causes"},
+	{"calls", phaseColumns + "step:int seq:int scope role model served source request_hash occurrence:int outcome attempts:int " +
+		"input_tokens:int cache_read_tokens:int cache_write_tokens:int output_tokens:int cost:float spent:float latency_ms:float"},
+	{"expectations", phaseColumns + "step:int seq:int kind name score:float passed:bool reason"},
+	{"state", forkColumns + "kind key text score:float removed:bool"},
+	{"measures", forkColumns + "name value:float"},
+	{"mismatches", phaseColumns + "step:int label reason path recorded replayed only_recorded only_replayed components"},
+}
+
+// TableNames lists the tables that every run has.
+func TableNames() (names []string) {
+	for _, schema := range schemas {
+		names = append(names, schema.table)
+	}
+	return names
+}
+
+func columnsOf(table string) (columns []Column) {
+	types := map[string]Type{"int": Int, "float": Float, "bool": Bool}
+	for field := range strings.FieldsSeq(schemas[slices.Index(TableNames(), table)].columns) {
+		name, typeName, _ := strings.Cut(field, ":")
+		columns = append(columns, Column{name, types[typeName]})
+	}
+	return columns
+}

@@ -1,0 +1,187 @@
+package runs
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"github.com/forklab/forklab/internal/tape"
+)
+
+// Writer adds to one run, and keeps every other process from doing so. Many
+// goroutines may use it. End it with Finish.
+type Writer struct {
+	Run
+	lock    *flock.Flock
+	journal *journal
+
+	mutex  sync.Mutex
+	tables *tableSet
+}
+
+// Create starts a run. files are the other inputs that it needs to stand alone.
+func (s Store) Create(m Manifest, cases []Case, files map[string][]byte) (*Writer, error) {
+	m.Format, m.Version, m.Status, m.Started = runFormat, runVersion, Running, time.Now().UTC()
+	m.ID = strings.Replace(m.Started.Format("20060102-150405.000"), ".", "-", 1) + strings.ToLower(rand.Text()[:3])
+	m.Plan.Cases = len(cases)
+	m.Totals.Planned = len(m.Plan.Variants) * len(cases) * m.Plan.Trials
+	w := &Writer{Run: Run{Dir: filepath.Join(s.runsDir(), m.ID), Manifest: m}}
+	if err := os.MkdirAll(w.Dir, 0o755); err != nil {
+		return nil, err
+	}
+	if err := w.acquire(); err != nil {
+		return nil, err
+	}
+	// The store ignores itself, so that nobody commits it by accident.
+	_ = os.WriteFile(filepath.Join(s.runsDir(), ".gitignore"), []byte("*\n"), 0o644)
+	var table bytes.Buffer
+	encoder := newEncoder(&table)
+	var err error
+	for _, c := range cases {
+		err = cmp.Or(err, encoder.Encode(c))
+	}
+	err = cmp.Or(err, w.WriteFile(casesFile, table.Bytes()))
+	for name, data := range files {
+		err = cmp.Or(err, w.WriteFile(name, data))
+	}
+	if err == nil {
+		err = w.start(cases, 0)
+	}
+	if err != nil {
+		w.release()
+		_ = os.RemoveAll(w.Dir)
+		return nil, err
+	}
+	return w, nil
+}
+
+// Reopen goes on with a run, and returns its journal so far for the caller to
+// close. Of the forks there, those that keep accepts stay, and the rest count as not run.
+func (r *Run) Reopen(keep func(*Fork) bool) (*Writer, *Log, error) {
+	w := &Writer{Run: Run{Dir: r.Dir}}
+	if err := w.acquire(); err != nil {
+		return nil, nil, err
+	}
+	log, err := w.reopen(keep)
+	if err != nil {
+		log.Close()
+		w.release()
+		return nil, nil, err
+	}
+	return w, log, nil
+}
+
+func (w *Writer) reopen(keep func(*Fork) bool) (log *Log, err error) {
+	if w.Manifest, err = readManifest(w.Dir); err != nil {
+		return nil, err
+	}
+	cases, err := w.Cases()
+	if err != nil {
+		return nil, err
+	}
+	if log, err = w.Journal(); err != nil {
+		return nil, err
+	}
+	w.Status, w.StopReason, w.Checksums, w.Finished = Running, "", nil, time.Time{}
+	if err := w.start(cases, log.size); err != nil {
+		return log, err
+	}
+	return log, w.tables.addFrom(log, keep)
+}
+
+func (w *Writer) acquire() error {
+	w.lock = flock.New(filepath.Join(w.Dir, lockFile))
+	// A reader holds the lock for an instant to see whether the run is alive.
+	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
+	defer cancel()
+	locked, err := w.lock.TryLockContext(ctx, 10*time.Millisecond)
+	if !locked && ctx.Err() != nil {
+		return fmt.Errorf("another process is writing the run %s; wait for it, or stop it", filepath.Base(w.Dir))
+	}
+	return err
+}
+
+func (w *Writer) start(cases []Case, journalSize int64) (err error) {
+	if w.journal, err = openJournal(filepath.Join(w.Dir, journalFile), journalSize); err != nil {
+		return err
+	}
+	if w.tables, err = newTableSet(w.Dir, w.Manifest, cases); err != nil {
+		return err
+	}
+	return writeManifest(w.Dir, w.Manifest)
+}
+
+func (w *Writer) release() {
+	if w.journal != nil {
+		_ = w.journal.close()
+	}
+	if w.tables != nil {
+		w.tables.discard()
+	}
+	_ = w.lock.Close()
+}
+
+// WriteFile adds a file to the run's folder.
+func (w *Writer) WriteFile(name string, data []byte) error {
+	path := filepath.Join(w.Dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, data, 0o644, renameio.WithTempDir(w.Dir))
+}
+
+// AppendAnswer journals an answer. A live one has reached the file when it returns.
+func (w *Writer) AppendAnswer(request tape.Request, answer tape.Answer) error {
+	return w.journal.appendAnswer(request, answer)
+}
+
+// AppendFork journals a fork that has ended.
+func (w *Writer) AppendFork(fork *Fork) error {
+	if err := w.journal.appendFork(fork); err != nil {
+		return err
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return w.tables.add(fork)
+}
+
+// Progress returns the totals so far.
+func (w *Writer) Progress() Totals {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return w.tables.totals
+}
+
+// Finish writes the tables and the manifest, and releases the run. Planned
+// forks that never started count as stopped. conclude may add to the manifest
+// once its status and totals are known.
+func (w *Writer) Finish(stopReason string, conclude func(*Manifest)) (*Run, error) {
+	defer w.release()
+	err := w.journal.close()
+	if w.journal = nil; err != nil {
+		return nil, err
+	}
+	w.tables.addUnstarted(stopReason)
+	w.Status, w.Totals, w.Finished = Done, w.tables.totals, time.Now().UTC()
+	if w.Totals.Stopped > 0 {
+		w.Status, w.StopReason = Stopped, stopReason
+	}
+	conclude(&w.Manifest)
+	if err := w.tables.commit(w.Manifest); err != nil {
+		return nil, err
+	}
+	if w.Checksums, err = checksumAll(w.Dir); err != nil {
+		return nil, err
+	}
+	return &Run{Dir: w.Dir, Manifest: w.Manifest}, writeManifest(w.Dir, w.Manifest)
+}
