@@ -1,0 +1,96 @@
+// Package analysis answers questions about runs, with DuckDB over their Arrow files.
+//
+// Each measure is one file in measures/, with its definition on top, and is a
+// view of that name. An undefined figure is NULL, never 0 or 1.
+package analysis
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	_ "github.com/duckdb/duckdb-go/v2" // The driver.
+
+	"github.com/forklab/forklab/runs"
+)
+
+// DB is an in-memory database over one or more runs. One goroutine uses it at a time.
+type DB struct {
+	runs    []*runs.Run
+	results []*runs.Results
+	pool    *sql.DB
+	conn    *sql.Conn
+	spill   string
+	// defined has the tables and views that a query has needed so far.
+	defined map[string]bool
+}
+
+// Open makes the tables and views of the given runs available to SQL.
+func Open(ctx context.Context, all ...*runs.Run) (*DB, error) {
+	if len(all) == 0 {
+		return nil, errors.New("there is no run to query; start one with `forklab run SCENARIO`")
+	}
+	db := &DB{runs: all, defined: map[string]bool{}}
+	if err := db.open(ctx); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+func (db *DB) open(ctx context.Context) (err error) {
+	for _, run := range db.runs {
+		results, err := run.Results()
+		if err != nil {
+			return err
+		}
+		db.results = append(db.results, results)
+	}
+	if db.spill, err = os.MkdirTemp("", "forklab-duckdb-"); err != nil {
+		return err
+	}
+	if db.pool, err = sql.Open("duckdb", "?autoinstall_known_extensions=false"); err != nil {
+		return err
+	}
+	if db.conn, err = db.pool.Conn(ctx); err != nil {
+		return err
+	}
+	if _, err := db.conn.ExecContext(ctx, "SET temp_directory = "+quote(db.spill)); err != nil {
+		return err
+	}
+	return errors.Join(db.registerTables(), db.registerFunctions())
+}
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// Close releases the database and its files.
+func (db *DB) Close() {
+	if db.conn != nil {
+		_ = db.conn.Close()
+	}
+	if db.pool != nil {
+		_ = db.pool.Close()
+	}
+	for _, results := range db.results {
+		results.Close()
+	}
+	if db.spill != "" {
+		_ = os.RemoveAll(db.spill)
+	}
+}
+
+// Query runs SQL, with args for its ? placeholders. Close the rows before the next query.
+func (db *DB) Query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	if err := db.defineFor(ctx, query); err != nil {
+		return nil, err
+	}
+	rows, err := db.conn.QueryContext(ctx, query, args...)
+	if err != nil && strings.Contains(err.Error(), "Table with name") {
+		message, _, _ := strings.Cut(err.Error(), "\n")
+		err = fmt.Errorf("%s; there are %s", strings.TrimSuffix(message, "!"), strings.Join(names(), ", "))
+	}
+	return rows, err
+}

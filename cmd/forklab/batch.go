@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/terminal"
+	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/scenarios"
+)
+
+func notef(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, terminal.Safe(fmt.Sprintf(format, args...)))
+}
+
+// loadAll checks every scenario that the arguments name before any of them runs.
+func loadAll(c *cli.Context) ([]*scenarios.Scenario, error) {
+	if err := wantArgs(c, 1, -1); err != nil {
+		return nil, err
+	}
+	var all []*scenarios.Scenario
+	var mistakes []error
+	for _, path := range c.Args().Slice() {
+		files, subfolders, err := scenarios.Find(path)
+		mistakes = append(mistakes, err)
+		for _, folder := range subfolders {
+			if !slices.Contains(c.Args().Slice(), folder) {
+				notef("note: the scenarios in %s are not included; name that folder too", folder)
+			}
+		}
+		for _, file := range files {
+			s, err := lab(c).Load(file)
+			all, mistakes = append(all, s), append(mistakes, err)
+		}
+	}
+	return all, errors.Join(mistakes...)
+}
+
+// runAll starts each scenario in turn and prints its report.
+func runAll(c *cli.Context, all []*scenarios.Scenario, start func(*scenarios.Scenario, harness.Options) (*runs.Run, error)) (done []*runs.Run, err error) {
+	for i, s := range all {
+		if c.Err() != nil {
+			notef("interrupted before %s", s.Path)
+			return done, unfinished
+		}
+		run, err := withProgress(c, s.Name, func(o harness.Options) (*runs.Run, error) { return start(s, o) })
+		if err != nil {
+			return done, err
+		}
+		if i > 0 {
+			fmt.Println()
+		}
+		done = append(done, run)
+		if err := printReport(c, run); err != nil {
+			return done, err
+		}
+	}
+	return done, nil
+}
+
+func printReport(c *cli.Context, run *runs.Run) error {
+	// An interrupted run still gets its report.
+	ctx := context.WithoutCancel(c.Context)
+	return output(c, func(out io.Writer, style reports.Style) error { return reports.Report(ctx, out, run, style) })
+}
+
+// completion gives exit code 3 unless every fork of every run finished.
+func completion(all ...*runs.Run) error {
+	if slices.ContainsFunc(all, func(run *runs.Run) bool { return run.Totals.Done < run.Totals.Planned }) {
+		return unfinished
+	}
+	return nil
+}

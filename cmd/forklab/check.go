@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/scenarios"
+)
+
+func labelFlags() []cli.Flag {
+	return []cli.Flag{
+		formatFlag(),
+		&cli.BoolFlag{Name: "live", Usage: "make a live call where the recording has no answer"},
+		&cli.StringSliceFlag{
+			Name: "allow", Usage: "do not fail on `LABEL`: approximate or diverged; may be repeated",
+			Action: func(_ *cli.Context, labels []string) error {
+				for _, label := range labels {
+					if label != runs.Approximate && label != runs.Diverged && label != runs.Exact {
+						return fmt.Errorf("--allow is %q; use approximate or diverged", label)
+					}
+				}
+				return nil
+			},
+		},
+	}
+}
+
+func checkCommand() *cli.Command {
+	return &cli.Command{
+		Name: "check", Usage: "replay scenarios against their recordings, offline, and label every step", ArgsUsage: "PATH…",
+		Flags: append(planFlags(), labelFlags()...),
+		Action: func(c *cli.Context) error {
+			all, err := loadAll(c)
+			if err != nil {
+				return err
+			}
+			if err := requireRecordings(all); err != nil {
+				return err
+			}
+			done, err := runAll(c, all, func(s *scenarios.Scenario, o harness.Options) (*runs.Run, error) {
+				return lab(c).Check(c.Context, s, withLive(c, o))
+			})
+			if err != nil {
+				return err
+			}
+			return labelGate(c, done...)
+		},
+	}
+}
+
+func withLive(c *cli.Context, o harness.Options) harness.Options {
+	if c.Bool("live") {
+		o.Calls = harness.Auto
+	}
+	return o
+}
+
+func requireRecordings(all []*scenarios.Scenario) error {
+	var missing []error
+	for _, s := range all {
+		if _, err := os.Stat(s.Recording); err != nil {
+			missing = append(missing, fmt.Errorf("%s has no recording; make %s with `forklab record %s`", s.Path, s.Recording, s.Path))
+		}
+	}
+	return errors.Join(missing...)
+}
+
+// labelGate gives exit code 1 for any label that is not allowed, and that outranks 3.
+func labelGate(c *cli.Context, done ...*runs.Run) error {
+	allowed := append(c.StringSlice("allow"), runs.Exact, runs.NotRun, "")
+	for _, run := range done {
+		labels := []string{run.Totals.Label}
+		// Allowing the worst label does not allow a milder one that it hides.
+		if run.Totals.Label == runs.Diverged && slices.Contains(allowed, runs.Diverged) {
+			var err error
+			if labels, err = labelsOf(context.WithoutCancel(c.Context), run); err != nil {
+				return err
+			}
+		}
+		if slices.ContainsFunc(labels, func(label string) bool { return !slices.Contains(allowed, label) }) {
+			return gateFailed
+		}
+	}
+	return completion(done...)
+}
+
+func labelsOf(ctx context.Context, run *runs.Run) (labels []string, err error) {
+	db, err := analysis.Open(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	rows, err := analysis.Select[struct{ Label string }](ctx, db, "SELECT label FROM labels")
+	for _, row := range rows {
+		labels = append(labels, row.Label)
+	}
+	return labels, err
+}

@@ -1,0 +1,76 @@
+// Command forklab runs experiments on stateful LLM agents.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/terminal"
+)
+
+// exitCode is an error that only sets the exit code: its cause has been reported.
+type exitCode int
+
+const (
+	gateFailed exitCode = 1
+	badInput   exitCode = 2
+	unfinished exitCode = 3
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// After the first signal, a second one kills the process as usual.
+	context.AfterFunc(ctx, stop)
+	app := newApp()
+	err := app.RunContext(ctx, flagsFirst(app, os.Args))
+	var code exitCode
+	if err != nil && !errors.As(err, &code) {
+		complain(err)
+		code = badInput
+	}
+	os.Exit(int(code))
+}
+
+func complain(err error) {
+	prefix := "forklab: "
+	if errors.As(err, new(problem.List)) {
+		prefix = ""
+	}
+	fmt.Fprintln(os.Stderr, prefix+terminal.Safe(err.Error()))
+}
+
+func newApp() *cli.App {
+	app := &cli.App{
+		Name:  "forklab",
+		Usage: "fork a stateful LLM agent, replay it exactly, and see where the forks part",
+		Flags: []cli.Flag{storeFlag()},
+		Commands: []*cli.Command{
+			validateCommand(),
+
+			runCommand(),
+			recordCommand(),
+			checkCommand(),
+			replayCommand(),
+
+			reportCommand(),
+			queryCommand(),
+		},
+		EnableBashCompletion: true,
+		// Names of variants may hold commas.
+		DisableSliceFlagSeparator: true,
+		ExitErrHandler:            func(*cli.Context, error) {},
+		OnUsageError:              usageError,
+		Action:                    unknownCommand,
+	}
+	equip(app.Commands)
+	return app
+}

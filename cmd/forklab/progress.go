@@ -1,0 +1,49 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/urfave/cli/v2"
+
+	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/terminal"
+	"github.com/forklab/forklab/runs"
+)
+
+// lineEvery is how often a log that is not a terminal gets a line of progress.
+const lineEvery = 10 * time.Second
+
+// withProgress calls start with the command's options, and shows how it gets on.
+func withProgress(c *cli.Context, name string, start func(harness.Options) (*runs.Run, error)) (*runs.Run, error) {
+	o := options(c)
+	describe := func(t runs.Totals) string {
+		return fmt.Sprintf("%s (%d failed, %d live calls)", terminal.Line(name), t.Errored, t.LiveCalls)
+	}
+	if !terminal.Is(os.Stderr) || os.Getenv("CI") != "" {
+		last := time.Now()
+		o.Progress = func(t runs.Totals) {
+			if time.Since(last) >= lineEvery {
+				last = time.Now()
+				notef("%s: %d/%d forks", describe(t), t.Done+t.Errored+t.Stopped, t.Planned)
+			}
+		}
+		return start(o)
+	}
+	var bar *progressbar.ProgressBar
+	o.Progress = func(t runs.Totals) {
+		if bar == nil {
+			bar = progressbar.NewOptions(t.Planned, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(),
+				progressbar.OptionSetWidth(20), progressbar.OptionClearOnFinish())
+		}
+		bar.Describe(describe(t))
+		_ = bar.Set(t.Done + t.Errored + t.Stopped)
+	}
+	run, err := start(o)
+	if bar != nil {
+		_ = bar.Clear()
+	}
+	return run, err
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/scenarios"
+)
+
+func callsFlag() cli.Flag {
+	return choiceFlag("calls", "answer calls from `SOURCE`", string(harness.Auto), string(harness.Live), string(harness.Recorded))
+}
+
+func runCommand() *cli.Command {
+	return &cli.Command{
+		Name: "run", Usage: "run scenarios and print their reports", ArgsUsage: "PATH…",
+		Flags: append(planFlags(), callsFlag(), formatFlag(),
+			&cli.Float64Flag{Name: "min-pass", Usage: "exit 1 unless this `RATE` (0 to 1) of each variant's planned forks pass", DefaultText: "no gate"},
+		),
+		Action: func(c *cli.Context) error {
+			if rate := c.Float64("min-pass"); !(rate >= 0 && rate <= 1) {
+				return fmt.Errorf("--min-pass is %v; use a rate from 0 to 1, such as 0.9", rate)
+			}
+			all, err := loadAll(c)
+			if err != nil {
+				return err
+			}
+			done, err := runAll(c, all, func(s *scenarios.Scenario, o harness.Options) (*runs.Run, error) { return lab(c).Run(c.Context, s, o) })
+			if err != nil {
+				return err
+			}
+			return cmp.Or(passGate(c, done), completion(done...))
+		},
+	}
+}
+
+// passGate holds each variant to the rate, so that a good one cannot carry a bad one.
+func passGate(c *cli.Context, done []*runs.Run) (verdict error) {
+	if !c.IsSet("min-pass") {
+		return nil
+	}
+	for _, run := range done {
+		rates, err := passRates(c, run)
+		if err != nil {
+			return err
+		}
+		for _, r := range rates {
+			if rate := c.Float64("min-pass"); float64(r.Passed)/float64(r.Planned) < rate || r.Scored == 0 {
+				notef("%s: %s passed %d of %d planned forks (%d scored), which does not meet --min-pass %v", run.Name, r.Variant, r.Passed, r.Planned, r.Scored, rate)
+				verdict = gateFailed
+			}
+		}
+	}
+	return verdict
+}
+
+type passRate struct {
+	Variant                 string
+	Planned, Scored, Passed int
+}
+
+func passRates(c *cli.Context, run *runs.Run) ([]passRate, error) {
+	ctx := context.WithoutCancel(c.Context)
+	db, err := analysis.Open(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	return analysis.Select[passRate](ctx, db,
+		"SELECT variant, count(*) AS planned, count(passed) AS scored, count(*) FILTER (passed) AS passed FROM forks GROUP BY variant ORDER BY variant")
+}

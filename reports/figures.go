@@ -1,0 +1,55 @@
+package reports
+
+import (
+	"fmt"
+	"strconv"
+)
+
+// unknown stands for a figure that is NULL.
+const unknown = "–"
+
+// percent never rounds a share that is not all or none to 100% or 0%.
+func percent(share *float64) string {
+	switch {
+	case share == nil:
+		return unknown
+	case *share > 0.9995 && *share < 1-1e-9:
+		return ">99.9%"
+	case *share < 0.0005 && *share > 1e-9:
+		return "<0.1%"
+	}
+	return fmt.Sprintf("%.1f%%", 100**share)
+}
+
+func interval(lo, hi *float64) string {
+	if lo == nil || hi == nil {
+		return unknown
+	}
+	return fmt.Sprintf("%.1f–%.1f%%", 100**lo, 100**hi)
+}
+
+func dollars(amount *float64) string {
+	switch {
+	case amount == nil:
+		return unknown
+	case *amount == 0 || *amount >= 1:
+		return fmt.Sprintf("$%.2f", *amount)
+	case *amount < 0.00005:
+		return "<$0.0001"
+	}
+	return fmt.Sprintf("$%.4f", *amount)
+}
+
+func count(n *int64) string {
+	if n == nil {
+		return unknown
+	}
+	return strconv.FormatInt(*n, 10)
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
