@@ -1,0 +1,67 @@
+// Package testenv finds what some tests need beyond Go. A test skips, saying
+// why, where that is absent. With FORKLAB_REQUIRE_TOOLS set, as in CI, a missing
+// program fails it instead.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("FORKLAB_REQUIRE_TOOLS") != "" {
+		t.Fatalf("this test needs %s", what)
+	}
+	t.Skipf("this test needs %s", what)
+}
+
+// Program returns the path of the first of the named programs that is on PATH.
+func Program(t testing.TB, names ...string) string {
+	t.Helper()
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	missing(t, strings.Join(names, " or ")+" on PATH")
+	return ""
+}
+
+// Python returns the path of a python3 that has the given modules.
+func Python(t testing.TB, modules ...string) string {
+	t.Helper()
+	python := Program(t, "python3")
+	probe := "import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))"
+	if exec.Command(python, append([]string{"-c", probe}, modules...)...).Run() != nil {
+		missing(t, "Python with "+strings.Join(modules, ", "))
+	}
+	return python
+}
+
+// Root returns the folder that holds go.mod.
+func Root(t testing.TB) string {
+	t.Helper()
+	dir, err := os.Getwd()
+	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
+	}
+	t.Fatal("the test does not run inside the module")
+	return ""
+}
+
+// Data returns the path of a public data set that is kept outside the
+// repository, under ../shared/data. The test skips without it, in CI too.
+func Data(t testing.TB, name string) string {
+	t.Helper()
+	path := filepath.Join(Root(t), "..", "shared", "data", name)
+	if _, err := os.Stat(path); err != nil {
+		t.Skipf("this test needs the public data set %s, which is not in the repository", name)
+	}
+	return path
+}
