@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# Serve two small instruction-tuned models on the CPU until interrupted:
+#
+#   smollm2-135m-instruct  http://127.0.0.1:8081/v1
+#   smollm2-360m-instruct  http://127.0.0.1:8082/v1
+#
+# Needs micromamba and python3. The first run installs llama.cpp, downloads the
+# weights from Hugging Face and converts them; later runs need no network.
+# Programs, weights and logs go in $FORKLAB_MODEL_CACHE (default
+# ~/.cache/forklab/models). Arguments are passed on to both llama-servers.
+set -euo pipefail
+
+scripts=$(cd "$(dirname "$0")" && pwd)
+cache=${FORKLAB_MODEL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/forklab/models}
+mkdir -p "$cache"
+cache=$(cd "$cache" && pwd)
+server=$cache/llama/bin/llama-server
+pids=()
+
+prepare() {
+	local size=$1 model=$cache/smollm2-$1-instruct
+	[[ -f $model.gguf ]] && return
+	python3 -m venv "$cache/venv"
+	"$cache/venv/bin/pip" install -q --disable-pip-version-check gguf huggingface_hub numpy safetensors
+	"$cache/venv/bin/hf" download "HuggingFaceTB/SmolLM2-${size%m}M-Instruct" \
+		config.json model.safetensors tokenizer.json tokenizer_config.json --local-dir "$model"
+	"$cache/venv/bin/python" "$scripts/smollm2_to_gguf.py" "$model" "$model.gguf"
+}
+
+serve() {
+	local name=smollm2-$1-instruct port=$2
+	shift 2
+	# The context is split between the slots: 8192 tokens each.
+	"$server" --model "$cache/$name.gguf" --alias "$name" --host 127.0.0.1 --port "$port" \
+		--jinja --chat-template-file "$scripts/smollm2-tools.jinja" \
+		--ctx-size 16384 --parallel 2 --cache-ram 1024 --threads 2 --poll 0 \
+		"$@" >"$cache/$name.log" 2>&1 &
+	pids+=($!)
+	echo "starting $name on http://127.0.0.1:$port/v1 (log: $cache/$name.log)"
+}
+
+if [[ ! -x $server ]]; then
+	micromamba create -y -q -p "$cache/llama" --override-channels -c conda-forge 'llama.cpp=*=cpu*'
+fi
+prepare 135m
+prepare 360m
+
+# OpenMP threads otherwise spin, which starves the other server on a small machine.
+export OMP_WAIT_POLICY=${OMP_WAIT_POLICY:-passive}
+trap 'kill "${pids[@]}" 2>/dev/null || true; wait' EXIT
+trap 'exit 130' INT
+trap 'exit 143' TERM
+serve 135m 8081 "$@"
+serve 360m 8082 "$@"
+
+# Polled because the bash that macOS ships has no `wait -n`.
+while kill -0 "${pids[0]}" 2>/dev/null && kill -0 "${pids[1]}" 2>/dev/null; do
+	sleep 1
+done
+echo "a server stopped; see the logs in $cache" >&2
+exit 1
