@@ -39,6 +39,19 @@ serve() {
 	echo "starting $name on http://127.0.0.1:$port/v1 (log: $cache/$name.log)"
 }
 
+# llama-server can linger after SIGTERM, so it gets five seconds.
+stop() {
+	kill "${pids[@]}" 2>/dev/null || true
+	for _ in 1 2 3 4 5; do
+		[[ -n $(jobs -rp) ]] || return 0
+		sleep 1
+	done
+	for pid in $(jobs -rp); do
+		kill -KILL "$pid" 2>/dev/null || true
+	done
+	wait
+}
+
 if [[ ! -x $server ]]; then
 	micromamba create -y -q -p "$cache/llama" --override-channels -c conda-forge 'llama.cpp=*=cpu*'
 fi
@@ -47,7 +60,7 @@ prepare 360m
 
 # OpenMP threads otherwise spin, which starves the other server on a small machine.
 export OMP_WAIT_POLICY=${OMP_WAIT_POLICY:-passive}
-trap 'kill "${pids[@]}" 2>/dev/null || true; wait' EXIT
+trap stop EXIT
 trap 'exit 130' INT
 trap 'exit 143' TERM
 serve 135m 8081 "$@"
