@@ -35,11 +35,10 @@ type host struct {
 	events []runs.Event
 
 	// mutex guards the fields below, and the fork's calls while the step lasts.
-	mutex       sync.Mutex
-	ended       bool
-	err         error
-	lastOutcome string
-	toolCalls   []runs.Action
+	mutex   sync.Mutex
+	ended   bool
+	err     error
+	answers answers
 }
 
 func (f *fork) newHost(step int, scope string) *host {
@@ -118,8 +117,25 @@ func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response,
 	if model == nil {
 		return minds.Response{}, fmt.Errorf("no model serves the role %q; name one in llm_roles", request.Role)
 	}
-	result, err := h.fork.calls.Call(ctx, recorder.Request{Scope: h.keyScope(), Name: name, Model: model, Path: request.Path, Body: request.Body})
-	if result.Hash != "" {
+	if _, routed := h.fork.roles[request.Role]; request.Path == wire.EmbeddingsPath && !routed && model.ID != request.Role {
+		err := fmt.Errorf("an embedding model needs a role of its own; declare the model, and add `%s: NAME` to llm_roles", request.Role)
+		h.halt(err)
+		return minds.Response{}, err
+	}
+	call := recorder.Request{
+		Scope: h.keyScope(), Name: name, Model: model,
+		Path: request.Path, Body: request.Body, Header: request.Header, Stream: request.Stream, Dir: request.Dir,
+	}
+	result, err := h.fork.calls.Call(ctx, call)
+	switch {
+	case result.Hash == "":
+		// The request cannot be sent as it stands, and a mind must not hide that.
+		err = fmt.Errorf("the role %q: %w", request.Role, err)
+		h.halt(err)
+	case err != nil && ctx.Err() != nil:
+		// The mind gave the call up, and may try again. If the fork itself is stopping, its step says so.
+		h.note(request.Role, name, model, result, ctx.Err())
+	default:
 		h.note(request.Role, name, model, result, err)
 	}
 	return minds.Response{Status: result.Status, ContentType: result.ContentType, Body: result.Body}, err
@@ -155,15 +171,9 @@ func (h *host) note(role, name string, model *provider.Model, result recorder.Re
 	if errors.As(err, &failure) && failure.Stops {
 		h.err = cmp.Or(h.err, err)
 	}
-	h.lastOutcome = call.Outcome
-	h.toolCalls = appendActions(h.toolCalls, result.Reply.ToolCalls)
-}
-
-func appendActions(actions []runs.Action, calls []wire.ToolCall) []runs.Action {
-	for _, call := range calls {
-		actions = append(actions, runs.Action{Name: call.Name, Arguments: call.Arguments})
+	if err == nil {
+		h.answers = append(h.answers, answer{result.Reply, len(result.Request.Body), result.Hash, result.N})
 	}
-	return actions
 }
 
 // actions are what the mind's events ask for. A mind that reports none is taken
@@ -176,7 +186,7 @@ func (h *host) actions() (actions []runs.Action) {
 		}
 	}
 	if actions == nil {
-		return h.toolCalls
+		return h.answers.toolCalls()
 	}
 	return actions
 }

@@ -81,13 +81,14 @@ func (f *fork) addStep(s scenarios.Stimulus, h *host, outcome minds.Outcome, err
 		step.Input = string(canon.Append(nil, route))
 	}
 	status, failureType := statusOf(err)
+	shortfall := h.answers.shortfall(outcome.Reply)
 	switch {
 	case err != nil:
 		step.Outcome = status
 	case outcome.Unsettled:
 		step.Outcome = "unsettled"
-	case h.lastOutcome == wire.Truncated || h.lastOutcome == wire.Refused:
-		step.Outcome = h.lastOutcome
+	case shortfall != "":
+		step.Outcome = shortfall
 	case s.Kind == minds.Say && strings.TrimSpace(outcome.Reply) == "":
 		step.Outcome = wire.Empty
 	default:

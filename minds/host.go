@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"math/rand/v2"
+	"net/http"
 	"time"
 )
 
@@ -55,6 +56,13 @@ type Request struct {
 	// Path is relative to the API's versioned base, as in "/chat/completions".
 	Path string
 	Body []byte
+	// Header may switch on beta features or name an account. Other headers are dropped.
+	Header http.Header
+	// Stream, if set, gets the events of a live stream as they arrive. They are
+	// the start of the response's Body; a recorded answer comes only as its Body.
+	Stream func(event []byte)
+	// Dir is the fork's own folder, if it has one. Its path is masked in the request's hash.
+	Dir string
 }
 
 // Response is a model's answer, or its rejection of the request (status 400).

@@ -38,6 +38,9 @@ func (f *Failure) Error() string { return f.Type + ": " + f.Message }
 // FailureType returns the failure's type.
 func (f *Failure) FailureType() string { return f.Type }
 
+// Temporary reports whether the same call may succeed if it is made again.
+func (f *Failure) Temporary() bool { return f.retryable && !f.Stops }
+
 func stopped(cause error) *Failure {
 	var failure *Failure
 	if errors.As(cause, &failure) {

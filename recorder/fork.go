@@ -17,6 +17,8 @@ type Result struct {
 	Reply   wire.Reply
 	// Source is Live, Recorded or Shared.
 	Source string
+	// Masked counts the places in the request that masks blanked.
+	Masked int
 }
 
 // Group holds the answers of one case and trial, which its variants share.
@@ -112,7 +114,10 @@ func (f *Fork) Call(ctx context.Context, request Request) (Result, error) {
 	o := f.take(request.Scope, p.stored.Hash)
 	key := tape.Key{Scope: o.scope, Variant: f.variant, Case: f.group.caseID, Trial: f.group.trial, Hash: o.hash, N: o.n}
 	result, err := f.group.answer(ctx, key, p)
-	result.Key, result.Request = key, p.stored
+	result.Key, result.Request, result.Masked = key, p.stored, p.masked
+	if result.Body = p.withDir(result.Body); p.live != nil {
+		result.Body = p.live
+	}
 	if err != nil {
 		// Only answered calls count, so a caller's own retry gets the same number.
 		f.mutex.Lock()

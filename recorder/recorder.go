@@ -147,7 +147,11 @@ func (r *Recorder) live(ctx context.Context, key tape.Key, p *prepared) (Result,
 		}
 		return result, failure
 	}
-	result.Key = key
+	result.Key, p.live = key, result.Body
+	if p.Dir != "" {
+		result.Body = p.withoutDir(result.Body)
+		result.Reply, _ = interpret(p.Path, result.Answer)
+	}
 	return result, r.journal(p.stored, result.Answer)
 }
 

@@ -1,13 +1,20 @@
 package recorder
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/mask"
 	"github.com/forklab/forklab/internal/provider"
 	"github.com/forklab/forklab/internal/tape"
+	"github.com/forklab/forklab/internal/wire"
 )
 
 // Request is one call as a mind wrote it.
@@ -19,22 +26,76 @@ type Request struct {
 	Model *provider.Model
 	Path  string
 	Body  []byte
+	// Header, Stream and Dir are as in minds.Request.
+	Header http.Header
+	Stream func(event []byte)
+	Dir    string
+	// Masks blank parts of the request for its hash. The provider gets them as they are.
+	Masks *mask.Set
 }
+
+// dirMark stands for a fork's folder in stored requests and answers.
+const dirMark = "<forklab:dir>"
 
 // prepared is a request with the model's id and params in its Body.
 type prepared struct {
 	Request
 	stored tape.Request
+	// masked counts the places that masks blanked.
+	masked int
+	// relayed says that Stream has been called, and live is the answer as it came.
+	relayed bool
+	live    []byte
 }
 
 func prepare(request Request) (*prepared, error) {
 	if !gjson.ValidBytes(request.Body) || !gjson.ParseBytes(request.Body).IsObject() {
 		return nil, errors.New("the request's body is not a JSON object")
 	}
-	request.Body = withModel(request.Body, request.Model)
-	body := canon.Append(make([]byte, 0, len(request.Body)), request.Body)
-	hash := canon.Hash(request.Name, request.Path, string(body))
-	return &prepared{request, tape.Request{Hash: hash, Model: request.Name, Path: request.Path, Body: body}}, nil
+	if api := wire.APIOf(request.Path); api != request.Model.API && api != "" {
+		return nil, fmt.Errorf("the request is for %s of the %s API, but the model %q speaks the %s API, and requests are not translated; use a model with `api: %s`",
+			request.Path, api, request.Name, request.Model.API, api)
+	}
+	p := &prepared{Request: request}
+	p.Body, p.Header = withModel(request.Body, request.Model), wire.Forwarded(request.Header)
+	body := p.Body
+	if request.Dir != "" || request.Masks != nil {
+		// Masks cover what the mind wrote, never the params that tell variants apart.
+		body, p.masked = request.Masks.Apply(p.withoutDir(canon.Append(nil, request.Body)))
+		body = withModel(body, request.Model)
+	}
+	body = withoutKey(canon.Append(make([]byte, 0, len(body)), body), request.Model)
+	p.stored = tape.Request{Model: request.Name, Path: request.Path, Features: wire.Features(p.Header), Body: body}
+	p.stored.Hash = canon.Hash(request.Name, request.Path+p.stored.Features, string(body))
+	return p, nil
+}
+
+// withoutKey keeps a key that a mind has quoted out of every file.
+func withoutKey(body []byte, model *provider.Model) []byte {
+	if model.KeyEnv == "" {
+		return body
+	}
+	return (&endpoint{key: strings.TrimSpace(os.Getenv(model.KeyEnv))}).redact(body)
+}
+
+func (p *prepared) dirInJSON() []byte {
+	quoted := canon.AppendString(nil, p.Dir)
+	return quoted[1 : len(quoted)-1]
+}
+
+func (p *prepared) withoutDir(body []byte) []byte {
+	if p.Dir == "" {
+		return body
+	}
+	return bytes.ReplaceAll(body, p.dirInJSON(), []byte(dirMark))
+}
+
+// withDir makes another fork's answer name this fork's folder where it named its own.
+func (p *prepared) withDir(body []byte) []byte {
+	if p.Dir == "" {
+		return body
+	}
+	return bytes.ReplaceAll(body, []byte(dirMark), p.dirInJSON())
 }
 
 // withModel keeps the bytes of every other field, since the order inside a

@@ -71,6 +71,8 @@ func interpret(path string, answer tape.Answer) (wire.Reply, *Failure) {
 	switch {
 	case errors.Is(err, wire.ErrProvider):
 		return reply, &Failure{Type: BackendFailed, Message: err.Error(), retryable: true}
+	case errors.Is(err, wire.ErrCut):
+		return reply, &Failure{Type: TransportFailed, Message: err.Error(), retryable: true}
 	case err != nil:
 		return reply, &Failure{Type: InvalidOutput, Message: err.Error()}
 	}

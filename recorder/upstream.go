@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"mime"
 	"net/http"
@@ -97,7 +98,8 @@ func (u *upstream) call(ctx context.Context, p *prepared) (Result, *Failure) {
 		if failure != nil && ctx.Err() != nil {
 			return result, stopped(context.Cause(ctx))
 		}
-		if failure == nil || !failure.retryable || attempt > retries {
+		// A stream that the caller has begun to read cannot start again.
+		if failure == nil || !failure.retryable || p.relayed || attempt > retries {
 			return result, u.conclude(e, p, failure, attempt)
 		}
 		select {
@@ -145,7 +147,7 @@ func (u *upstream) attempt(ctx context.Context, e *endpoint, p *prepared) (Resul
 	}
 	contentType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	answer := tape.Answer{
-		Status: response.StatusCode, ContentType: contentType, Body: e.redact(bytes.ToValidUTF8(body, []byte("\uFFFD"))),
+		Status: response.StatusCode, ContentType: contentType, Body: body,
 		LatencyMS: math.Round(time.Since(started).Seconds()*1e4) / 10, Live: true,
 	}
 	if failure := statusFailure(answer, response.Header, p.Model); failure != nil {
@@ -160,14 +162,19 @@ func (u *upstream) exchange(ctx context.Context, e *endpoint, p *prepared) (*htt
 	if err != nil {
 		return nil, nil, err
 	}
+	maps.Copy(request.Header, p.Header)
 	setHeaders(request.Header, p.Model, e.key)
 	response, err := u.client.Do(request)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
+	if contentType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); contentType == wire.StreamType && response.StatusCode == http.StatusOK {
+		body, err := e.readStream(response.Body, p)
+		return response, body, err
+	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
-	return response, body, err
+	return response, e.clean(body), err
 }
 
 func setHeaders(header http.Header, model *provider.Model, key string) {

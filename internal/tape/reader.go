@@ -133,7 +133,7 @@ func (r *Reader) Split(hash string) (Split, error) {
 	if err != nil {
 		return Split{}, err
 	}
-	s := Split{hash: hash, model: line.Get("model").Str, path: line.Get("path").Str, list: line.Get("list").Str, frame: parseID(line.Get("frame").Str)}
+	s := Split{hash: hash, model: line.Get("model").Str, path: line.Get("path").Str, features: line.Get("features").Str, list: line.Get("list").Str, frame: parseID(line.Get("frame").Str)}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	s.items, err = r.items(hash)
@@ -162,7 +162,7 @@ func (r *Reader) Request(hash string) (Request, error) {
 	if list := gjson.Get(body, s.list); s.list != "" && list.IsArray() {
 		body = body[:list.Index+1] + strings.Join(texts[1:], ",") + body[list.Index+1:]
 	}
-	return Request{Hash: hash, Model: s.model, Path: s.path, Body: []byte(body)}, nil
+	return Request{Hash: hash, Model: s.model, Path: s.path, Features: s.features, Body: []byte(body)}, nil
 }
 
 func (r *Reader) part(id partID) (string, error) {

@@ -34,7 +34,9 @@ type Request struct {
 	// Model is the scenario's name for the model.
 	Model string
 	Path  string
-	Body  []byte
+	// Features are the headers that count in the hash.
+	Features string
+	Body     []byte
 }
 
 // Answer is a response that may be replayed.
@@ -61,7 +63,7 @@ func idOf(part string) partID {
 
 // Split is a request cut into parts, ready to be written.
 type Split struct {
-	hash, model, path string
+	hash, model, path, features string
 	// list is the key under which the frame's messages belong, if it has any.
 	list  string
 	frame partID
@@ -72,7 +74,7 @@ type Split struct {
 
 // Split does the costly half of writing a request, and needs no lock.
 func (r Request) Split() Split {
-	s := Split{hash: r.Hash, model: r.Model, path: r.Path}
+	s := Split{hash: r.Hash, model: r.Model, path: r.Path, features: r.Features}
 	frame := string(r.Body)
 	var texts []string
 	for _, key := range [...]string{"messages", "input"} {

@@ -72,6 +72,9 @@ func (w *Writer) appendRequest(out []byte, request Split) []byte {
 	out = canon.AppendString(append(out, `{"request":`...), request.hash)
 	out = canon.AppendString(append(out, `,"model":`...), request.model)
 	out = canon.AppendString(append(out, `,"path":`...), request.path)
+	if request.features != "" {
+		out = canon.AppendString(append(out, `,"features":`...), request.features)
+	}
 	out = appendID(append(out, `,"frame":`...), request.frame)
 	if request.list != "" {
 		out = canon.AppendString(append(out, `,"list":`...), request.list)

@@ -1,7 +1,9 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -44,13 +46,83 @@ func chatText(content gjson.Result) string {
 	return text
 }
 
-// chatUsage takes cached tokens out of the prompt's count, which includes them.
 func chatUsage(usage gjson.Result) Usage {
-	u := Usage{Input: count(usage.Get("prompt_tokens")), Output: count(usage.Get("completion_tokens"))}
+	return openAIUsage(usage, "prompt_tokens", "completion_tokens")
+}
+
+// openAIUsage takes cached tokens out of the input's count, which includes them.
+func openAIUsage(usage gjson.Result, input, output string) Usage {
+	u := Usage{Input: count(usage.Get(input)), Output: count(usage.Get(output))}
 	if u.Input != nil {
-		details := usage.Get("prompt_tokens_details")
+		details := usage.Get(input + "_details")
 		read, written := details.Get("cached_tokens").Int(), details.Get("cache_write_tokens").Int()
 		u.Input, u.CacheRead, u.CacheWrite = new(max(*u.Input-read-written, 0)), &read, &written
 	}
 	return u
+}
+
+// parseChatStream joins the deltas of the first choice.
+func parseChatStream(chunks []gjson.Result) (Reply, error) {
+	var reply Reply
+	var text, refusal strings.Builder
+	var calls toolDeltas
+	finish := ""
+	for _, chunk := range chunks {
+		reply.Served = cmp.Or(reply.Served, chunk.Get("model").Str)
+		for _, usage := range []gjson.Result{chunk.Get("x_groq.usage"), chunk.Get("usage")} {
+			if usage.IsObject() {
+				reply.Usage = chatUsage(usage)
+			}
+		}
+		for _, choice := range chunk.Get("choices").Array() {
+			if choice.Get("finish_reason").Str == "error" {
+				return Reply{}, fmt.Errorf("%w: %s", ErrProvider, ErrorMessage([]byte(choice.Raw)))
+			}
+			if choice.Get("index").Int() != 0 {
+				continue
+			}
+			delta := choice.Get("delta")
+			text.WriteString(chatText(delta.Get("content")))
+			refusal.WriteString(delta.Get("refusal").Str)
+			for _, call := range delta.Get("tool_calls").Array() {
+				calls.add(call)
+			}
+			finish = cmp.Or(choice.Get("finish_reason").Str, finish)
+		}
+	}
+	// A gateway may close a stream in good form although its own upstream broke off.
+	if finish == "" {
+		return Reply{}, ErrCut
+	}
+	reply.Text = cmp.Or(text.String(), refusal.String())
+	for _, call := range calls {
+		reply.ToolCalls = append(reply.ToolCalls, ToolCall{ID: call.id, Name: call.name, Arguments: string(call.arguments)})
+	}
+	reply.settle(finish == "length", refusal.Len() > 0 || finish == "content_filter")
+	return reply, nil
+}
+
+type toolDeltas []*toolDelta
+
+type toolDelta struct {
+	index     int64
+	id, name  string
+	arguments []byte
+}
+
+// add also copes with servers that give every call the same index, or none.
+func (calls *toolDeltas) add(delta gjson.Result) {
+	index, id, name := delta.Get("index"), delta.Get("id").Str, delta.Get("function.name").Str
+	var call *toolDelta
+	for _, earlier := range *calls {
+		if earlier.index == index.Int() {
+			call = earlier
+		}
+	}
+	if call == nil || name != "" && call.name != "" && (id != "" && id != call.id || id == "" && !index.Exists()) {
+		call = &toolDelta{index: index.Int()}
+		*calls = append(*calls, call)
+	}
+	call.id, call.name = cmp.Or(call.id, id), cmp.Or(call.name, name)
+	call.arguments = append(call.arguments, delta.Get("function.arguments").String()...)
 }

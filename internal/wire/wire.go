@@ -18,8 +18,10 @@ const (
 
 // Paths, relative to an API's versioned base URL.
 const (
-	ChatPath     = "/chat/completions"
-	MessagesPath = "/messages"
+	ChatPath       = "/chat/completions"
+	ResponsesPath  = "/responses"
+	EmbeddingsPath = "/embeddings"
+	MessagesPath   = "/messages"
 )
 
 // Outcomes of a call that the model answered.
@@ -63,8 +65,11 @@ type Reply struct {
 // ErrProvider marks an error that a provider sent inside a successful response.
 var ErrProvider = errors.New("the provider reported an error")
 
-// Parse reads the body of a successful response to a request for path.
+// Parse reads the body of a successful response to a request for path, streamed or not.
 func Parse(path string, body []byte) (Reply, error) {
+	if isStream(body) {
+		return parseStream(path, body)
+	}
 	if !gjson.ValidBytes(body) {
 		return Reply{}, fmt.Errorf("the response is not JSON: %.200q", body)
 	}
@@ -77,6 +82,10 @@ func Parse(path string, body []byte) (Reply, error) {
 		return parseChat(root)
 	case MessagesPath:
 		return parseMessages(root)
+	case ResponsesPath:
+		return parseResponses(root)
+	case EmbeddingsPath:
+		return parseEmbeddings(root)
 	default:
 		return Reply{}, fmt.Errorf("the path %s is not one that forklab records", path)
 	}
@@ -84,7 +93,7 @@ func Parse(path string, body []byte) (Reply, error) {
 
 // ErrorMessage finds the explanation in the body of an error response.
 func ErrorMessage(body []byte) string {
-	for _, path := range []string{"error.message", "0.error.message", "error", "message", "detail"} {
+	for _, path := range []string{"error.message", "0.error.message", "response.error.message", "error", "message", "detail"} {
 		if message := gjson.GetBytes(body, path); message.Type == gjson.String {
 			return fmt.Sprintf("%.500s", message.Str)
 		}
