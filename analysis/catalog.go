@@ -11,7 +11,10 @@ import (
 	"github.com/forklab/forklab/runs"
 )
 
-//go:embed measures/*.sql
+// The files in measures/ are the public views. Those in parts/ are tables, and
+// those in macros/ functions of a table's name, that several of them build on.
+//
+//go:embed measures/*.sql parts/*.sql macros/*.sql
 var measureFiles embed.FS
 
 var (
@@ -22,11 +25,12 @@ var (
 )
 
 // loaded are the narrow tables that most measures scan, and so are read once.
-var loaded = []string{"runs", "variants", "metrics", "forks"}
+var loaded = []string{"runs", "variants", "metrics", "forks", "pairs"}
 
-func names() []string {
-	all := runs.TableNames()
-	entries, _ := measureFiles.ReadDir("measures")
+func names() []string { return append(runs.TableNames(), namesIn("measures")...) }
+
+func namesIn(folder string) (all []string) {
+	entries, _ := measureFiles.ReadDir(folder)
 	for _, entry := range entries {
 		all = append(all, strings.TrimSuffix(entry.Name(), ".sql"))
 	}
@@ -39,6 +43,7 @@ func (db *DB) defineFor(ctx context.Context, query string) error {
 	if listsCatalog.MatchString(query) {
 		wanted = known
 	}
+	known = slices.Concat(known, namesIn("parts"), namesIn("macros"))
 	for _, name := range wanted {
 		if db.defined[name] || !slices.Contains(known, name) {
 			continue
@@ -53,19 +58,25 @@ func (db *DB) defineFor(ctx context.Context, query string) error {
 }
 
 func (db *DB) define(ctx context.Context, name string) error {
-	kind, body := "VIEW", "FROM forklab_table("+quote(name)+")"
-	if source, err := measureFiles.ReadFile("measures/" + name + ".sql"); err == nil {
-		body = comment.ReplaceAllString(string(source), "")
-		if err := db.defineFor(ctx, body); err != nil {
-			return err
+	create := "CREATE VIEW %q AS %s"
+	if slices.Contains(loaded, name) {
+		create = "CREATE TABLE %q AS %s"
+	}
+	body := ""
+	for folder, statement := range map[string]string{"measures": create, "parts": "CREATE TABLE %q AS %s", "macros": "CREATE MACRO %q(source) AS TABLE %s"} {
+		if source, err := measureFiles.ReadFile(folder + "/" + name + ".sql"); err == nil {
+			create, body = statement, comment.ReplaceAllString(string(source), "")
 		}
-	} else if _, err := db.openTable(name); err != nil {
+	}
+	err := db.defineFor(ctx, body)
+	if body == "" {
+		body = "FROM forklab_table(" + quote(name) + ")"
+		_, err = db.openTable(name)
+	}
+	if err != nil {
 		return err
 	}
-	if slices.Contains(loaded, name) {
-		kind = "TABLE"
-	}
-	if _, err := db.conn.ExecContext(ctx, fmt.Sprintf("CREATE %s %q AS %s", kind, name, body)); err != nil {
+	if _, err := db.conn.ExecContext(ctx, fmt.Sprintf(create, name, body)); err != nil {
 		return fmt.Errorf("defining %s: %w", name, err)
 	}
 	return nil

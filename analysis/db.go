@@ -10,10 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	_ "github.com/duckdb/duckdb-go/v2" // The driver.
 
+	"github.com/forklab/forklab/analysis/internal/divergence"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -26,6 +28,10 @@ type DB struct {
 	spill   string
 	// defined has the tables and views that a query has needed so far.
 	defined map[string]bool
+	// chosen, if set, are the only pairs of variants to compare.
+	chosen []divergence.Pair
+	// measured is what the divergence views draw on, for each run.
+	measured []*divergence.Result
 }
 
 // Open makes the tables and views of the given runs available to SQL.
@@ -58,10 +64,13 @@ func (db *DB) open(ctx context.Context) (err error) {
 	if db.conn, err = db.pool.Conn(ctx); err != nil {
 		return err
 	}
-	if _, err := db.conn.ExecContext(ctx, "SET temp_directory = "+quote(db.spill)); err != nil {
+	// Most runs have all their scores in `forks`, and so spare a scan of `expectations`.
+	reads := slices.ContainsFunc(db.runs, func(r *runs.Run) bool { return len(r.Plan.Metrics) > 0 || r.Plan.ScoreBy == "expectation" })
+	settings := fmt.Sprintf("SET temp_directory = %s; SET VARIABLE reads_expectations = %t", quote(db.spill), reads)
+	if _, err := db.conn.ExecContext(ctx, settings); err != nil {
 		return err
 	}
-	return errors.Join(db.registerTables(), db.registerFunctions())
+	return errors.Join(db.registerTables(), db.registerComputed(), db.registerFunctions())
 }
 
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

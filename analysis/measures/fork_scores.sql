@@ -1,11 +1,21 @@
 -- Each finished fork's value of each metric: `score`, the mean of all its
--- expectations, and one for each name that its expectations have.
-SELECT run, variant, case_id, trial, 'score' AS metric, score
-FROM forks
+-- expectations, and one for each name that its expectations have. `weight` is 1,
+-- or with `score_by: expectation` the number of expectations behind the value.
+WITH counted AS (
+    SELECT run, variant, case_id, trial, name, sum(score) AS total, count(*) AS size
+    FROM expectations
+    WHERE getvariable('reads_expectations') AND phase = 'main'
+    GROUP BY ALL
+), finished AS (
+    SELECT run, variant, case_id, trial, score, score_by = 'expectation' AS weighed
+    FROM forks JOIN (SELECT run, score_by FROM runs) USING (run)
+    WHERE status = 'done'
+)
+SELECT run, variant, case_id, trial, 'score' AS metric, score, CASE WHEN weighed THEN coalesce(size, 1) ELSE 1 END AS weight
+FROM finished
+LEFT JOIN (SELECT run, variant, case_id, trial, sum(size)::BIGINT AS size FROM counted GROUP BY ALL) USING (run, variant, case_id, trial)
 WHERE score IS NOT NULL
 UNION ALL
-SELECT run, variant, case_id, trial, e.name, avg(e.score)
-FROM expectations e
-JOIN forks f USING (run, variant, case_id, trial)
-WHERE e.name IS NOT NULL AND e.phase = 'main' AND f.status = 'done'
-GROUP BY ALL
+SELECT run, variant, case_id, trial, name, total / size, CASE WHEN weighed THEN size ELSE 1 END
+FROM finished JOIN counted USING (run, variant, case_id, trial)
+WHERE name <> 'score'

@@ -1,9 +1,11 @@
 -- How much of what changed since the snapshot two variants have in common, by
 -- kind of state: the Jaccard index over normalised text, averaged over the cases
 -- and trials in which both finished. `score_gap` is the mean absolute
--- difference of the scores of the rows that both have. Two empty sets give no row.
+-- difference of the scores of the rows that both have. Two empty sets give NULL,
+-- and `compared` counts the pairs of forks that are not that.
 WITH changed AS (
-    SELECT run, variant, case_id, trial, kind, removed, lower(trim(regexp_replace(text, '\s+', ' ', 'g'))) AS text, avg(score) AS score
+    SELECT run, variant, case_id, trial, kind, removed, avg(score) AS score,
+        coalesce(nullif(lower(trim(regexp_replace(text, '\s+', ' ', 'g'))), ''), key) AS text
     FROM state
     GROUP BY ALL
 ), finished AS (
@@ -22,7 +24,9 @@ WITH changed AS (
     FROM items
     GROUP BY run, a, b, case_id, trial, kind
 )
-SELECT run, a, b, kind, avg(jaccard) AS jaccard, avg(score_gap) AS score_gap
-FROM per_fork
-GROUP BY ALL
-ORDER BY ALL
+SELECT run, a, b, kind, avg(jaccard) AS jaccard, avg(score_gap) AS score_gap, count(jaccard) AS compared
+FROM pairs
+JOIN (SELECT DISTINCT run, kind FROM changed) USING (run)
+LEFT JOIN per_fork USING (run, a, b, kind)
+GROUP BY run, a, b, kind, a_position, b_position
+ORDER BY run, a_position, b_position, kind

@@ -1,4 +1,3 @@
--- Every pair of variants, `a` before `b` in the scenario.
-SELECT run, x.variant AS a, y.variant AS b, x.position AS a_position, y.position AS b_position
-FROM variants x JOIN variants y USING (run)
-WHERE x.position < y.position
+-- The pairs of variants that are compared, `a` before `b` in the scenario: all
+-- of them, or in a run of more than 64 variants those with the baseline.
+FROM forklab_computed('pairs')

@@ -1,0 +1,141 @@
+package analysis
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/forklab/forklab/analysis/internal/divergence"
+	"github.com/forklab/forklab/runs"
+)
+
+// maxForAllPairs is the most variants of which every pair is compared.
+const maxForAllPairs = 64
+
+func (db *DB) pairsOf(run *runs.Run) (pairs []divergence.Pair) {
+	if db.chosen != nil {
+		return db.chosen
+	}
+	n := len(run.Plan.Variants)
+	for a := 0; a < n && (a == 0 || n <= maxForAllPairs); a++ {
+		for b := a + 1; b < n; b++ {
+			pairs = append(pairs, divergence.Pair{A: a, B: b})
+		}
+	}
+	return pairs
+}
+
+// registerComputed adds forklab_computed(name), for what takes too long in SQL.
+func (db *DB) registerComputed() error {
+	return duckdb.RegisterTableUDF(db.conn, "forklab_computed", duckdb.RowTableFunction{
+		Config: duckdb.TableFunctionConfig{Arguments: []duckdb.TypeInfo{typeInfo(duckdb.TYPE_VARCHAR)}},
+		BindArguments: func(_ map[string]any, args ...any) (duckdb.RowTableSource, error) {
+			switch args[0] {
+			case "pairs":
+				return db.pairRows(), nil
+			case "divergence":
+				return db.divergenceRows()
+			case "first_steps":
+				return db.firstStepRows()
+			}
+			return nil, fmt.Errorf("there is no measure %q", args[0])
+		},
+	})
+}
+
+// computed is a small table in memory. Its first columns are run, a and b.
+type computed struct {
+	columns []duckdb.ColumnInfo
+	rows    [][]any
+	next    int
+}
+
+func newComputed() *computed { return new(computed).with(duckdb.TYPE_VARCHAR, "run", "a", "b") }
+
+func (c *computed) with(t duckdb.Type, names ...string) *computed {
+	for _, name := range names {
+		c.columns = append(c.columns, duckdb.ColumnInfo{Name: name, T: typeInfo(t)})
+	}
+	return c
+}
+
+func (c *computed) add(run *runs.Run, pair divergence.Pair, cells ...any) {
+	c.rows = append(c.rows, append([]any{run.ID, run.Plan.Variants[pair.A].Name, run.Plan.Variants[pair.B].Name}, cells...))
+}
+
+func (c *computed) ColumnInfos() []duckdb.ColumnInfo { return c.columns }
+
+func (c *computed) Cardinality() *duckdb.CardinalityInfo {
+	return &duckdb.CardinalityInfo{Cardinality: uint(len(c.rows)), Exact: true}
+}
+
+func (c *computed) Init() { c.next = 0 }
+
+func (c *computed) FillRow(row duckdb.Row) (bool, error) {
+	if c.next == len(c.rows) {
+		return false, nil
+	}
+	for i, cell := range c.rows[c.next] {
+		if number, ok := cell.(float64); ok && math.IsNaN(number) {
+			cell = nil
+		}
+		if err := row.SetRowValue(i, cell); err != nil {
+			return false, err
+		}
+	}
+	c.next++
+	return true, nil
+}
+
+func positive(n int) any {
+	if n == 0 {
+		return nil
+	}
+	return n
+}
+
+func (db *DB) pairRows() *computed {
+	c := newComputed().with(duckdb.TYPE_BIGINT, "a_position", "b_position")
+	for _, run := range db.runs {
+		for _, pair := range db.pairsOf(run) {
+			c.add(run, pair, pair.A+1, pair.B+1)
+		}
+	}
+	return c
+}
+
+func (db *DB) measure() error {
+	for i := len(db.measured); i < len(db.runs); i++ {
+		result, err := divergence.Measure(db.runs[i], db.results[i], db.pairsOf(db.runs[i]))
+		if err != nil {
+			return err
+		}
+		db.measured = append(db.measured, result)
+	}
+	return nil
+}
+
+func (db *DB) divergenceRows() (*computed, error) {
+	c := newComputed().with(duckdb.TYPE_VARCHAR, "facet").with(duckdb.TYPE_DOUBLE, "distance", "noise", "p").
+		with(duckdb.TYPE_BIGINT, "first_step", "cases", "trials_needed", "position")
+	err := db.measure()
+	for i, result := range db.measured {
+		for position, f := range result.Facets {
+			c.add(db.runs[i], f.Pair, f.Name, f.Distance, f.Noise, f.P, positive(f.FirstStep), f.Cases, positive(f.TrialsNeeded), position)
+		}
+	}
+	return c, err
+}
+
+func (db *DB) firstStepRows() (*computed, error) {
+	c := newComputed().with(duckdb.TYPE_BOOLEAN, "undecided").with(duckdb.TYPE_VARCHAR, "case_id").
+		with(duckdb.TYPE_BIGINT, "trial", "first_step", "pairs", "position")
+	err := db.measure()
+	for i, result := range db.measured {
+		for _, p := range result.Partings {
+			c.add(db.runs[i], p.Pair, p.Undecided, p.Case, p.Trial, positive(p.FirstStep), p.Pairs, p.A*len(db.runs[i].Plan.Variants)+p.B)
+		}
+	}
+	return c, err
+}
