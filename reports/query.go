@@ -2,14 +2,12 @@ package reports
 
 import (
 	"bufio"
-	"cmp"
 	"context"
+	"database/sql"
 	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"io"
-	"math"
-	"strconv"
+	"regexp"
 	"strings"
 
 	"github.com/forklab/forklab/analysis"
@@ -17,112 +15,108 @@ import (
 	"github.com/forklab/forklab/internal/terminal"
 )
 
-// Query writes the result of SQL as a table, as csv, or as one json array of objects.
+// Query runs SQL, and writes the result of its last statement as a table, as
+// csv, as one json array of objects, or as parquet.
 func Query(ctx context.Context, out io.Writer, db *analysis.DB, query string, style Style) error {
-	rows, err := db.Query(ctx, query)
+	if style.Format == "parquet" {
+		return queryParquet(ctx, out, db, query)
+	}
+	c, err := openCursor(ctx, db, query)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = rows.Close() }()
-	columns, err := rows.Columns()
-	if err != nil {
-		return err
-	}
+	// The writers leave errors to buffered, which remembers its first.
 	buffered := bufio.NewWriter(out)
-	add, finish := rowWriter(buffered, columns, style.Format)
-	values, pointers := make([]any, len(columns)), make([]any, len(columns))
-	for i := range values {
-		pointers[i] = &values[i]
+	switch style.Format {
+	case "json":
+		err = c.writeJSON(buffered)
+	case "csv":
+		err = c.writeCSV(buffered)
+	default:
+		err = c.writeTable(buffered)
 	}
-	for rows.Next() {
-		if err := rows.Scan(pointers...); err != nil {
-			return err
-		}
-		add(values)
-	}
-	if err := rows.Err(); err != nil {
+	if err != nil {
 		return err
 	}
-	finish()
 	return buffered.Flush()
 }
 
-// rowWriter leaves errors to out, which remembers its first.
-func rowWriter(out *bufio.Writer, columns []string, format string) (add func([]any), finish func()) {
-	switch format {
-	case "json":
-		separator := "[\n"
-		return func(values []any) {
-				fmt.Fprintf(out, "%s%s", separator, jsonRow(columns, values))
-				separator = ",\n"
-			}, func() {
-				fmt.Fprint(out, map[string]string{"[\n": "[]\n", ",\n": "\n]\n"}[separator])
-			}
-	case "csv":
-		writer := csv.NewWriter(out)
-		_ = writer.Write(texts(columns, inertCell))
-		return func(values []any) { _ = writer.Write(texts(values, csvCell)) }, writer.Flush
-	default:
-		g := grid{header: columns}
-		cell := func(value any) string { return cmp.Or(map[bool]string{true: "NULL"}[value == nil], cellText(value)) }
-		return func(values []any) { g.rows = append(g.rows, texts(values, cell)) }, func() { fmt.Fprint(out, textGrid(g)) }
-	}
-}
-
-func texts[T any](values []T, text func(T) string) []string {
-	cells := make([]string, len(values))
-	for i, value := range values {
-		cells[i] = text(value)
-	}
-	return cells
-}
-
-func jsonRow(columns []string, values []any) []byte {
-	row := []byte("{")
-	for i, value := range values {
-		data, err := json.Marshal(value)
-		if number, ok := value.(float64); ok && (math.IsNaN(number) || math.IsInf(number, 0)) {
-			data = []byte("null")
-		} else if _, isText := value.(json.Marshaler); err != nil || !isText && isStringer(value) {
-			data = canon.AppendString(nil, cellText(value))
+func (c cursor) writeJSON(out *bufio.Writer) error {
+	separator, ending := "[\n", "[]\n"
+	err := c.each(func(cells []sql.NullString) bool {
+		row := []byte("{")
+		for i, column := range c.columns {
+			row = append(append(append(canon.AppendString(row, column.Name), ':'), column.json(cells[i])...), ',')
 		}
-		row = append(append(append(canon.AppendString(row, columns[i]), ':'), data...), ',')
-	}
-	return append(row[:len(row)-1], '}')
+		fmt.Fprintf(out, "%s%s}", separator, terminal.Safe(string(row[:len(row)-1])))
+		separator, ending = ",\n", "\n]\n"
+		return true
+	})
+	fmt.Fprint(out, ending)
+	return err
 }
 
-func isStringer(value any) bool {
-	_, ok := value.(fmt.Stringer)
-	return ok
+func (c cursor) writeCSV(out *bufio.Writer) error {
+	writer, record := csv.NewWriter(out), make([]string, len(c.columns))
+	defer writer.Flush()
+	for i, column := range c.columns {
+		record[i] = inertCell(column.Name)
+	}
+	_ = writer.Write(record)
+	return c.each(func(cells []sql.NullString) bool {
+		for i, column := range c.columns {
+			if record[i] = cells[i].String; !column.Number {
+				record[i] = inertCell(record[i])
+			}
+		}
+		if len(record) == 1 && record[0] == "" {
+			// Readers skip a blank line, and the row would be lost.
+			writer.Flush()
+			fmt.Fprintln(out, `""`)
+			return true
+		}
+		return writer.Write(record) == nil
+	})
 }
 
-func cellText(value any) string {
-	switch value := value.(type) {
-	case nil:
-		return ""
-	case float64:
-		return strconv.FormatFloat(value, 'f', -1, 64)
-	case []any, map[string]any:
-		data, _ := json.Marshal(value)
-		return string(data)
-	default:
-		return fmt.Sprint(value)
-	}
-}
-
-func csvCell(value any) string {
-	if text, ok := value.(string); ok {
-		return inertCell(text)
-	}
-	return cellText(value)
-}
+var (
+	plainNumber = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
+	formula     = regexp.MustCompile(`^[\s\pZ\x{FEFF}]*[-=+@＝＋－＠]`)
+	// innerFormula starts a cell in a spreadsheet that cuts lines at semicolons or tabs.
+	innerFormula = regexp.MustCompile(`([;\t][ "]*)(=|[-+@][^\s\d]|[-+@][^;\t]*[(|!])`)
+)
 
 // inertCell keeps a spreadsheet from running text as a formula.
 func inertCell(text string) string {
-	text = terminal.Safe(text)
-	_, notNumber := strconv.ParseFloat(text, 64)
-	if first := strings.TrimLeft(text, " \t\n"); first != "" && strings.Contains("=+-@", first[:1]) && notNumber != nil {
+	text = innerFormula.ReplaceAllString(terminal.Safe(text), "$1'$2")
+	if formula.MatchString(text) && !plainNumber.MatchString(text) {
 		return "'" + text
 	}
 	return text
+}
+
+func (c cursor) writeTable(out *bufio.Writer) error {
+	g := resultGrid(c.columns)
+	err := c.each(func(cells []sql.NullString) bool {
+		row := make([]string, len(cells))
+		for i, cell := range cells {
+			if row[i] = "NULL"; cell.Valid {
+				row[i] = cell.String
+			}
+		}
+		g.rows = append(g.rows, row)
+		return true
+	})
+	fmt.Fprint(out, strings.TrimRight(textGrid(g), "\n")+"\n")
+	return err
+}
+
+// resultGrid aligns right the columns of numbers that end a result.
+func resultGrid(columns []column) (g grid) {
+	for i, column := range columns {
+		if g.header = append(g.header, column.Name); !column.Number {
+			g.numeric = i + 1
+		}
+	}
+	return g
 }

@@ -63,6 +63,7 @@ func newApp() *cli.App {
 
 			reportCommand(),
 			queryCommand(),
+			exportCommand(),
 		},
 		EnableBashCompletion: true,
 		// Names of variants may hold commas.

@@ -3,54 +3,76 @@ package main
 import (
 	"errors"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/internal/terminal"
 	"github.com/forklab/forklab/reports"
 	"github.com/forklab/forklab/runs"
 )
 
+func allRunsFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "all", Usage: "use every run in the store"}
+}
+
 func queryCommand() *cli.Command {
 	return &cli.Command{
-		Name: "query", Usage: "run SQL over the tables and views of runs", ArgsUsage: "SQL",
-		Flags: []cli.Flag{
-			runFlag(), &cli.BoolFlag{Name: "all", Usage: "use every run in the store"},
-			choiceFlag("format", "write as `FORMAT`", "table", "csv", "json"), outputFlag(),
-		},
+		Name: "query", Usage: "run SQL over the tables and views of runs; with no SQL, open a prompt", ArgsUsage: "[SQL]",
+		Flags: []cli.Flag{runFlag(), allRunsFlag(), choiceFlag("format", "write as `FORMAT`", "table", "csv", "json", "parquet"), outputFlag()},
 		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 1, 1); err != nil {
+			if err := wantArgs(c, 0, 1); err != nil {
 				return err
 			}
-			chosen, err := chosenRuns(c)
-			if err != nil {
-				return err
+			format := formatFor(c, "csv", "json", "parquet")
+			switch {
+			case !c.Args().Present() && (format == "parquet" || c.IsSet("output")):
+				return errors.New("a file holds the result of one query; give the SQL as an argument")
+			case format == "parquet" && !c.IsSet("output") && terminal.Is(os.Stdout):
+				return errors.New("parquet is not text; add -o FILE")
 			}
-			db, err := analysis.Open(c.Context, chosen...)
+			db, _, err := openRuns(c, c.String("run"))
 			if err != nil {
 				return err
 			}
 			defer db.Close()
-			return output(c, func(out io.Writer, style reports.Style) error {
-				return reports.Query(c.Context, out, db, c.Args().First(), style)
+			if !c.Args().Present() {
+				return runPrompt(c.Context, db, format)
+			}
+			return output(c, func(out io.Writer, _ reports.Style) error {
+				return reports.Query(c.Context, out, db, c.Args().First(), reports.Style{Format: format})
 			})
 		},
 	}
 }
 
-func chosenRuns(c *cli.Context) (chosen []*runs.Run, err error) {
-	if !c.Bool("all") {
-		run, err := lab(c).Store.Find(c.String("run"))
+// formatFor returns --format or, where that is left out, the one of formats that --output ends in.
+func formatFor(c *cli.Context, formats ...string) string {
+	extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(c.String("output")), "."))
+	if !c.IsSet("format") && slices.Contains(formats, extension) {
+		return extension
+	}
+	return c.String("format")
+}
+
+// openRuns opens the run that ref names, or with --all every run.
+func openRuns(c *cli.Context, ref string) (db *analysis.DB, chosen []*runs.Run, err error) {
+	switch {
+	case !c.Bool("all"):
+		run, err := lab(c).Store.Find(ref)
 		if chosen = append(chosen, run); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-	} else if c.IsSet("run") {
-		return nil, errors.New("--all and --run exclude each other; give one")
-	} else {
+	case ref != "":
+		return nil, nil, errors.New("--all and a run exclude each other; give one")
+	default:
 		for run, err := range lab(c).Store.All() {
 			if chosen = append(chosen, run); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 		}
 		slices.Reverse(chosen)
@@ -60,5 +82,6 @@ func chosenRuns(c *cli.Context) (chosen []*runs.Run, err error) {
 			notef("note: the run %s is %s, so its results are partial", run.ID, run.Status)
 		}
 	}
-	return chosen, nil
+	db, err = analysis.Open(c.Context, chosen...)
+	return db, chosen, err
 }

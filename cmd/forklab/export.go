@@ -1,0 +1,41 @@
+package main
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/forklab/forklab/reports"
+)
+
+func exportCommand() *cli.Command {
+	return &cli.Command{
+		Name: "export", Usage: "write every table and view of a run as Parquet files or a DuckDB database", ArgsUsage: "[RUN]",
+		Flags: []cli.Flag{
+			allRunsFlag(), choiceFlag("format", "write as `FORMAT`", "parquet", "duckdb"),
+			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write to the folder or file at `PATH`", DefaultText: "the run's id", TakesFile: true},
+		},
+		Action: func(c *cli.Context) error {
+			if err := wantArgs(c, 0, 1); err != nil {
+				return err
+			}
+			db, chosen, err := openRuns(c, c.Args().First())
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			format, name := formatFor(c, "duckdb"), filepath.Base(chosen[0].ID)
+			if c.Bool("all") {
+				name = "all-runs"
+			}
+			path := cmp.Or(c.String("output"), strings.TrimSuffix(name+"."+format, ".parquet"))
+			if err := reports.Export(c.Context, db, format, path); err != nil {
+				return err
+			}
+			notef("wrote %s", path)
+			return nil
+		},
+	}
+}
