@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/child"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
@@ -43,6 +44,8 @@ type fork struct {
 
 	record  runs.Fork
 	changes rowSet
+	// logged is the size of the record's standard error.
+	logged int
 	// inherited counts the calls that another variant made before this one branched off.
 	inherited int
 	// firstMiss is the first request that the reference did not answer.
@@ -94,6 +97,7 @@ func (f *fork) run(ctx context.Context) {
 		err = context.Cause(ctx)
 	}
 	if f.mind != nil {
+		f.keepStderr()
 		err = cmp.Or(err, guard(f.mind.Close))
 	}
 	f.conclude(err)
@@ -167,7 +171,9 @@ func (f *fork) branch(ctx context.Context, leaving []*scenarios.Variant, elapsed
 	if err := f.freeze(ctx); err != nil {
 		return err
 	}
+	f.keepStderr()
 	b := *f
+	b.record.Stderr = slices.Clip(f.record.Stderr)
 	b.members, b.mind, b.calls, b.next, b.elapsed = leaving, nil, f.calls.Branch(), f.next+1, f.elapsed+elapsed
 	b.record.Steps, b.record.Calls, b.record.Expectations = slices.Clip(f.record.Steps), slices.Clip(f.record.Calls), slices.Clip(f.record.Expectations)
 	b.record.Measures, b.changes, b.inherited = maps.Clone(f.record.Measures), f.changes.clone(), len(f.record.Calls)
@@ -249,7 +255,7 @@ func statusOf(err error) (status, failureType string) {
 		failureType = typed.FailureType()
 	}
 	var failure *recorder.Failure
-	if errors.As(err, &failure) && failure.Stops || errors.Is(err, context.Canceled) {
+	if errors.As(err, &failure) && failure.Stops || errors.Is(err, context.Canceled) || failureType == child.NotInstalled {
 		return runs.Stopped, cmp.Or(failureType, recorder.Stopped)
 	}
 	return runs.Error, failureType

@@ -34,7 +34,10 @@ func builtInKinds() []minds.Kind {
 	return []minds.Kind{chat.Kind()}
 }
 
-func (l Lab) kind(mind scenarios.Mind, _ string) (minds.Kind, error) {
+func (l Lab) kind(mind scenarios.Mind, dir string) (minds.Kind, error) {
+	if len(mind.Command) > 0 {
+		return processKind(mind, dir), nil
+	}
 	var names []string
 	for _, kinds := range [][]minds.Kind{l.Minds, builtInKinds()} {
 		for _, kind := range kinds {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/forklab/forklab/harness/internal/grade"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
@@ -41,6 +42,7 @@ type runner struct {
 	writer   *runs.Writer
 	recorder *recorder.Recorder
 	queue    *queue
+	scorers  grade.Scorers
 	// abort ends the run at once, when results can no longer be stored.
 	abort context.CancelCauseFunc
 
@@ -119,6 +121,8 @@ func (r *runner) stopReason(ctx context.Context, err error) string {
 
 func (r *runner) run(ctx context.Context) (err error) {
 	defer closeKinds(r.plan.Scenario)
+	r.scorers.Dir, r.scorers.Secrets = r.writer.ScenarioDir, withholdKeys(r.plan.whole)
+	defer r.scorers.Close()
 	r.recorder, err = recorder.New(recorder.Options{
 		Sources: r.sources, Offline: r.options.Calls == Recorded, Journal: r.writer,
 		Earlier: r.earlier.answers, Counted: r.earlier.counted, MaxCost: r.plan.Limits.Cost, MaxCalls: r.plan.Limits.Calls,

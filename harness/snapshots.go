@@ -26,6 +26,10 @@ func (f *fork) restart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if mind, ok := f.mind.(program); ok {
+		f.keepStderr()
+		mind.Kill()
+	}
 	if mind := f.mind; mind != nil {
 		f.mind = nil
 		if err := mind.Close(); err != nil {

@@ -49,6 +49,7 @@ func (f *fork) step(ctx context.Context, s scenarios.Stimulus) (outcome minds.Ou
 		err = context.Cause(ctx)
 	}
 	f.addStep(s, h, outcome, err)
+	f.keepStderr()
 	return outcome, err
 }
 
@@ -135,6 +136,7 @@ func (f *fork) judge(ctx context.Context, expectations []scenarios.Expectation, 
 				evidence.Rows = lister.Rows
 			}
 		}
+		evidence.Scorer = func() (runs.Expectation, error) { return f.askScorer(ctx, e, steps) }
 		result, err := grade.Evaluate(e, evidence)
 		if err != nil {
 			return fmt.Errorf("scoring %s: %w", cmp.Or(e.Name, e.Kind), err)

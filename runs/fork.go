@@ -78,6 +78,15 @@ type Fork struct {
 	Expectations  []Expectation      `json:"expectations,omitempty"`
 	State         []minds.Row        `json:"state,omitempty"`
 	Measures      map[string]float64 `json:"measures,omitempty"`
+	Stderr        []Stderr           `json:"stderr,omitempty"`
+}
+
+// Stderr is what a program wrote to standard error during a step or just after it.
+type Stderr struct {
+	Step int `json:"step"`
+	// Source is mind or scorer.
+	Source string `json:"source"`
+	Text   string `json:"text"`
 }
 
 // Step is one stimulus and what followed. One that did not run has no Digest.

@@ -45,6 +45,9 @@ func (t *tableSet) addDetails(f *Fork) {
 	for i, e := range f.Expectations {
 		t.phaseRow("expectations", f).positive(e.Step).int(i + 1).text(e.Kind).orNull(e.Name).float(&e.Score).bool(&e.Passed).orNull(e.Reason)
 	}
+	for _, s := range f.Stderr {
+		t.phaseRow("stderr", f).positive(s.Step).text(s.Source).text(s.Text)
+	}
 	if m := f.Mismatch; m != nil {
 		t.phaseRow("mismatches", f).positive(m.Step).text(m.Label).text(m.Reason).orNull(m.Path).orNull(m.Was).orNull(m.Now).
 			list(m.OnlyRecorded).list(m.OnlyReplayed).list(m.Components)

@@ -44,6 +44,7 @@ var schemas = []struct{ table, columns string }{
 	{"expectations", phaseColumns + "step:int seq:int kind name score:float passed:bool reason"},
 	{"state", forkColumns + "kind key text score:float removed:bool"},
 	{"measures", forkColumns + "name value:float"},
+	{"stderr", phaseColumns + "step:int source text"},
 	{"mismatches", phaseColumns + "step:int label reason path recorded replayed only_recorded only_replayed components"},
 }
 

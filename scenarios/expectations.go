@@ -11,7 +11,7 @@ import (
 
 var (
 	replyKinds       = []string{"contains", "not_contains", "equals", "word", "set", "matches", "json", "judge"}
-	expectationKinds = slices.Concat(replyKinds, []string{"event", "no_event", "tool_called", "state"})
+	expectationKinds = slices.Concat(replyKinds, []string{"event", "no_event", "tool_called", "state", "command"})
 )
 
 func parseExpectations(list *tree.Node, problems *problem.List) (expectations []Expectation) {
@@ -42,6 +42,8 @@ func (e *Expectation) parseValue(value *tree.Node, problems *problem.List) {
 	switch e.Kind {
 	case "json":
 		e.Data = value.JSON()
+	case "command":
+		e.Data = parseScorer(value, problems)
 	case "set":
 		var words []string
 		tree.Decode(value, e.Kind, &words, problems)

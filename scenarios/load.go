@@ -67,6 +67,8 @@ type loader struct {
 	resolver Resolver
 	problems *problem.List
 	isWarmup bool
+	// dir is where commands run, a warm-up's too.
+	dir string
 
 	root     *tree.Node
 	document document
@@ -78,7 +80,7 @@ type loader struct {
 // Load reads and checks the scenario at path.
 func Load(path string, resolver Resolver) (*Scenario, error) {
 	var problems problem.List
-	l := &loader{resolver: resolver, problems: &problems}
+	l := &loader{resolver: resolver, problems: &problems, dir: filepath.Dir(path)}
 	if root := tree.ReadYAML(path, &problems); root != nil {
 		l.load(path, root)
 	}
@@ -130,16 +132,14 @@ func (l *loader) requiredStimuli(parent *tree.Node, path string) []Stimulus {
 func (l *loader) loadMind() {
 	node, mind := l.document.Mind, Mind{Name: "chat"}
 	if node.Is(tree.Map) {
-		var process struct {
-			Command []string `json:"command"`
+		if mind = parseProcessMind(node, l.problems); mind.Command == nil {
+			return
 		}
-		tree.Decode(node, "mind", &process, l.problems)
-		mind = Mind{Name: "process", Command: process.Command}
 	} else {
 		tree.Decode(node, "mind", &mind.Name, l.problems)
 	}
 	l.scenario.Mind = mind
-	kind, err := l.resolver.Kind(mind, filepath.Dir(l.scenario.Path))
+	kind, err := l.resolver.Kind(mind, l.dir)
 	if err != nil {
 		l.problems.Add(l.root.Nearest("mind").Problem("", "%v", err))
 		return

@@ -52,6 +52,10 @@ type Scenario struct {
 type Mind struct {
 	Name    string   `json:"name"`
 	Command []string `json:"command,omitempty"`
+	// Timeout, Fresh and PassEnv go with a Command; see process.Options.
+	Timeout time.Duration `json:"timeout,omitempty"`
+	Fresh   bool          `json:"fresh,omitempty"`
+	PassEnv []string      `json:"pass_env,omitempty"`
 }
 
 // Variant is one variant's effective settings.

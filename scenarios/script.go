@@ -102,6 +102,7 @@ func (f *filler) listed(s Stimulus) (stimuli []Stimulus) {
 		item, ok := Stimulus{Kind: minds.Observe, Text: node.Text, at: f.c.at}, true
 		if !node.IsScalar() {
 			item, ok = parseStimulus(node, &f.problems)
+			refuseScorers(item, &f.problems)
 		}
 		if item.Kind == each {
 			f.problems.Add(node.Problem("list the stimuli themselves", "an item of the column %q is another `each`", column))

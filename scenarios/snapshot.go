@@ -77,13 +77,13 @@ func (l *loader) loadWarmup(node *tree.Node, path string) {
 			root = root.With(key, value)
 		}
 	}
-	warmup := &loader{resolver: l.resolver, problems: l.problems, isWarmup: true}
+	warmup := &loader{resolver: l.resolver, problems: l.problems, isWarmup: true, dir: l.dir}
 	// Inherited routes may name the scenario's simulated user.
 	warmup.usage.inheritedRoles = l.usage.fixedRoles
 	warmup.load(path, root)
 	w := warmup.scenario
 	switch {
-	case w == nil:
+	case w == nil || w.Kind == nil || l.scenario.Kind == nil:
 	case len(w.Variants)*len(w.Cases)*w.Trials > 1 || w.Setup != nil:
 		l.problems.Add(node.Problem("remove its setup and its extra variants, cases and trials", "the warm-up %s must be a single fork", filepath.Base(path)))
 	case w.Mind.Name != l.scenario.Mind.Name:

@@ -85,6 +85,14 @@ func (m *Model) URL(path string) (string, error) {
 
 var variable = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
 
+// URLVariables names the variables in the model's base URL.
+func (m *Model) URLVariables() (names []string) {
+	for _, match := range variable.FindAllStringSubmatch(m.BaseURL, -1) {
+		names = append(names, match[1])
+	}
+	return names
+}
+
 // expand fills ${NAME} and ${NAME:-default}, and names a variable that has no value.
 func expand(text string) (expanded, unset string) {
 	expanded = variable.ReplaceAllStringFunc(text, func(reference string) string {

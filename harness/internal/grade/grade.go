@@ -23,6 +23,8 @@ type Evidence struct {
 	Rows func() []minds.Row
 	// Judge asks the scenario's judge.
 	Judge func(minds.Prompt) (minds.Answer, error)
+	// Scorer runs the user's own program.
+	Scorer func() (runs.Expectation, error)
 }
 
 // Evaluate scores one expectation. An error means that it could not be scored,
@@ -31,6 +33,8 @@ func Evaluate(e scenarios.Expectation, evidence Evidence) (runs.Expectation, err
 	result := runs.Expectation{Kind: e.Kind, Name: e.Name}
 	var err error
 	switch e.Kind {
+	case "command":
+		return evidence.Scorer()
 	case "judge":
 		result.Passed, result.Reason, err = judge(e.Text, evidence)
 	case "event", "no_event":

@@ -1,0 +1,81 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/forklab/forklab/harness/internal/grade"
+	"github.com/forklab/forklab/internal/child"
+	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/minds/process"
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/scenarios"
+)
+
+// maxLogs bounds the standard error that one fork keeps. The latest stays.
+const maxLogs = 1 << 20
+
+// program is a mind that runs in another process.
+type program interface {
+	// Dir returns the fork's own folder.
+	Dir() (string, error)
+	// Stderr returns what it has written there since the last time of asking.
+	Stderr() string
+	Kill()
+}
+
+func processKind(mind scenarios.Mind, dir string) minds.Kind {
+	return process.Kind(process.Options{Command: mind.Command, Dir: dir, Timeout: mind.Timeout, Fresh: mind.Fresh, PassEnv: mind.PassEnv})
+}
+
+// withholdKeys keeps the secrets of every model from the scenario's minds, and returns their names.
+func withholdKeys(scenario *scenarios.Scenario) (secrets child.Secrets) {
+	for s := scenario; s != nil; s = s.Warmup {
+		for _, v := range append(slices.Clip(s.Variants), s.Base) {
+			for _, model := range v.Models {
+				secrets.Keys, secrets.URLs = append(secrets.Keys, model.KeyEnv), append(secrets.URLs, model.URLVariables()...)
+			}
+		}
+	}
+	for s := scenario; s != nil; s = s.Warmup {
+		if kind, ok := s.Kind.(interface{ Withhold(child.Secrets) }); ok {
+			kind.Withhold(secrets)
+		}
+	}
+	return secrets
+}
+
+// keepStderr files what the mind has written under the last step.
+func (f *fork) keepStderr() {
+	if mind, ok := f.mind.(program); ok {
+		f.log(scopeMind, mind.Stderr())
+	}
+}
+
+func (f *fork) log(source, text string) {
+	if text == "" {
+		return
+	}
+	logs := append(f.record.Stderr, runs.Stderr{Step: f.lastStep(), Source: source, Text: text})
+	for f.logged += len(text); f.logged > maxLogs; logs = logs[1:] {
+		f.logged -= len(logs[0].Text)
+	}
+	f.record.Stderr = logs
+}
+
+// askScorer runs a `command` expectation. Its model calls are the judge's, so no variant changes them.
+func (f *fork) askScorer(ctx context.Context, e scenarios.Expectation, steps []runs.Step) (runs.Expectation, error) {
+	h := f.newHost(f.lastStep(), scopeJudge)
+	submission := grade.Submission{Row: f.row.Row, Steps: steps, Host: h}
+	mind, err := f.awake(ctx)
+	if mind, ok := mind.(program); ok {
+		submission.Dir, err = mind.Dir()
+	}
+	if err != nil {
+		return runs.Expectation{}, err
+	}
+	result, stderr, err := f.runner.scorers.Score(ctx, e, submission)
+	f.log("scorer", stderr)
+	return result, cmp.Or(h.end(), err)
+}

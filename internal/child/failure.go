@@ -1,0 +1,59 @@
+package child
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/forklab/forklab/minds"
+)
+
+// The types of failure.
+const (
+	// NotInstalled is a missing program or package. The fork is not at fault.
+	NotInstalled  = "not_installed"
+	ProtocolError = "protocol_error"
+	crashed       = "crashed"
+	hung          = "hung"
+	flooded       = "flooded"
+	raised        = "raised"
+)
+
+func (p *Process) failure(failureType, format string, args ...any) error {
+	return &minds.Failure{Type: failureType, Message: "`" + p.name + "` " + fmt.Sprintf(format, args...)}
+}
+
+var (
+	missingPythonModule = regexp.MustCompile(`ModuleNotFoundError: No module named '([^'.]+)`)
+	missingNodePackage  = regexp.MustCompile(`Cannot find (?:package|module) '([^'./][^']*)'`)
+	errorLine           = regexp.MustCompile(`(?m)^(?:[\w.]*(?:Error|Exception)\b|panic:).*`)
+)
+
+// died explains why standard output ended before an answer.
+func (p *Process) died(method string) error {
+	if !p.exitsSoon() {
+		return p.failure(ProtocolError, "closed its standard output before it answered `%s`", method)
+	}
+	stderr, flood := p.stderr.peek()
+	if flood {
+		return p.failure(flooded, "wrote more than %d MiB to standard error for one `%s`; log less", maxOutput>>20, method)
+	}
+	if match := missingPythonModule.FindStringSubmatch(stderr); match != nil && !p.answered {
+		return p.failure(NotInstalled, "needs the Python module %q; install it with pip (`pip install -r requirements.txt` if the scenario has that file), or activate the environment that has it", match[1])
+	}
+	if match := missingNodePackage.FindStringSubmatch(stderr); match != nil && !p.answered {
+		return p.failure(NotInstalled, "needs the Node package %q; run `npm install` in the scenario's folder", match[1])
+	}
+	return p.failure(crashed, "%s before it answered `%s`: %s", p.describeEnding(), method, lastWords(stderr))
+}
+
+// lastWords picks the line most likely to name the cause. Python puts it last, Node and Go above a stack.
+func lastWords(stderr string) string {
+	stderr = strings.TrimSpace(strings.ToValidUTF8(stderr, "\uFFFD"))
+	line := stderr[strings.LastIndexByte(stderr, '\n')+1:]
+	if errors := errorLine.FindAllString(stderr, -1); errors != nil {
+		line = errors[len(errors)-1]
+	}
+	return fmt.Sprintf("%.500s", cmp.Or(line, "it wrote nothing to standard error"))
+}

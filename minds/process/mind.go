@@ -1,0 +1,210 @@
+package process
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/child"
+	"github.com/forklab/forklab/minds"
+)
+
+// dirMark stands for the fork's folder in results, whose real path differs in every fork.
+const dirMark = "$FORKLAB_DIR"
+
+// mind takes a folder and a process only once it needs them.
+type mind struct {
+	kind     *kind
+	settings minds.Settings
+	fork     minds.Fork
+	from     *state
+
+	dir     string
+	process *child.Process
+	changes []minds.Row
+}
+
+// Dir returns the fork's own folder.
+func (m *mind) Dir() (string, error) {
+	if m.dir != "" {
+		return m.dir, nil
+	}
+	// A program that resolves the path must find the same one, or it could not be masked.
+	temp, err := filepath.Abs(os.TempDir())
+	if err == nil {
+		temp, err = filepath.EvalSymlinks(temp)
+	}
+	if err == nil {
+		m.dir, err = os.MkdirTemp(temp, "forklab-fork-")
+	}
+	if err == nil {
+		err = m.from.writeFolder(m.dir)
+	}
+	if err != nil {
+		return "", fmt.Errorf("making the fork's folder: %w", err)
+	}
+	return m.dir, nil
+}
+
+func (m *mind) restore(ctx context.Context) error {
+	// After a restart, no process may remember what the snapshot left out.
+	fresh := m.kind.fresh || m.fork.Continued && m.from.loaded
+	var err error
+	m.process, err = m.kind.pool.Use(fresh, func(p *child.Process) error {
+		dir, err := m.Dir()
+		if err != nil {
+			return err
+		}
+		_, err = p.Call(ctx, child.Request{Method: "restore", Params: map[string]any{
+			"state": json.RawMessage(replace(m.from.Agent, dirMark, dir)), "dir": dir, "config": orEmpty(m.settings.Config), "personality": m.settings.Personality,
+			"seed": m.fork.Seed, "case": m.fork.Case, "trial": m.fork.Trial, "now": timestamp(m.fork.Now),
+		}})
+		if err != nil {
+			// Another process may get a try, and must not find what this one left.
+			m.removeDir()
+		}
+		return err
+	})
+	return err
+}
+
+func orEmpty(config json.RawMessage) json.RawMessage {
+	if config == nil {
+		return json.RawMessage("{}")
+	}
+	return config
+}
+
+func timestamp(now time.Time) string { return now.UTC().Format(time.RFC3339Nano) }
+
+// replace swaps text inside the strings of some JSON. It leaves nil as it is.
+func replace(data []byte, old, replacement string) []byte {
+	escape := func(text string) []byte {
+		quoted := canon.AppendString(nil, text)
+		return quoted[1 : len(quoted)-1]
+	}
+	if !bytes.Contains(data, escape(old)) {
+		return data
+	}
+	return bytes.ReplaceAll(data, escape(old), escape(replacement))
+}
+
+type stepResult struct {
+	Reply  string `json:"reply"`
+	Done   bool   `json:"done"`
+	Events []struct {
+		Type      string          `json:"type"`
+		Component string          `json:"component"`
+		Summary   string          `json:"summary"`
+		Payload   json.RawMessage `json:"payload"`
+	} `json:"events"`
+	State    []minds.Row         `json:"state"`
+	Measures map[string]*float64 `json:"measures"`
+}
+
+func (m *mind) Step(ctx context.Context, host minds.Host, stimulus minds.Stimulus) (minds.Outcome, error) {
+	if m.process == nil {
+		if err := m.restore(ctx); err != nil {
+			return minds.Outcome{}, err
+		}
+	}
+	params := map[string]any{"kind": stimulus.Kind, "text": stimulus.Text, "data": stimulus.Data, "now": timestamp(host.Now()), "seed": host.Rand().Int32()}
+	data, err := m.process.Call(ctx, child.Request{Method: "step", Params: params, Host: host, Dir: m.dir})
+	if err != nil {
+		return minds.Outcome{}, err
+	}
+	var result stepResult
+	if err := m.process.Decode("step", replace(data, m.dir, dirMark), &result); err != nil {
+		return minds.Outcome{}, err
+	}
+	if stimulus.Kind == minds.Say && !gjson.GetBytes(data, "reply").Exists() {
+		return minds.Outcome{}, m.process.Invalid("step", "it has no `reply` to a `say`")
+	}
+	return m.accept(host, result)
+}
+
+func (m *mind) accept(host minds.Host, result stepResult) (minds.Outcome, error) {
+	for _, e := range result.Events {
+		if e.Type == "" {
+			return minds.Outcome{}, m.process.Invalid("step", "an event has no `type`")
+		}
+		host.Emit(minds.Event{Type: e.Type, Component: e.Component, Summary: e.Summary, Payload: e.Payload})
+	}
+	if slices.ContainsFunc(result.State, func(row minds.Row) bool { return row.Kind == "" || row.Key == "" }) {
+		return minds.Outcome{}, m.process.Invalid("step", "a row of `state` lacks its `kind` or `key`")
+	}
+	m.changes = append(m.changes, result.State...)
+	outcome := minds.Outcome{Reply: result.Reply, Done: result.Done, Changes: result.State, Measures: map[string]float64{}}
+	for name, value := range result.Measures {
+		// Null says that a measure is undefined, which is not zero.
+		if outcome.Measures[name] = math.NaN(); value != nil {
+			outcome.Measures[name] = *value
+		}
+	}
+	return outcome, nil
+}
+
+func (m *mind) Freeze(ctx context.Context) (minds.State, error) {
+	if m.process == nil {
+		return m.from, nil
+	}
+	data, err := m.process.Call(ctx, child.Request{Method: "snapshot", Params: struct{}{}})
+	if err != nil {
+		return nil, err
+	}
+	var result struct {
+		State json.RawMessage `json:"state"`
+	}
+	if err := m.process.Decode("snapshot", replace(data, m.dir, dirMark), &result); err != nil {
+		return nil, err
+	}
+	s := &state{Version: stateVersion, Agent: result.State, Rows: m.Rows()}
+	if err := s.readFolder(m.dir); err != nil {
+		return nil, fmt.Errorf("copying the fork's folder: %w", err)
+	}
+	return s, nil
+}
+
+// Rows lists the state that the program has reported, in this fork and before it.
+func (m *mind) Rows() []minds.Row { return latestRows(slices.Concat(m.from.Rows, m.changes)) }
+
+// Stderr returns what the program has written there since the last time of asking.
+func (m *mind) Stderr() string {
+	if m.process == nil {
+		return ""
+	}
+	return m.process.Stderr()
+}
+
+// Kill ends the process, so that Close cannot hand it to another fork.
+func (m *mind) Kill() {
+	if m.process != nil {
+		m.process.Kill()
+	}
+}
+
+func (m *mind) Close() error {
+	if m.process != nil {
+		m.kind.pool.Release(m.process, !m.kind.fresh)
+		m.process = nil
+	}
+	m.removeDir()
+	return nil
+}
+
+// removeDir ignores failure: a leftover in the temporary folder does not spoil a result.
+func (m *mind) removeDir() {
+	if m.dir != "" {
+		_ = os.RemoveAll(m.dir)
+		m.dir = ""
+	}
+}
