@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/forklab/forklab/minds"
@@ -204,5 +205,8 @@ type phaseError struct {
 	err   error
 }
 
-func (e *phaseError) Error() string { return "the " + e.phase + " did not finish: " + e.err.Error() }
+func (e *phaseError) Error() string {
+	return "the " + strings.Replace(e.phase, runs.Warmup, "warm-up", 1) + " did not finish: " + e.err.Error()
+}
+
 func (e *phaseError) Unwrap() error { return e.err }

@@ -44,10 +44,8 @@ func (f *fork) step(ctx context.Context, s scenarios.Stimulus) (outcome minds.Ou
 		outcome, err = f.apply(ctx, h, s)
 		return err
 	})
-	// A mind that swallows a miss or a stop must not go on as if it had an answer.
-	if err = cmp.Or(h.end(), err); err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
+	// A mind that swallows a miss, a stop or its deadline must not go on as if all were well.
+	err = cmp.Or(context.Cause(ctx), h.end(), err)
 	f.addStep(s, h, outcome, err)
 	f.keepStderr()
 	return outcome, err

@@ -27,6 +27,12 @@ func (l *loader) checkScripts() {
 	l.usage.ids, l.usage.fixedRoles = map[string]bool{}, map[string]place{}
 	// The written script counts too, for when its cases could not be read.
 	l.noteScript(Script{Stimuli: s.Stimuli, Expect: s.Expect}, nil)
+	if s.Cases == nil {
+		fixed := slices.DeleteFunc(slices.Clone(s.Stimuli), func(s Stimulus) bool { return len(columnsNeeded([]Stimulus{s}, nil)) > 0 })
+		var f filler
+		f.script(fixed, nil)
+		*l.problems = append(*l.problems, f.problems...)
+	}
 	for _, c := range s.Cases {
 		l.noteScript(s.Script(c, 1))
 	}

@@ -13,9 +13,6 @@ import (
 // flagsFirst moves a command's flags ahead of its arguments, because the
 // library stops reading flags at the first argument. All after "--" stays an argument.
 func flagsFirst(app *cli.App, args []string) []string {
-	if slices.Contains(args, "--generate-bash-completion") {
-		return args
-	}
 	path, commands, known := args[:1:1], app.Commands, app.Flags
 	var flags, arguments []string
 	for rest := args[1:]; len(rest) > 0; rest = rest[1:] {
@@ -87,7 +84,7 @@ func unknownCommand(c *cli.Context) error {
 		return cli.ShowSubcommandHelp(c)
 	}
 	var known []string
-	for _, command := range c.Command.Subcommands {
+	for _, command := range c.Command.VisibleCommands() {
 		known = append(known, command.Name)
 	}
 	return fmt.Errorf("unknown command %q; %s", c.Args().First(), problem.Choose(c.Args().First(), known))

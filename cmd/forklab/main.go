@@ -61,11 +61,17 @@ func newApp() *cli.App {
 			checkCommand(),
 			replayCommand(),
 
+			runsCommand(),
 			reportCommand(),
+			showCommand(),
+			diffCommand(),
 			queryCommand(),
 			exportCommand(),
+
+			schemaCommand(),
+			completionCommand(),
+			candidatesCommand(),
 		},
-		EnableBashCompletion: true,
 		// Names of variants may hold commas.
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {},

@@ -59,7 +59,7 @@ func (l List) Err() error {
 		}
 	}
 	slices.SortStableFunc(unique, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.What, b.What))
 	})
 	return unique
 }

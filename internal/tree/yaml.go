@@ -19,9 +19,10 @@ import (
 const maxAliasedNodes = 1_000_000
 
 var (
-	jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
-	bareDot    = regexp.MustCompile(`^(-?)(\.\d+)$`)
-	syntaxLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	jsonNumber  = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
+	bareDot     = regexp.MustCompile(`^(-?)(\.\d+)$`)
+	parserError = regexp.MustCompile(`did not find expected (',' or|key|'-' indicator|node content|<document start>)`)
+	syntaxLine  = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 )
 
 // ReadYAML reads a file that holds one YAML document. It returns nil when the
@@ -70,6 +71,13 @@ func syntaxProblem(file string, err error) problem.Problem {
 	if match := syntaxLine.FindStringSubmatch(p.What); match != nil {
 		p.Line, _ = strconv.Atoi(match[1])
 		p.What = "not valid YAML: " + p.What[len(match[0]):]
+	}
+	// The library counts lines from 0 in its parser's errors, and from 1 in its scanner's.
+	if parserError.MatchString(p.What) {
+		p.Line++
+	}
+	if strings.Contains(p.What, "expected ','") {
+		p.Mend = `close the bracket, and inside brackets quote text that holds "?", "," or ": "`
 	}
 	return p
 }

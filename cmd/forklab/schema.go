@@ -1,0 +1,23 @@
+package main
+
+import (
+	"io"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/scenarios"
+)
+
+func schemaCommand() *cli.Command {
+	return &cli.Command{
+		Name: "schema", Usage: "print the JSON Schema of scenarios, for editors",
+		Flags: []cli.Flag{outputFlag()},
+		Action: func(c *cli.Context) error {
+			return output(c, func(out io.Writer, _ reports.Style) error {
+				_, err := io.WriteString(out, scenarios.Schema())
+				return err
+			})
+		},
+	}
+}
