@@ -7,8 +7,6 @@ package harness
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/forklab/forklab/internal/problem"
 	"github.com/forklab/forklab/minds"
@@ -47,16 +45,4 @@ func (l Lab) kind(mind scenarios.Mind, dir string) (minds.Kind, error) {
 		}
 	}
 	return nil, fmt.Errorf("unknown mind %q; %s", mind.Name, problem.Choose(mind.Name, names))
-}
-
-func (l Lab) storedSnapshot(name string) (*minds.Snapshot, error) {
-	data, err := os.ReadFile(l.storedSnapshotPath(name))
-	if err != nil {
-		return nil, fmt.Errorf("%s has no snapshot of that name; take it with a `snapshot` stimulus, or give the path of a .json file", l.Store.Dir)
-	}
-	return minds.ParseSnapshot(data)
-}
-
-func (l Lab) storedSnapshotPath(name string) string {
-	return filepath.Join(l.Store.Dir, "snapshots", name+snapshotExtension)
 }

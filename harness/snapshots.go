@@ -4,12 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"os"
 	"path"
-	"path/filepath"
 	"time"
-
-	"github.com/google/renameio/v2"
 
 	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/minds"
@@ -52,12 +48,11 @@ func (f *fork) takeSnapshot(ctx context.Context, name string) error {
 		if f.record.Phase != runs.Main {
 			file = f.record.Phase + "." + file
 		}
-		snapshot, err := r.saveSnapshot(path.Join(name, file), f.state, f.now)
-		if err != nil {
+		if _, err := r.saveSnapshot(path.Join(name, file), f.state, f.now); err != nil {
 			return err
 		}
 		if r.writer.Totals.Planned == 1 && !r.plan.filtered && (r.command == "run" || r.command == "record") {
-			return r.lab.storeSnapshot(name, snapshot)
+			return f.storeSnapshot(ctx, name)
 		}
 	}
 	return nil
@@ -83,16 +78,4 @@ func (r *runner) saveSnapshot(name string, state minds.State, now time.Time) (*m
 		return nil, err
 	}
 	return snapshot, r.writer.WriteFile(path.Join("snapshots", name), data)
-}
-
-func (l Lab) storeSnapshot(name string, snapshot *minds.Snapshot) error {
-	data, err := plainJSON(snapshot)
-	if err != nil {
-		return err
-	}
-	file := l.storedSnapshotPath(name)
-	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-		return err
-	}
-	return renameio.WriteFile(file, data, 0o644)
 }

@@ -68,6 +68,10 @@ func newApp() *cli.App {
 			queryCommand(),
 			exportCommand(),
 
+			mindCommand(),
+			snapshotCommand(),
+			compareCommand(),
+
 			schemaCommand(),
 			completionCommand(),
 			candidatesCommand(),

@@ -51,3 +51,12 @@ func unreadable(path string, err error) error {
 	}
 	return problem.Problem{File: path, What: "cannot read the file: " + err.Error(), Mend: "check the path"}
 }
+
+// Decode is Read for a file that is in memory already.
+func Decode(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
+	if err != nil {
+		return nil, problem.Problem{What: "the text is in an unknown encoding", Mend: "save this file as UTF-8"}
+	}
+	return text, nil
+}

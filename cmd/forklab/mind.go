@@ -1,0 +1,159 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/runs/stored"
+)
+
+func mindCommand() *cli.Command {
+	return &cli.Command{
+		Name: "mind", Usage: "keep a named mind, and talk to it over time",
+		Subcommands: []*cli.Command{
+			{
+				Name: "create", Usage: "store a new mind", ArgsUsage: "NAME", Action: withArgs(1, 1, createMind),
+				Flags: append(mindFlags(), &cli.StringFlag{Name: "kind", Usage: "make a mind of `KIND`", DefaultText: "chat with models, cognitive without"}),
+			},
+			sendCommand(),
+			{Name: "list", Usage: "list the stored minds", Flags: []cli.Flag{formatFlag()}, Action: withArgs(0, 0, listMinds)},
+			{Name: "show", Usage: "show a mind's settings and state", ArgsUsage: "NAME", Flags: []cli.Flag{formatFlag()}, Action: showStored("mind:")},
+			{
+				Name: "history", Usage: "list what a mind was sent, what it did and why", ArgsUsage: "NAME", Action: withArgs(1, 1, mindHistory),
+				Flags: []cli.Flag{formatFlag(), countFlag("last", "list only the last `N` commits", "all"), &cli.BoolFlag{Name: "events", Usage: "list every event"}},
+			},
+			exportMindCommand(),
+			importMindCommand(),
+			{
+				Name: "replay", Usage: "give a mind's stimuli again to a sandboxed copy, and label every step", ArgsUsage: "NAME", Action: withArgs(1, 1, replayMind),
+				Flags: append(labelFlags(), &cli.StringFlag{Name: "from", Usage: "start at `SNAPSHOT`", DefaultText: "the mind's beginning"}),
+			},
+			{Name: "verify", Usage: "check every commit of a mind, and name the first that is broken", ArgsUsage: "NAME", Action: withArgs(1, 1, verifyMind)},
+		},
+	}
+}
+
+// withArgs checks the number of arguments, and hands an action the stored minds.
+func withArgs(least, most int, action func(*cli.Context, harness.Stored) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		if err := wantArgs(c, least, most); err != nil {
+			return err
+		}
+		return action(c, lab(c).Stored())
+	}
+}
+
+// present prints a result, unless getting it failed.
+func present[T any](c *cli.Context, report func(io.Writer, T, reports.Style) error, result T, err error) error {
+	if err != nil {
+		return err
+	}
+	return output(c, func(out io.Writer, style reports.Style) error { return report(out, result, style) })
+}
+
+func mindFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "settings", Usage: "take mind, models and config from `FILE`, a scenario that need have no stimuli", TakesFile: true},
+		&cli.StringFlag{Name: "models", Usage: "take the models from `FILE`", TakesFile: true},
+		&cli.StringFlag{Name: "model", Usage: "serve every role with the model `NAME`"},
+	}
+}
+
+func mindOptions(c *cli.Context) harness.MindOptions {
+	return harness.MindOptions{Kind: c.String("kind"), Settings: c.String("settings"), Models: c.String("models"), Model: c.String("model")}
+}
+
+func nameFlag(noun string) cli.Flag {
+	return &cli.StringFlag{Name: "name", Usage: "call the new " + noun + " `NAME` (required)"}
+}
+
+// named refuses an action without --name, in fewer words than the library would.
+func named(action func(*cli.Context, harness.Stored) error) func(*cli.Context, harness.Stored) error {
+	return func(c *cli.Context, s harness.Stored) error {
+		if !c.IsSet("name") {
+			return fmt.Errorf("usage: %s %s --name NAME; see --help", c.Command.HelpName, c.Command.ArgsUsage)
+		}
+		return action(c, s)
+	}
+}
+
+func announce(verb string, m stored.Mind, err error) error {
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%s the %s mind %s\n", verb, m.Kind, m.Name)
+	for _, note := range m.Origin.Notes {
+		notef("note: %s", note)
+	}
+	return nil
+}
+
+func createMind(c *cli.Context, s harness.Stored) error {
+	m, err := s.Create(c.Context, c.Args().First(), mindOptions(c))
+	return announce("created", m, err)
+}
+
+func listMinds(c *cli.Context, s harness.Stored) error {
+	all, err := s.Minds(stored.Page{})
+	return present(c, reports.Minds, all.Items, err)
+}
+
+func showStored(prefix string) cli.ActionFunc {
+	return withArgs(1, 1, func(c *cli.Context, s harness.Stored) error {
+		view, err := s.View(c.Context, prefix+c.Args().First())
+		view.Name = c.Args().First()
+		return present(c, reports.View, view, err)
+	})
+}
+
+func mindHistory(c *cli.Context, s harness.Stored) error {
+	history, err := s.History(c.Args().First(), stored.Page{})
+	if last := c.Int("last"); last > 0 {
+		history.Items = history.Items[max(len(history.Items)-last, 0):]
+	}
+	report := func(out io.Writer, commits []stored.Commit, style reports.Style) error {
+		return reports.History(out, commits, c.Bool("events"), style)
+	}
+	return present(c, report, history.Items, err)
+}
+
+func replayMind(c *cli.Context, s harness.Stored) error {
+	replay, err := s.Replay(c.Context, c.Args().First(), c.String("from"), c.Bool("live"))
+	if err := present(c, reports.Replay, replay, err); err != nil {
+		return err
+	}
+	allowed := map[string]bool{runs.Exact: true, runs.NotRun: true}
+	for _, label := range c.StringSlice("allow") {
+		allowed[label] = true
+	}
+	for _, step := range replay.Steps {
+		if !allowed[step.Label] {
+			return gateFailed
+		}
+	}
+	switch {
+	case replay.Compatibility == stored.Incompatible:
+		return badInput
+	case replay.Error != "":
+		return unfinished
+	}
+	return nil
+}
+
+func verifyMind(c *cli.Context, s harness.Stored) error {
+	commits, err := s.Verify(c.Args().First())
+	if errors.Is(err, stored.ErrDamaged) {
+		complain(err)
+		return gateFailed
+	}
+	if err == nil {
+		fmt.Printf("%s: intact; commits verified: %d\n", c.Args().First(), commits)
+	}
+	return err
+}

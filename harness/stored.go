@@ -1,0 +1,172 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/runs/stored"
+)
+
+// Stored works with the named minds and snapshots of a lab's store. It holds
+// nothing open, and many goroutines and processes may use one store at once.
+// Its errors are of the classes that package stored lists.
+type Stored struct {
+	stored.Store
+	// Now is the wall clock, by which a mind learns how long it was left alone.
+	Now func() time.Time
+
+	lab Lab
+}
+
+// Stored returns the lab's stored minds.
+func (l Lab) Stored() Stored {
+	return Stored{Store: stored.Store{Dir: l.Store.Dir}, Now: time.Now, lab: l}
+}
+
+func (l Lab) storedSnapshot(name string) (*minds.Snapshot, error) {
+	_, frozen, err := l.Stored().LoadSnapshot(name)
+	if err != nil {
+		return nil, err
+	}
+	return frozen.Snapshot, nil
+}
+
+func badInput(err error) error {
+	if err == nil {
+		return nil
+	}
+	return stored.Errorf(stored.ErrBadInput, "%w", err)
+}
+
+// Create stores a new mind. It is blank, unless its settings name a snapshot.
+func (s Stored) Create(ctx context.Context, name string, options MindOptions) (stored.Mind, error) {
+	setup, snapshot, err := s.lab.configure(stored.Setup{}, options)
+	if err != nil {
+		return stored.Mind{}, badInput(err)
+	}
+	if setup.Ablations != nil || setup.Workspace != nil || setup.SelfModel != nil {
+		return stored.Mind{}, badInput(errors.New("ablations, workspace and self_model are for forks only; give them to `forklab snapshot fork`"))
+	}
+	frozen := &stored.Frozen{Setup: setup, Snapshot: snapshot}
+	return s.begin(ctx, name, stored.Origin{How: stored.Created}, frozen)
+}
+
+// Fork starts a new mind from a snapshot. It gets no policies unless
+// inheritPolicies is set, which its first commit records.
+func (s Stored) Fork(ctx context.Context, snapshot, name string, options MindOptions, inheritPolicies bool) (stored.Mind, error) {
+	source, frozen, err := s.LoadSnapshot(snapshot)
+	if err != nil {
+		return stored.Mind{}, err
+	}
+	if frozen.Setup, _, err = s.lab.configure(frozen.Setup, options); err != nil {
+		return stored.Mind{}, badInput(err)
+	}
+	origin := source.Origin
+	origin.How, origin.Snapshot, origin.InheritedPolicies = stored.Forked, snapshot, inheritPolicies
+	return s.begin(ctx, name, origin, frozen)
+}
+
+// begin starts the mind once as a new fork before it is stored, so that its
+// first commit is already without inherited authority and work in flight.
+func (s Stored) begin(ctx context.Context, name string, origin stored.Origin, frozen *stored.Frozen) (stored.Mind, error) {
+	if frozen.Setup.Kind != inAnotherProcess || frozen.Snapshot == nil {
+		var err error
+		if frozen, err = s.lab.disinherit(ctx, frozen, s.Now().Truncate(time.Millisecond), &origin); err != nil {
+			return stored.Mind{}, badInput(err)
+		}
+	}
+	return s.Begin(name, origin, frozen, s.Now())
+}
+
+func (l Lab) disinherit(ctx context.Context, frozen *stored.Frozen, now time.Time, origin *stored.Origin) (*stored.Frozen, error) {
+	f, err := l.sandbox(frozen, "", &job{options: Options{Calls: Recorded}})
+	if err != nil {
+		return nil, err
+	}
+	defer f.close()
+	if frozen.Snapshot == nil {
+		f.now = now.UTC()
+	}
+	f.continued = false
+	if err := f.wake(ctx); err != nil {
+		return nil, err
+	}
+	f.state = nil
+	return f.frozen(ctx)
+}
+
+// View returns a mind or a snapshot with its rows. Where both have the name,
+// the prefix "mind:" or "snapshot:" chooses. It never starts a user's command.
+func (s Stored) View(ctx context.Context, name string) (stored.View, error) {
+	view, frozen, err := s.load(name)
+	if err != nil {
+		return view, err
+	}
+	view.Setup, view.Events, view.Clock = frozen.Setup, frozen.Events, frozen.Snapshot.Time
+	timeless, err := minds.NewSnapshot(frozen.Snapshot.Mind, epoch, encoded(frozen.Snapshot.Content))
+	if err != nil {
+		return view, err
+	}
+	view.StateDigest = canon.Digest(timeless.Checksum)
+	rows, err := s.lab.rows(ctx, frozen)
+	view.Rows = append([]minds.Row{}, rows...)
+	return view, err
+}
+
+// encoded is a state that is in its stored form already.
+type encoded minds.Content
+
+func (e encoded) Encode() (minds.Content, error) { return minds.Content(e), nil }
+
+func (s Stored) load(reference string) (stored.View, *stored.Frozen, error) {
+	name, isMind := strings.CutPrefix(reference, "mind:")
+	name, isSnapshot := strings.CutPrefix(name, "snapshot:")
+	view := stored.View{Name: reference}
+	if !isMind && !isSnapshot {
+		_, noMind := s.Mind(name)
+		_, noSnapshot := s.Snapshot(name)
+		isSnapshot = noSnapshot == nil && errors.Is(noMind, stored.ErrNotFound)
+		switch {
+		case noMind == nil && noSnapshot == nil:
+			return view, nil, stored.Errorf(stored.ErrBadInput, "%q is both a mind and a snapshot; write mind:%s or snapshot:%s", name, name, name)
+		case errors.Is(noMind, stored.ErrNotFound) && noSnapshot != nil:
+			return view, nil, errors.Join(noMind, noSnapshot)
+		}
+	}
+	if isSnapshot {
+		snapshot, frozen, err := s.LoadSnapshot(name)
+		view.Snapshot = &snapshot
+		return view, frozen, err
+	}
+	mind, frozen, err := s.LoadMind(name)
+	view.Mind = &mind
+	return view, frozen, err
+}
+
+func (l Lab) rows(ctx context.Context, frozen *stored.Frozen) (rows []minds.Row, err error) {
+	if frozen.Setup.Kind == inAnotherProcess {
+		return frozen.Rows, nil
+	}
+	f, err := l.sandbox(frozen, "", &job{options: Options{Calls: Recorded}})
+	if err != nil {
+		return nil, err
+	}
+	defer f.close()
+	err = f.wake(ctx)
+	return f.rows(), err
+}
+
+// Compare compares two minds or snapshots, named as for View.
+func (s Stored) Compare(ctx context.Context, a, b string) (stored.Comparison, error) {
+	viewA, errA := s.View(ctx, a)
+	viewB, errB := s.View(ctx, b)
+	if err := cmp.Or(errA, errB); err != nil {
+		return stored.Comparison{}, err
+	}
+	return stored.Compare(viewA, viewB), nil
+}

@@ -1,0 +1,134 @@
+package harness
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/forklab/forklab/recorder"
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/runs/stored"
+	"github.com/forklab/forklab/scenarios"
+)
+
+// past is what a mind went through after some moment.
+type past struct {
+	genesis string
+	commits []stored.Commit
+	// tape has the calls of its whole life, since later ones cite earlier ones.
+	tape string
+	// start loads the state at that moment.
+	start func() (*stored.Frozen, error)
+}
+
+// pastOf starts at a snapshot of the mind, or with "" or the snapshot that it was forked from, at its beginning.
+func (s Stored) pastOf(name, from string) (past, error) {
+	chain, err := s.Chain(name)
+	if err != nil {
+		return past{}, err
+	}
+	p := past{genesis: chain[0].Hash, commits: chain[1:], start: func() (*stored.Frozen, error) { return s.LoadGenesis(name) }}
+	if from != "" && from != chain[0].Origin.Snapshot {
+		snapshot, err := s.Snapshot(from)
+		if err != nil {
+			return p, err
+		}
+		if snapshot.Origin.Mind != name {
+			return p, stored.Errorf(stored.ErrBadInput, "%q is not a snapshot of the mind %q; `forklab snapshot list %s` lists those", from, name, name)
+		}
+		p.commits = chain[min(snapshot.Origin.Commit+1, len(chain)):]
+		p.start = func() (*stored.Frozen, error) {
+			_, frozen, err := s.LoadSnapshot(from)
+			return frozen, err
+		}
+	}
+	var tape strings.Builder
+	for _, c := range chain {
+		tape.WriteString(c.Tape)
+	}
+	p.tape, p.commits = tape.String(), filter(p.commits, func(c stored.Commit) bool { return len(c.Steps) > 0 })
+	if len(p.commits) == 0 {
+		return p, stored.Errorf(stored.ErrBadInput, "nothing was sent to the mind %q after that point, so there is nothing to replay", name)
+	}
+	return p, nil
+}
+
+// Replay gives what a mind was sent after the snapshot from, or with "" all of
+// it, to a sandboxed copy, labels each step and stores the result. The mind does
+// not change. Unless live is set, no connection is opened.
+func (s Stored) Replay(ctx context.Context, name, from string, live bool) (stored.Replay, error) {
+	result := stored.Replay{Mind: name, From: from, At: s.Now().UTC(), Steps: []runs.Step{}}
+	p, err := s.pastOf(name, from)
+	if err != nil {
+		return result, err
+	}
+	err = s.lab.replayPast(ctx, p, live, &result)
+	if errors.Is(err, stored.ErrIncompatible) {
+		result.Label, result.Compatibility, result.Error = runs.NotRun, stored.Incompatible, err.Error()
+	} else if err != nil {
+		return result, err
+	}
+	return s.AddReplay(result)
+}
+
+func (l Lab) replayPast(ctx context.Context, p past, live bool, result *stored.Replay) error {
+	frozen, err := p.start()
+	if err != nil {
+		return err
+	}
+	recorded := &runs.Fork{ForkID: runs.ForkID{Phase: runs.Main, Case: storedCase, Trial: 1}, Status: runs.Done}
+	for _, c := range p.commits {
+		recorded.Steps, recorded.Calls = append(recorded.Steps, c.Steps...), append(recorded.Calls, c.Calls...)
+	}
+	log, err := runs.NewLog("the history of "+result.Mind, p.tape, recorded)
+	if err != nil {
+		return err
+	}
+	j := &job{options: Options{Calls: Recorded}, sources: []recorder.Source{log}, reference: log}
+	if live {
+		j.options.Calls = Auto
+	}
+	f, err := l.sandbox(frozen, p.genesis, j)
+	if err != nil {
+		return err
+	}
+	defer f.close()
+	result.Compatibility, result.IdentityChanges = compatibility(frozen.Identity, identityOf(f.class.scenario.Kind, frozen.Setup))
+	err = f.playCommits(ctx, p.commits)
+	if f.record.Status, f.record.Failure = statusOf(err); err != nil {
+		result.Error = err.Error()
+	}
+	if err := (&labeller{reference: log, firstMiss: f.firstMiss}).label(&f.record, nil); err != nil {
+		return err
+	}
+	result.Label, result.Mismatch = f.record.Label, f.record.Mismatch
+	result.LiveCalls = len(filter(f.record.Calls, func(c runs.Call) bool { return c.Source == recorder.Live }))
+	for _, step := range f.record.Steps {
+		if i, found := slices.BinarySearchFunc(recorded.Steps, step.Step, func(s runs.Step, n int) int { return s.Step - n }); found {
+			step.Kind, step.Input = recorded.Steps[i].Kind, recorded.Steps[i].Input
+		}
+		step.Events = nil
+		result.Steps = append(result.Steps, step)
+	}
+	return nil
+}
+
+// playCommits restarts the mind between commits, as happened between the sends.
+func (f *sandbox) playCommits(ctx context.Context, commits []stored.Commit) error {
+	for _, c := range commits {
+		var stimuli []scenarios.Stimulus
+		if err := errors.Join(context.Cause(ctx), json.Unmarshal(c.Stimuli, &stimuli)); err != nil {
+			return err
+		}
+		if err := f.playCommit(ctx, c.Seq, c.Steps[0].Step, stimuli); err != nil {
+			return err
+		}
+		if err := guard(func() error { return f.restart(ctx) }); err != nil {
+			return err
+		}
+		f.journal.exchanges = nil
+	}
+	return nil
+}

@@ -1,0 +1,197 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/recorder"
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/runs/stored"
+	"github.com/forklab/forklab/scenarios"
+)
+
+// Moment is a place in a run. A variant or a case may be left out where the run has only one.
+type Moment struct {
+	Variant, Case string
+	// Trial is 1 by default.
+	Trial int
+	// After is the last step to include. Nil includes them all, and zero none.
+	After *int
+}
+
+// storeSnapshot keeps what a `snapshot` stimulus took, in place of an earlier run's.
+func (f *fork) storeSnapshot(ctx context.Context, name string) error {
+	r := f.runner
+	frozen, err := f.freezeAfter(ctx, &stored.Frozen{Setup: setupOf(f.class.scenario, *f.members[0], filepath.Dir(r.plan.Path))})
+	if err == nil {
+		_, err = r.lab.Stored().PutSnapshot(name, stored.Origin{Run: r.writer.ID, Fork: f.describe()}, frozen, true)
+	}
+	return err
+}
+
+func (f *fork) describe() string {
+	return fmt.Sprintf("variant %s, case %s, trial %d, step %d", f.members[0].Name, f.record.Case, f.record.Trial, f.lastStep())
+}
+
+// SaveFork stores a fork of a run as a snapshot. It gets the state back by
+// replaying the fork offline, and refuses if any step comes out differently.
+func (s Stored) SaveFork(ctx context.Context, run *runs.Run, at Moment, name string) (stored.Snapshot, error) {
+	scenario, err := s.lab.restore(run)
+	if err != nil {
+		return stored.Snapshot{}, badInput(err)
+	}
+	defer closeKinds(scenario)
+	journal, err := run.Journal()
+	if err != nil {
+		return stored.Snapshot{}, err
+	}
+	defer journal.Close()
+	r, err := s.lab.bareRunner(scenario, &job{options: Options{Calls: Recorded}, sources: []recorder.Source{journal}, reference: journal}, &memoryJournal{})
+	if err != nil {
+		return stored.Snapshot{}, err
+	}
+	defer r.recorder.Close()
+	frozen, place, err := r.stateAt(ctx, at, run.ScenarioDir)
+	if err != nil {
+		return stored.Snapshot{}, err
+	}
+	return s.PutSnapshot(name, stored.Origin{Run: run.ID, Fork: place}, frozen, false)
+}
+
+func pick[T any](noun, name string, items []T, nameOf func(T) string) (item T, err error) {
+	var names []string
+	for _, item := range items {
+		if names = append(names, nameOf(item)); nameOf(item) == name || name == "" && len(items) == 1 {
+			return item, nil
+		}
+	}
+	if name == "" {
+		return item, stored.Errorf(stored.ErrBadInput, "the run has more than one %s; add --%s, and %s", noun, noun, problem.Choose("", names))
+	}
+	return item, stored.Errorf(stored.ErrNotFound, "the run has no %s %q; %s", noun, name, problem.Choose(name, names))
+}
+
+// stage is one fork on the way to a moment: the warm-up, the setup or the main one.
+type stage struct {
+	phase    string
+	scenario *scenarios.Scenario
+	variant  scenarios.Variant
+	row      scenarios.Case
+	trial    int
+	after    *int
+}
+
+func stagesTo(s *scenarios.Scenario, at Moment) (stages []stage, err error) {
+	caseID := func(c scenarios.Case) string { return c.ID }
+	v, noVariant := pick("variant", at.Variant, s.Variants, func(v scenarios.Variant) string { return v.Name })
+	row, noCase := pick("case", at.Case, s.Cases, caseID)
+	if err := cmp.Or(noVariant, noCase); err != nil {
+		return nil, err
+	}
+	trial := cmp.Or(at.Trial, 1)
+	if trial < 1 || trial > s.Trials {
+		return nil, stored.Errorf(stored.ErrNotFound, "the run has no trial %d; use 1 to %d", trial, s.Trials)
+	}
+	if w := s.Warmup; w != nil {
+		stages = append(stages, stage{runs.Warmup, w, w.Variants[0], w.Cases[0], 1, nil})
+	}
+	if s.Setup != nil {
+		setupRow, err := pick("setup row", s.Setup.RowOf(row), s.Setup.Cases, caseID)
+		if err != nil {
+			return nil, err
+		}
+		stages = append(stages, stage{runs.Setup, s, v, setupRow, trial, nil})
+	}
+	return append(stages, stage{runs.Main, s, v, row, trial, at.After}), nil
+}
+
+func (r *runner) stateAt(ctx context.Context, at Moment, dir string) (frozen *stored.Frozen, place string, err error) {
+	s := r.plan.Scenario
+	stages, err := stagesTo(s, at)
+	if err != nil {
+		return nil, "", err
+	}
+	frozen = &stored.Frozen{Snapshot: s.Snapshot}
+	for i, next := range stages {
+		var roles map[string]string
+		if i > 0 && stages[i-1].phase == runs.Setup {
+			roles = frozen.Setup.Roles
+		}
+		frozen.Setup = setupOf(next.scenario, next.variant, dir)
+		if frozen, place, err = r.rehearse(ctx, next, frozen, roles); err != nil {
+			return nil, "", err
+		}
+	}
+	return frozen, place, nil
+}
+
+// rehearse plays a stage without judging it or storing anything.
+func (r *runner) rehearse(ctx context.Context, at stage, from *stored.Frozen, roles map[string]string) (_ *stored.Frozen, place string, err error) {
+	start, c := origin{now: epoch, roles: roles}, &class{scenario: at.scenario, variants: []*scenarios.Variant{&at.variant}}
+	if from.Snapshot != nil {
+		start.now = from.Snapshot.Time
+	}
+	if start.state, err = at.scenario.Kind.Load(from.Snapshot); err != nil {
+		return nil, "", err
+	}
+	if c.start, err = at.scenario.Kind.Configure(at.variant.Settings); err != nil {
+		return nil, "", err
+	}
+	f := r.newFork(c, c.variants, at.phase, at.row, at.trial, start)
+	defer f.dropMind()
+	if f.changes.apply(from.Rows); at.phase != runs.Warmup {
+		f.record.Variant = at.variant.Name
+	}
+	if err := f.begin(); err != nil {
+		return nil, "", err
+	}
+	if err := f.retrace(ctx, at.after); err != nil {
+		return nil, "", err
+	}
+	frozen, err := f.freezeAfter(ctx, from)
+	return frozen, f.describe(), err
+}
+
+// retrace plays the script up to a step, and holds each step to the run's journal.
+func (f *fork) retrace(ctx context.Context, after *int) error {
+	recorded, err := f.runner.reference.Fork(f.record.ForkID)
+	if err != nil {
+		return err
+	}
+	if recorded == nil {
+		return stored.Errorf(stored.ErrNotFound, "that fork has not ended; `forklab resume` finishes the run")
+	}
+	if after != nil && *after != 0 && !slices.ContainsFunc(recorded.Steps, func(s runs.Step) bool { return s.Step == *after }) {
+		return stored.Errorf(stored.ErrNotFound, "that fork has no step %d; `forklab show` lists its steps", *after)
+	}
+	for _, s := range f.script.Stimuli {
+		if after != nil && s.Step > *after || omits(f.members[0], s) {
+			continue
+		}
+		if s.Expect = nil; s.Kind == scenarios.TakeSnapshot {
+			f.addStep(s, f.newHost(s.Step, scopeMind), minds.Outcome{}, nil)
+			continue
+		}
+		if s.Kind == scenarios.Converse && after != nil {
+			s.Dialogue = &scenarios.Dialogue{Role: s.Dialogue.Role, Until: s.Dialogue.Until, MaxTurns: min(s.Dialogue.MaxTurns, *after-s.Step+1)}
+		}
+		if err := f.play(ctx, s); err != nil {
+			return stored.Errorf(stored.ErrBadInput, "step %d of that fork does not finish (%w); save it at an earlier --step", f.lastStep(), err)
+		}
+	}
+	digests := map[int]string{}
+	for _, step := range recorded.Steps {
+		digests[step.Step] = step.Digest
+	}
+	for _, step := range f.record.Steps {
+		if step.Digest != digests[step.Step] {
+			return stored.Errorf(stored.ErrConflict, "step %d of that fork no longer replays exactly, so its state cannot be had; `forklab replay` says why", step.Step)
+		}
+	}
+	return nil
+}

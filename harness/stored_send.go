@@ -1,0 +1,174 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/provider"
+	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/runs/stored"
+	"github.com/forklab/forklab/scenarios"
+)
+
+// Message is one stimulus for a stored mind.
+type Message struct {
+	// Kind is say (the default), observe, operator or wait.
+	Kind string `json:"kind,omitempty"`
+	// Text is for operator a map in YAML or JSON, and for wait a length of time.
+	Text string `json:"text"`
+	// Model, if set, serves every role from this message on.
+	Model string `json:"model,omitempty"`
+	// Key makes the send safe to repeat: a second one gets the first one's commit.
+	Key string `json:"key,omitempty"`
+}
+
+// Sent is what came of a Message.
+type Sent struct {
+	stored.Commit
+	// Repeated says that the commit is from an earlier send with the same key.
+	Repeated bool `json:"repeated"`
+}
+
+// AttemptError is a send that reached the mind and was not committed.
+type AttemptError struct {
+	// Outcome is the word for it in the mind's attempt ledger.
+	Outcome string
+	Cause   error
+}
+
+func (e *AttemptError) Error() string { return e.Cause.Error() }
+func (e *AttemptError) Unwrap() error { return e.Cause }
+
+// Send gives a mind the time that has passed as a wait, then the message, and
+// commits both. A send that fails, or loses to another, changes nothing.
+func (s Stored) Send(ctx context.Context, name string, message Message) (Sent, error) {
+	message.Kind = cmp.Or(message.Kind, minds.Say)
+	head, frozen, err := s.LoadMind(name)
+	if err != nil {
+		return Sent{}, err
+	}
+	if earlier, err := s.sentBefore(name, message); earlier.Repeated || err != nil {
+		return earlier, err
+	}
+	f, err := s.lab.sandbox(frozen, head.Genesis, &job{options: Options{Calls: Live}})
+	if err != nil {
+		return Sent{}, err
+	}
+	defer f.close()
+	now := s.Now().UTC()
+	stimuli, err := message.stimuli(f.class.scenario.Kind.Spec(), frozen.Setup, now.Sub(head.Updated))
+	if err != nil {
+		return Sent{}, badInput(err)
+	}
+	commit, err := s.attempt(ctx, f, head, stored.Commit{At: now, Key: message.Key, Request: message.digest()}, stimuli)
+	if errors.Is(err, stored.ErrConflict) {
+		// The winner may have been this very message.
+		if earlier, _ := s.sentBefore(name, message); earlier.Repeated {
+			return earlier, nil
+		}
+	}
+	if err != nil {
+		spent := admission.Attempt{Occasion: message.Key, Head: head.Head, Outcome: admission.OutcomeOf(ctx, err)}
+		return Sent{}, &AttemptError{spent.Outcome, errors.Join(err, s.AddAttempt(name, stored.Attempt{At: now, Attempt: spent}))}
+	}
+	return Sent{Commit: commit}, nil
+}
+
+func (s Stored) attempt(ctx context.Context, f *sandbox, head stored.Mind, commit stored.Commit, stimuli []scenarios.Stimulus) (stored.Commit, error) {
+	if err := f.playCommit(ctx, head.Commit+1, head.Steps+1, stimuli); err != nil {
+		return commit, err
+	}
+	frozen, err := f.frozen(ctx)
+	// An answer that comes after the sender has given up changes nothing.
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		return commit, err
+	}
+	commit.Steps, commit.Calls = f.record.Steps, f.record.Calls
+	if commit.Stimuli, err = plainJSON(stimuli); err != nil {
+		return commit, err
+	}
+	return s.Append(head, commit, frozen, f.journal.exchanges)
+}
+
+func (m Message) digest() string { return canon.Digest(m.Kind, m.Text, m.Model) }
+
+func (s Stored) sentBefore(name string, message Message) (Sent, error) {
+	if message.Key == "" {
+		return Sent{}, nil
+	}
+	commit, err := s.CommitByKey(name, message.Key)
+	switch {
+	case commit == nil || err != nil:
+		return Sent{}, err
+	case commit.Request != message.digest():
+		return Sent{}, stored.Errorf(stored.ErrConflict, "the key %.80q was used for another message, in commit %d; choose another key", message.Key, commit.Seq)
+	}
+	return Sent{*commit, true}, nil
+}
+
+func (m Message) stimuli(spec minds.Spec, setup stored.Setup, elapsed time.Duration) ([]scenarios.Stimulus, error) {
+	stimulus, err := m.stimulus(spec)
+	if err = cmp.Or(err, checkModel(m.Model, setup)); err != nil {
+		return nil, err
+	}
+	if m.Kind == minds.Say && spec.NeedsModel && (len(setup.Models) == 0 || m.Model == provider.None) {
+		return nil, fmt.Errorf("the %s mind needs a model; import or fork it with --models FILE", spec.Name)
+	}
+	var stimuli []scenarios.Stimulus
+	if m.Model != "" {
+		route := map[string]string{"default": m.Model}
+		for role := range setup.Roles {
+			route[role] = m.Model
+		}
+		stimuli = append(stimuli, scenarios.Stimulus{Kind: scenarios.Route, Route: route})
+	}
+	wait := scenarios.Stimulus{Kind: minds.Wait, Text: max(elapsed, 0).Round(time.Millisecond).String()}
+	return append(stimuli, wait, stimulus), nil
+}
+
+func (m Message) stimulus(spec minds.Spec) (s scenarios.Stimulus, err error) {
+	s = scenarios.Stimulus{Kind: m.Kind, Text: m.Text}
+	switch {
+	case !utf8.ValidString(m.Text) || !utf8.ValidString(m.Key):
+		err = errors.New("the text or its key is in an unknown encoding; send it as UTF-8")
+	case strings.TrimSpace(m.Text) == "":
+		err = errors.New("the text is empty; write something to send")
+	case m.Kind == minds.Wait:
+		if _, err = tree.ParseDuration(m.Text); err != nil {
+			err = fmt.Errorf("wait is %.80q; write a length of time such as 90s, 10m, 2h or 3d", m.Text)
+		}
+	case m.Kind == minds.Operator:
+		s.Text = ""
+		s.Data, err = operatorAction(m.Text, spec)
+	case m.Kind != minds.Say && m.Kind != minds.Observe:
+		err = fmt.Errorf("unknown kind of stimulus %.80q; use say, observe, operator or wait", m.Kind)
+	}
+	return s, err
+}
+
+func operatorAction(text string, spec minds.Spec) (json.RawMessage, error) {
+	if spec.CheckOperator == nil {
+		return nil, fmt.Errorf("the %s mind takes no operator actions; use say or observe", spec.Name)
+	}
+	var problems problem.List
+	action := tree.ParseYAML([]byte(text), "the action", &problems)
+	if problems != nil {
+		return nil, problems.Err()
+	}
+	if !action.Is(tree.Map) {
+		return nil, errors.New("the action is not a map; write it as after `operator:` in a scenario")
+	}
+	// The chain stores JSON in its canonical spelling, and a replay must give the same bytes.
+	data := canon.Append(nil, action.JSON())
+	return data, spec.CheckOperator(data)
+}

@@ -1,0 +1,162 @@
+package harness
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/provider"
+	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/runs/stored"
+	"github.com/forklab/forklab/scenarios"
+)
+
+// inAnotherProcess is the kind whose start runs a user's command.
+const inAnotherProcess = "process"
+
+// MindOptions set up a new stored mind. For a fork or an import, they are laid
+// over the settings of its source.
+type MindOptions struct {
+	// Kind is by default the settings' `mind`, else chat, or cognitive if there are no models.
+	Kind string
+	// Settings is the path of a scenario, which need have no stimuli.
+	Settings string
+	// Models is the path of a models file, and Model the name of the one that serves every role.
+	Models, Model string
+}
+
+// configure checks the options as a scenario would be checked.
+func (l Lab) configure(base stored.Setup, options MindOptions) (stored.Setup, *minds.Snapshot, error) {
+	written, err := options.written()
+	if err != nil {
+		return base, nil, err
+	}
+	if base.Kind != "" && written.Get("snapshot") != nil {
+		return base, nil, written.Get("snapshot").Problem("remove it", "the settings name a snapshot, but this mind has its state already")
+	}
+	setup := base
+	var snapshot *minds.Snapshot
+	// Without its command, an imported mind can still be shown, compared and exported.
+	if base.Kind != inAnotherProcess || base.Program != nil || written.Get("mind") != nil {
+		s, err := l.loadMind(base, written, options)
+		if err != nil {
+			return base, nil, err
+		}
+		if setup, snapshot = setupOf(s, s.Base, filepath.Dir(s.Path)), s.Snapshot; written.Get("mind") == nil {
+			setup.Program, setup.Dir = base.Program, base.Dir
+		}
+		if err := cmp.Or(checkSameKind(base, setup), checkHasModel(base, s)); err != nil {
+			return base, nil, err
+		}
+	} else if options != (MindOptions{}) {
+		return base, nil, errNoCommand
+	}
+	if written.Get("models") == nil {
+		setup.Models, setup.Roles = base.Models, base.Roles
+	}
+	if options.Model != "" {
+		setup.Roles = map[string]string{"default": options.Model}
+	}
+	return setup, snapshot, checkModel(options.Model, setup)
+}
+
+var errNoCommand = errors.New("the mind runs in another process, and an archive brings no command; import or fork it with --settings FILE, where FILE has `mind: {command: […]}`")
+
+func (o MindOptions) written() (*tree.Node, error) {
+	var problems problem.List
+	root := &tree.Node{Kind: tree.Map}
+	if o.Settings != "" {
+		if root = tree.ReadYAML(o.Settings, &problems); root != nil && !root.Is(tree.Map) {
+			problems.Add(root.Problem("write a map with keys of a scenario, such as `mind` and `config`", "these are not a mind's settings"))
+		}
+	}
+	if problems != nil {
+		return nil, problems.Err()
+	}
+	// These come from no file, so a path is relative to the working folder.
+	flag := &tree.Node{}
+	if o.Kind != "" {
+		root = root.With("mind", flag.NewText(o.Kind))
+	}
+	if o.Models != "" {
+		root = root.With("models", flag.NewText(o.Models))
+	}
+	if o.Model != "" && root.Get("models") != nil {
+		root = root.With("llm_roles", (*tree.Node)(nil).With("default", flag.NewText(o.Model)))
+	}
+	return root, nil
+}
+
+func (l Lab) loadMind(base stored.Setup, written *tree.Node, options MindOptions) (*scenarios.Scenario, error) {
+	inherited, err := plainJSON(base.Settings)
+	if err != nil {
+		return nil, err
+	}
+	root := tree.Merge(tree.FromJSON(inherited, "", 0), written)
+	resolver := scenarios.Resolver{Kind: l.kind, Snapshot: l.storedSnapshot}
+	switch {
+	case written.Get("mind") != nil:
+	case base.Kind != "":
+		resolver.Kind = func(scenarios.Mind, string) (minds.Kind, error) {
+			_, kind, err := l.kindOf(base)
+			return kind, err
+		}
+	case written.Get("models") == nil && written.Get("stimuli") == nil:
+		root = root.With("mind", (&tree.Node{}).NewText("cognitive"))
+	}
+	s, err := scenarios.LoadMind(options.Settings, root, resolver)
+	var problems problem.List
+	if errors.As(err, &problems) && written.Get("llm_roles") == nil && len(s.Base.Models) > 1 {
+		return nil, fmt.Errorf("there are several models and none is the default; add --model NAME, and %s", problem.Choose("", slices.Sorted(maps.Keys(s.Base.Models))))
+	}
+	if err == nil && s.Warmup != nil {
+		err = written.Get("snapshot").Problem("run the scenario, and save a fork of it with `forklab snapshot take --run`", "a stored mind cannot have a warm-up")
+	}
+	return s, err
+}
+
+func checkSameKind(base, setup stored.Setup) error {
+	if base.Kind != "" && base.Kind != setup.Kind {
+		return fmt.Errorf("the state is of a %s mind, and the settings are for a %s mind; set `mind` to match", base.Kind, setup.Kind)
+	}
+	return nil
+}
+
+// checkHasModel spares imports, which are of use without one.
+func checkHasModel(base stored.Setup, s *scenarios.Scenario) error {
+	if spec := s.Kind.Spec(); base.Kind == "" && spec.NeedsModel && len(s.Base.Models) == 0 {
+		return fmt.Errorf("the %s mind needs a model; add --models FILE", spec.Name)
+	}
+	return nil
+}
+
+func checkModel(name string, setup stored.Setup) error {
+	if name != "" && name != provider.None && setup.Models[name] == nil {
+		return fmt.Errorf("the mind has no model %q; %s", name, problem.Choose(name, slices.Sorted(maps.Keys(setup.Models))))
+	}
+	return nil
+}
+
+func setupOf(s *scenarios.Scenario, v scenarios.Variant, dir string) stored.Setup {
+	setup := stored.Setup{Kind: s.Kind.Spec().Name, Models: v.Models, Roles: v.Roles, Settings: v.Settings}
+	if setup.Kind == inAnotherProcess {
+		setup.Program, _ = json.Marshal(s.Mind)
+		setup.Dir, _ = filepath.Abs(dir)
+	}
+	return setup
+}
+
+func (l Lab) kindOf(setup stored.Setup) (scenarios.Mind, minds.Kind, error) {
+	mind := scenarios.Mind{Name: setup.Kind}
+	if setup.Kind == inAnotherProcess && json.Unmarshal(setup.Program, &mind) != nil {
+		return mind, nil, badInput(errNoCommand)
+	}
+	kind, err := l.kind(mind, setup.Dir)
+	return mind, kind, badInput(err)
+}

@@ -1,0 +1,140 @@
+// Package noema reads version 1 of noema.mind-archive, the export format of
+// the Noema cognitive system, as a hostile file.
+package noema
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// Format is the `kind` of an archive.
+const Format = "noema.mind-archive"
+
+const (
+	version      = 1
+	maxTableRows = 200_000
+	maxRows      = 800_000
+)
+
+var (
+	validSlug   = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,62}$`)
+	validColumn = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,62}$`)
+)
+
+// Row is a row of a table, or the fields of an object. Whoever uses a field
+// takes it out, so that what remains is what was not used.
+type Row map[string]json.RawMessage
+
+// Take removes a field and returns its value.
+func (r Row) Take(name string) gjson.Result {
+	value := gjson.ParseBytes(r[name])
+	delete(r, name)
+	return value
+}
+
+// Peek returns a field's value and leaves it in place.
+func (r Row) Peek(name string) gjson.Result { return gjson.ParseBytes(r[name]) }
+
+// Archive is a checked archive.
+type Archive struct {
+	Kind      string    `json:"kind"`
+	Version   int       `json:"version"`
+	CreatedAt time.Time `json:"created_at"`
+	Source    Row       `json:"source"`
+	Mind      struct {
+		Slug               string `json:"slug"`
+		DisplayName        string `json:"display_name"`
+		Notes              string `json:"notes"`
+		Status             string `json:"status"`
+		PersonalityVersion int    `json:"personality_version"`
+		Personality        Row    `json:"personality"`
+		Config             Row    `json:"config"`
+	} `json:"mind"`
+	Tables   map[string][]Row `json:"tables"`
+	Checksum string           `json:"checksum"`
+	Redacted []string         `json:"redacted,omitempty"`
+}
+
+// Parse checks JSON that untrusted.Check has passed.
+func Parse(data []byte) (*Archive, error) {
+	root := gjson.ParseBytes(data)
+	if v := root.Get("version"); v.Num != version {
+		return nil, fmt.Errorf("its version is %.20q, and this build reads version %d of %s", v.Raw, version, Format)
+	}
+	if err := checkFields("", root); err != nil {
+		return nil, err
+	}
+	var a Archive
+	if err := json.Unmarshal(data, &a); err != nil {
+		return nil, fmt.Errorf("it is not as an export writes it: %.200s", err.Error())
+	}
+	if !validSlug.MatchString(a.Mind.Slug) {
+		return nil, fmt.Errorf("mind.slug is %.80q, which is no slug", a.Mind.Slug)
+	}
+	if err := a.checkTables(); err != nil {
+		return nil, err
+	}
+	if a.Checksum == "" || !checksumHolds(data) {
+		return nil, errors.New("it does not match its checksum, so it was edited or damaged; export it again")
+	}
+	return &a, nil
+}
+
+func checkFields(path string, value gjson.Result) error {
+	known := fixedFields[path]
+	if known == nil || !value.IsObject() && !value.IsArray() {
+		return nil
+	}
+	for key, item := range value.ForEach {
+		inner := path
+		if value.IsObject() {
+			if inner += "." + key.Str; !slices.Contains(known, key.Str) {
+				return fmt.Errorf("it has the unknown field %.120q", inner[1:])
+			}
+		}
+		if err := checkFields(inner, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *Archive) checkTables() error {
+	total := 0
+	for name, rows := range a.Tables {
+		if !slices.Contains(tableNames, name) {
+			return fmt.Errorf("it has the unknown table %.80q", name)
+		}
+		if total += len(rows); len(rows) > maxTableRows || total > maxRows {
+			return fmt.Errorf("it has more than %d rows in one table, or %d in all", maxTableRows, maxRows)
+		}
+		if err := checkRows(rows); err != nil {
+			return fmt.Errorf("the table %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func checkRows(rows []Row) error {
+	ids, columns := make(map[string]bool, len(rows)), map[string]bool{}
+	for i, row := range rows {
+		id := row.Peek("id").Str
+		if row == nil || id != "" && ids[id] {
+			return fmt.Errorf("row %d is null, or repeats the id of another", i+1)
+		}
+		ids[id] = true
+		for name := range row {
+			if !columns[name] && !validColumn.MatchString(name) {
+				return fmt.Errorf("row %d has a column named %.80q", i+1, name)
+			}
+			columns[name] = true
+		}
+	}
+	return nil
+}

@@ -1,0 +1,20 @@
+package scenarios
+
+import (
+	"path/filepath"
+
+	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/tree"
+)
+
+// LoadMind checks a scenario that need have no stimuli, for the mind that it
+// describes. Its paths are relative to path.
+func LoadMind(path string, root *tree.Node, resolver Resolver) (*Scenario, error) {
+	if root.Is(tree.Map) && root.Get("stimuli") == nil {
+		root = root.With("stimuli", tree.FromJSON([]byte(`[{"wait":"1s"}]`), root.File, root.Line))
+	}
+	var problems problem.List
+	l := &loader{resolver: resolver, problems: &problems, dir: filepath.Dir(path)}
+	l.load(path, root)
+	return l.scenario, problems.Err()
+}
