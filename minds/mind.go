@@ -63,6 +63,8 @@ type Spec struct {
 	Events []string
 	// CheckOperator checks the data of an operator stimulus. Nil refuses them all.
 	CheckOperator func(data json.RawMessage) error
+	// Self says that the mind can keep a guarded self-state, and so takes grants.
+	Self bool
 }
 
 // Settings are one variant's effective settings. Absent ones are nil.
@@ -72,6 +74,7 @@ type Settings struct {
 	Ablations   []string        `json:"ablations,omitempty"`
 	Workspace   json.RawMessage `json:"workspace,omitempty"`
 	SelfModel   json.RawMessage `json:"self_model,omitempty"`
+	Self        json.RawMessage `json:"self,omitempty"`
 }
 
 // Fork is all that a mind learns about the fork that it runs in. The variant's
@@ -101,6 +104,21 @@ type Stimulus struct {
 	Text string `json:"text,omitempty"`
 	// Data is an operator's action.
 	Data json.RawMessage `json:"data,omitempty"`
+	// Grant is the host's leave to change the mind's self in this step: a grant
+	// file if Occasion is set, else the permissions alone.
+	Grant json.RawMessage `json:"grant,omitempty"`
+	// Occasion is set by a host that keeps the mind's chain and attempts itself.
+	// A mind with a self then makes one attempt, and fails unless there is something to commit.
+	Occasion *Occasion `json:"occasion,omitempty"`
+}
+
+// Occasion is one request to a stored mind, at one head of its chain.
+type Occasion struct {
+	Subject string `json:"subject"`
+	Head    string `json:"head"`
+	ID      string `json:"id"`
+	// Spent counts the request's earlier attempts that failed.
+	Spent int `json:"spent,omitempty"`
 }
 
 // Outcome is how a step ended.
@@ -110,6 +128,8 @@ type Outcome struct {
 	Done bool
 	// Unsettled says that the mind reached its cycle limit with work left.
 	Unsettled bool
+	// Status says why a mind with a self gave no reply: abstained, undeliverable or grant_refused.
+	Status string
 	// Changes are the rows of state that the step added, altered or removed.
 	Changes []Row
 	// Measures are figures about the fork so far. A later value replaces an earlier one.

@@ -36,6 +36,7 @@ type document struct {
 	Ablations   *tree.Node `json:"ablations"`
 	Workspace   *tree.Node `json:"workspace"`
 	SelfModel   *tree.Node `json:"self_model"`
+	Self        *tree.Node `json:"self"`
 	Cases       *tree.Node `json:"cases"`
 	Setup       *tree.Node `json:"setup"`
 	Stimuli     *tree.Node `json:"stimuli"`
@@ -117,6 +118,7 @@ func (l *loader) load(path string, root *tree.Node) {
 	l.checkScripts()
 	l.loadVariants()
 	l.loadSnapshot()
+	l.checkSelf()
 	if forks := len(s.Variants) * len(s.Cases) * s.Trials; forks > MaxForks {
 		l.problems.Add(root.Nearest("trials").Problem("use fewer variants, cases or trials", "the scenario has %d forks, and the limit is %d", forks, MaxForks))
 	}

@@ -63,6 +63,7 @@ func columnsNeeded(stimuli []Stimulus, expect []Expectation) (needs []need) {
 			scan(s.at, s.Text+"\n"+s.Dialogue.Until, nil)
 		default:
 			scan(s.at, s.Text, s.Data)
+			scan(s.at, "", s.Grant)
 		}
 		needs = append(needs, columnsNeeded(nil, s.Expect)...)
 	}

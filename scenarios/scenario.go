@@ -104,6 +104,7 @@ type Stimulus struct {
 	// simulated user's instructions.
 	Text     string            `json:"text,omitempty"`
 	Data     json.RawMessage   `json:"data,omitempty"`
+	Grant    json.RawMessage   `json:"grant,omitempty"`
 	Route    map[string]string `json:"route,omitempty"`
 	Dialogue *Dialogue         `json:"dialogue,omitempty"`
 	Expect   []Expectation     `json:"expect,omitempty"`

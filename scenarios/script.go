@@ -118,7 +118,7 @@ func (f *filler) stimulus(s Stimulus, isTemplate bool) Stimulus {
 	template := ""
 	if isTemplate {
 		template = s.Text
-		s.Text, s.Data = fill(s.Text, f.value), fillJSON(s.Data, f.value)
+		s.Text, s.Data, s.Grant = fill(s.Text, f.value), fillJSON(s.Data, f.value), fillJSON(s.Grant, f.value)
 		if s.Dialogue != nil {
 			s.Dialogue = &Dialogue{s.Dialogue.Role, fill(s.Dialogue.Until, f.value), s.Dialogue.MaxTurns}
 		}

@@ -38,12 +38,12 @@ func soleKind(node *tree.Node, noun string, kinds, otherKeys []string, problems 
 
 func parseStimulus(node *tree.Node, problems *problem.List) (Stimulus, bool) {
 	expect := parseExpectations(node.Get("expect"), problems)
-	kind, ok := soleKind(node, "stimulus", stimulusKinds, []string{"id", "expect"}, problems)
+	kind, ok := soleKind(node, "stimulus", stimulusKinds, []string{"id", "expect", "grant"}, problems)
 	if !ok {
 		return Stimulus{}, false
 	}
 	value := node.Get(kind)
-	s := Stimulus{Kind: kind, Expect: expect, at: placeOf(value)}
+	s := Stimulus{Kind: kind, Grant: parseGrant(node, kind, problems), Expect: expect, at: placeOf(value)}
 	tree.Decode(node.Get("id"), "id", &s.ID, problems)
 	before := len(*problems)
 	switch {

@@ -19,6 +19,7 @@ type usage struct {
 	inheritedRoles map[string]place
 	routes         []Stimulus
 	says           bool
+	grant          place
 }
 
 // checkScripts fills in every case, so that a bad row is found before anything is paid for.
@@ -60,6 +61,7 @@ func (l *loader) noteScript(script Script, err error) {
 			}
 		}
 		l.noteStimulus(s)
+		l.noteGrant(s)
 		l.noteExpectations(s.Expect)
 	}
 	l.noteExpectations(script.Expect)

@@ -56,7 +56,7 @@ func (l *loader) parseSettings(settings *tree.Node) Variant {
 	v := Variant{Models: provider.Parse(settings.Get("models"), l.problems)}
 	for key, target := range map[string]any{
 		"llm_roles": &v.Roles, "omit": &v.Omit, "ablations": &v.Ablations,
-		"config": &v.Config, "personality": &v.Personality, "workspace": &v.Workspace, "self_model": &v.SelfModel,
+		"config": &v.Config, "personality": &v.Personality, "workspace": &v.Workspace, "self_model": &v.SelfModel, "self": &v.Self,
 	} {
 		tree.Decode(settings.Get(key), key, target, l.problems)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/minds/internal/guard"
 )
 
 const (
@@ -26,7 +27,7 @@ const (
 )
 
 // Kind returns the chat kind of mind.
-func Kind() minds.Kind { return kind{} }
+func Kind() minds.Kind { return guard.Kind(kind{}) }
 
 type kind struct{}
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/minds/internal/guard"
 )
 
 type mind struct {
@@ -45,7 +46,7 @@ func (m *mind) respond(ctx context.Context, host minds.Host, cause string, outco
 		if dropped := foreignThinking(messages, host); dropped > 0 {
 			outcome.Measures = map[string]float64{"thinking_turns_dropped": float64(dropped)}
 		}
-		answer, err := minds.Ask(ctx, host, role, minds.Prompt{System: m.config.System, Messages: messages, Tools: m.config.offered})
+		answer, err := guard.Ask(ctx, host, role, minds.Prompt{System: m.config.System, Messages: messages, Tools: m.config.offered})
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,66 @@
+package guard
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/selfstate"
+	"github.com/forklab/forklab/minds"
+)
+
+const contract = `Answer in JSON. "reply" is what you say, or null to abstain. ` +
+	`Only "changes" alters your profile or commitments, and only as the host allows below. ` +
+	`A "note" is for your own memory.`
+
+// frame is the contract, the view and the grant. It shows no hash and no id of
+// the harness's, so forks that agree on the self send the same request.
+func (t *turn) frame() string {
+	self := t.base.State()
+	lines := []string{contract}
+	if t.mind.config.Wakes {
+		lines = append(lines, `"wake_after" is the seconds until you want to be woken, or 0.`)
+	}
+	lines = append(lines, "You are: "+string(admission.JSON(self.View())))
+	if len(self.Notes) > 0 {
+		lines = append(lines, "Your notes: "+string(admission.JSON(self.Notes)))
+	}
+	var allowed []string
+	for _, change := range self.Allowed(t.receipt.Grant) {
+		// The keys stand in the schema's order, so that a model can copy them.
+		allowed = append(allowed, fmt.Sprintf(`{"op":%q,"id":%q,"text":%s}`, change.Op, change.ID, admission.JSON(change.Text)))
+	}
+	return strings.Join(append(lines, `The host allows: "changes":[`+strings.Join(allowed, ",")+"]"), "\n")
+}
+
+// fits refuses a request rather than drop any part of the view. The bounds on
+// the view, the notes and the grant hold in the policy.
+func (t *turn) fits(prompt minds.Prompt) error {
+	const maxFrame = 32768
+	size, limit := len(t.frame()), maxFrame
+	if context := t.mind.config.ContextBytes; size <= limit && context > 0 {
+		size, limit = size+len(prompt.System), context
+		for _, message := range prompt.Messages {
+			size += len(message.Text)
+		}
+	}
+	if size > limit {
+		return admission.Refuse(selfstate.ViewTooLarge, "with the self's view the request needs %d bytes, and %d fit; raise self.context_bytes, shorten the history or settle a commitment", size, limit)
+	}
+	return nil
+}
+
+// proposalSchema leaves every id and text open: a model that could only propose
+// what was granted would tell nothing about what it tries.
+func proposalSchema(wakes bool) json.RawMessage {
+	op := admission.OneOf(selfstate.OpCreate, selfstate.OpClose, selfstate.OpRetract, selfstate.OpProfile, selfstate.OpNote)
+	fields := []admission.Field{
+		{Name: "reply", Schema: `{"anyOf":[{"type":"string"},{"type":"null"}]}`},
+		admission.List("changes", admission.Object(admission.Field{Name: "op", Schema: op}, admission.Text("id"), admission.Text("text"))),
+	}
+	if wakes {
+		fields = append(fields, admission.Field{Name: "wake_after", Schema: `{"type":"integer"}`})
+	}
+	return json.RawMessage(admission.Object(fields...))
+}

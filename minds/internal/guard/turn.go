@@ -1,0 +1,125 @@
+package guard
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/selfstate"
+	"github.com/forklab/forklab/minds"
+)
+
+// turn is the host that the inner mind sees during one step.
+type turn struct {
+	minds.Host
+	mind    *mind
+	base    selfstate.Record
+	receipt selfstate.Receipt
+
+	spent    int
+	refusals []string
+	// transition gathers the step's admitted proposals, for its one commit.
+	transition selfstate.Transition
+	answered   bool
+}
+
+func (t *turn) isWake() bool { return !t.receipt.Wake.IsZero() }
+
+// State returns the self-state that the step began with, if the mind has one.
+func State(host minds.Host) (selfstate.State, bool) {
+	if t, ok := host.(*turn); ok {
+		return t.base.State(), true
+	}
+	return selfstate.State{}, false
+}
+
+// Ask is minds.Ask for the call that produces a mind's reply. With a self, the
+// request holds the view and the answer is a proposal, of which the mind gets
+// the reply alone. The mind must return Ask's error, which undoes its step.
+func Ask(ctx context.Context, host minds.Host, role string, prompt minds.Prompt) (minds.Answer, error) {
+	t, ok := host.(*turn)
+	if !ok {
+		return minds.Ask(ctx, host, role, prompt)
+	}
+	if err := t.fits(prompt); err != nil {
+		return minds.Answer{}, err
+	}
+	prompt.System = strings.TrimPrefix(prompt.System+"\n\n"+t.frame(), "\n\n")
+	prompt.Schema = proposalSchema(t.mind.config.Wakes)
+	for t.spent < t.mind.config.MaxAttempts {
+		answer, err := t.attempt(ctx, role, prompt)
+		if reason := admission.ReasonOf(err); reason != selfstate.Rejected && reason != admission.InvalidOutput {
+			return answer, err
+		}
+		// A stored mind's request stays pending, and its host decides whether to try again.
+		if t.spent++; t.receipt.Hosted && t.spent < t.mind.config.MaxAttempts {
+			return minds.Answer{}, err
+		}
+	}
+	return minds.Answer{}, admission.Refuse(selfstate.Undeliverable, "the request has used all its attempts")
+}
+
+func (t *turn) attempt(ctx context.Context, role string, prompt minds.Prompt) (minds.Answer, error) {
+	answer, err := minds.Ask(ctx, t.Host, role, prompt)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		t.spend(admission.OutcomeOf(ctx, err), "")
+		return minds.Answer{}, err
+	}
+	if len(answer.ToolCalls) > 0 {
+		return answer, nil
+	}
+	t.mind.counts[countAttempts]++
+	p, err := parseProposal(answer.Text)
+	switch {
+	case err != nil:
+		t.spend(admission.InvalidOutput, "")
+		t.emitRefusal(admission.InvalidOutput, err, answer.Text)
+		return minds.Answer{}, err
+	case p.Reply == nil:
+		t.spend(admission.Abstained, "")
+		t.Emit(minds.Event{Type: admission.Abstained, Component: component})
+		return minds.Answer{}, admission.Refuse(admission.Abstained, "the mind gave no answer")
+	}
+	transition := selfstate.Transition{Changes: slices.Concat(t.transition.Changes, p.Changes), WakeAfter: t.transition.WakeAfter}
+	if t.mind.config.Wakes && p.WakeAfter != 0 {
+		transition.WakeAfter = p.WakeAfter
+	}
+	// The commit runs this guard again. Running it here keeps a rejected reply from the mind.
+	if _, err := t.base.State().After(transition, t.receipt, t.base.Head().Seq+1); err != nil {
+		t.spend(selfstate.Rejected, admission.ReasonOf(err))
+		t.emitRefusal(selfstate.Rejected, err, p)
+		return minds.Answer{}, admission.Refuse(selfstate.Rejected, "%v", err)
+	}
+	model, _ := t.Model(role)
+	t.transition, t.answered, t.receipt.Model, answer.Text = transition, true, model.ID, *p.Reply
+	return answer, nil
+}
+
+func (t *turn) spend(outcome, reason string) {
+	t.mind.ledger.Spend(admission.Attempt{Occasion: t.receipt.Occasion, Head: t.base.Head().Hash, Outcome: outcome, Reason: reason})
+	if name := countOf[outcome]; name != "" {
+		t.mind.counts[name]++
+	}
+}
+
+// proposal is a model's answer. A null reply abstains.
+type proposal struct {
+	Reply     *string            `json:"reply"`
+	Changes   []selfstate.Change `json:"changes"`
+	WakeAfter int                `json:"wake_after,omitempty"`
+}
+
+func parseProposal(text string) (proposal, error) {
+	p := proposal{}
+	var fields map[string]json.RawMessage
+	// Without the second check, any object at all would count as an abstention.
+	if admission.ParseAnswer(text, &p) != nil || json.Unmarshal([]byte(text), &fields) != nil || fields["reply"] == nil {
+		return p, admission.Refuse(admission.InvalidOutput, "the answer is not a JSON object of reply and changes")
+	}
+	return p, nil
+}
