@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/mask"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -59,18 +60,27 @@ func (l *labeller) explainMiss(m *runs.Mismatch) error {
 		m.Reason = fmt.Sprintf("the role %s made a call that the recording does not have at this step", missed.Role)
 		return nil
 	}
-	counterpart := candidates[max(slices.IndexFunc(candidates, func(c runs.Call) bool { return c.Role == missed.Role }), 0)]
-	recorded, err := l.reference.Request(counterpart.Hash)
+	if sameRole := filter(candidates, func(c runs.Call) bool { return c.Role == missed.Role }); sameRole != nil {
+		candidates = sameRole
+	}
+	var hashes []string
+	for _, candidate := range candidates {
+		hashes = append(hashes, candidate.Hash)
+	}
+	recorded, err := l.reference.Nearest(*l.firstMiss, hashes)
 	if err != nil {
 		m.Reason = "the recording is incomplete: " + err.Error()
 		return nil
 	}
 	m.Reason = fmt.Sprintf("the request of the role %s differs from the one recorded", missed.Role)
-	differences := canon.Diff(recorded.Body, l.firstMiss.Body)
+	differences := recorded.Diff(*l.firstMiss)
 	switch {
 	case recorded.Model != l.firstMiss.Model:
 		m.Difference = canon.Difference{Path: "llm_roles." + missed.Role, Was: recorded.Model, Now: l.firstMiss.Model}
 	case len(differences) > 0:
+		if missed.Scope != scopeJudge && missed.Scope != scopeUser {
+			m.Masks = mask.Suggest(recorded.Body, l.firstMiss.Body)
+		}
 		if m.Difference = excerpt(differences[0]); len(differences) > 1 {
 			m.Reason += fmt.Sprintf(" in %d places", len(differences))
 		}

@@ -126,13 +126,18 @@ func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response,
 		Scope: h.keyScope(), Name: name, Model: model,
 		Path: request.Path, Body: request.Body, Header: request.Header, Stream: request.Stream, Dir: request.Dir,
 	}
+	// The judge and the simulated user see what differs between forks, so nothing is masked for them.
+	if h.scope == scopeMind {
+		call.Masks = h.fork.class.masks
+	}
 	result, err := h.fork.calls.Call(ctx, call)
+	var failure *recorder.Failure
 	switch {
 	case result.Hash == "":
 		// The request cannot be sent as it stands, and a mind must not hide that.
 		err = fmt.Errorf("the role %q: %w", request.Role, err)
 		h.halt(err)
-	case err != nil && ctx.Err() != nil:
+	case ctx.Err() != nil && errors.As(err, &failure) && failure.Type == recorder.Stopped:
 		// The mind gave the call up, and may try again. If the fork itself is stopping, its step says so.
 		h.note(request.Role, name, model, result, ctx.Err())
 	default:
@@ -142,7 +147,7 @@ func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response,
 }
 
 func (h *host) note(role, name string, model *provider.Model, result recorder.Result, err error) {
-	call := runs.Call{Step: h.step, Scope: result.Scope, Role: role, Model: name, Hash: result.Hash}
+	call := runs.Call{Step: h.step, Scope: result.Scope, Role: role, Model: name, Hash: result.Hash, Masked: result.Masked}
 	if result.Source != recorder.Shared {
 		call.Attempts = result.Attempts
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/forklab/forklab/internal/mask"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
@@ -24,9 +25,14 @@ type class struct {
 	scenario *scenarios.Scenario
 	variants []*scenarios.Variant
 	start    minds.Start
+	masks    *mask.Set
 }
 
 func classify(s *scenarios.Scenario) ([]*class, error) {
+	masks, err := mask.Compile(s.Masks...)
+	if err != nil {
+		return nil, err
+	}
 	var classes []*class
 	bySettings := map[string]*class{}
 	for i := range s.Variants {
@@ -44,7 +50,7 @@ func classify(s *scenarios.Scenario) ([]*class, error) {
 		}
 		c := bySettings[string(key)]
 		if c == nil {
-			c = &class{lane: len(classes), scenario: s}
+			c = &class{lane: len(classes), scenario: s, masks: masks}
 			if c.start, err = s.Kind.Configure(v.Settings); err != nil {
 				return nil, fmt.Errorf("the variant %q: %w", v.Name, err)
 			}

@@ -28,6 +28,9 @@ func Report(ctx context.Context, out io.Writer, run *runs.Run, style Style) erro
 	} else {
 		s.describeResults(&d)
 	}
+	if n := run.Totals.MaskedMatches; n > 0 {
+		d.sayf("%s matched under a mask.", plural(n, "call"))
+	}
 	return write(out, style, s, d)
 }
 

@@ -133,6 +133,8 @@ type Call struct {
 	Outcome  string `json:"outcome,omitempty"`
 	Served   string `json:"served,omitempty"`
 	Attempts int    `json:"attempts,omitempty"`
+	// Masked counts the places in the request that masks blanked.
+	Masked int `json:"masked,omitempty"`
 	wire.Usage
 	Cost      *float64 `json:"cost,omitempty"`
 	LatencyMS *float64 `json:"latency_ms,omitempty"`
@@ -171,6 +173,8 @@ type Mismatch struct {
 	OnlyReplayed []string `json:"only_replayed,omitempty"`
 	// Components emitted those events. That they are the cause is only inferred.
 	Components []string `json:"components,omitempty"`
+	// Masks would cover the difference between the two requests.
+	Masks []string `json:"masks,omitempty"`
 }
 
 // Key returns the key of one of the fork's calls.

@@ -109,6 +109,8 @@ type Totals struct {
 	Passed    int     `json:"passed"`
 	LiveCalls int     `json:"live_calls"`
 	Spent     float64 `json:"spent"`
+	// MaskedMatches counts the calls that got a recorded or shared answer under a mask.
+	MaskedMatches int `json:"masked_matches,omitempty"`
 	// Label is that of the worst step, if there was a reference.
 	Label string `json:"label,omitempty"`
 	// Outcome is a digest of every fork's steps and score, whatever their order.

@@ -120,9 +120,17 @@ func (w *recordingWriter) recordable(id ForkID) (*Fork, error) {
 }
 
 // Repeatable reports whether a replay should end as the fork did: it finished,
-// or a provider rejected its last request.
+// or a provider rejected a request in its last step.
 func (f *Fork) Repeatable() bool {
-	return f.Status == Done || f.Status == Error && len(f.Calls) > 0 && f.Calls[len(f.Calls)-1].Outcome == "rejected"
+	return f.Status == Done || f.Status == Error && slices.ContainsFunc(f.Calls, f.endsInRejection) && !slices.ContainsFunc(f.Calls, f.neverAnswered)
+}
+
+func (f *Fork) endsInRejection(c Call) bool {
+	return c.Outcome == "rejected" && c.Step == f.Calls[len(f.Calls)-1].Step
+}
+
+func (f *Fork) neverAnswered(c Call) bool {
+	return c.N == 0 && !slices.ContainsFunc(f.Calls, func(retry Call) bool { return retry.Hash == c.Hash && retry.N > 0 })
 }
 
 func (w *recordingWriter) writeAnswer(key tape.Key) error {

@@ -40,7 +40,7 @@ func (t *tableSet) addDetails(f *Fork) {
 	for i, c := range f.Calls {
 		t.phaseRow("calls", f).positive(c.Step).int(i + 1).text(c.Scope).text(c.Role).text(c.Model).orNull(c.Served).orNull(c.Source).
 			text(c.Hash).positive(c.N).text(c.Outcome).int(c.Attempts).
-			count(c.Input).count(c.CacheRead).count(c.CacheWrite).count(c.Output).float(c.Cost).float(c.Spent()).float(c.LatencyMS)
+			count(c.Input).count(c.CacheRead).count(c.CacheWrite).count(c.Output).float(c.Cost).float(c.Spent()).float(c.LatencyMS).int(c.Masked)
 	}
 	for i, e := range f.Expectations {
 		t.phaseRow("expectations", f).positive(e.Step).int(i + 1).text(e.Kind).orNull(e.Name).float(&e.Score).bool(&e.Passed).orNull(e.Reason)

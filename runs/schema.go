@@ -40,7 +40,7 @@ var schemas = []struct{ table, columns string }{
 	{"steps", phaseColumns + "step:int stimulus_id kind input reply outcome actions digest label"},
 	{"events", phaseColumns + "step:int seq:int id type component summary digest shape payload causes"},
 	{"calls", phaseColumns + "step:int seq:int scope role model served source request_hash occurrence:int outcome attempts:int " +
-		"input_tokens:int cache_read_tokens:int cache_write_tokens:int output_tokens:int cost:float spent:float latency_ms:float"},
+		"input_tokens:int cache_read_tokens:int cache_write_tokens:int output_tokens:int cost:float spent:float latency_ms:float masked:int"},
 	{"expectations", phaseColumns + "step:int seq:int kind name score:float passed:bool reason"},
 	{"state", forkColumns + "kind key text score:float removed:bool"},
 	{"measures", forkColumns + "name value:float"},

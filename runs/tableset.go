@@ -98,6 +98,8 @@ func (t *tableSet) add(f *Fork) error {
 		if call.Source == sourceLive {
 			t.totals.LiveCalls++
 			t.totals.Spent += *cmp.Or(call.Cost, new(0.0))
+		} else if call.Masked > 0 && call.N > 0 {
+			t.totals.MaskedMatches++
 		}
 	}
 	t.addDetails(f)

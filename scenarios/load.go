@@ -43,6 +43,7 @@ type document struct {
 	Expect      *tree.Node `json:"expect"`
 	Variants    *tree.Node `json:"variants"`
 	Matrix      *tree.Node `json:"matrix"`
+	Masks       *tree.Node `json:"masks"`
 	Trials      int        `json:"trials" min:"1" max:"100000"`
 	Seed        int64      `json:"seed"`
 	Limits      Limits     `json:"limits"`
@@ -111,6 +112,7 @@ func (l *loader) load(path string, root *tree.Node) {
 	}
 	l.scenario = s
 	l.loadMind()
+	l.loadMasks()
 	s.Stimuli = l.requiredStimuli(root, "stimuli")
 	s.Expect = parseExpectations(d.Expect, l.problems)
 	l.loadSetup()

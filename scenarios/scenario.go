@@ -31,6 +31,8 @@ type Scenario struct {
 	Seed        int64         `json:"seed"`
 	Limits      Limits        `json:"limits"`
 	Independent bool          `json:"independent,omitempty"`
+	// Masks are JSON paths and regular expressions for the parts of the mind's requests that are not matched.
+	Masks []string `json:"masks,omitempty"`
 	// Compare is "digest" or "shape".
 	Compare string `json:"compare"`
 	// ScoreBy is "case" or "expectation".

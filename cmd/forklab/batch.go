@@ -38,6 +38,7 @@ func loadAll(c *cli.Context) ([]*scenarios.Scenario, error) {
 		}
 		for _, file := range files {
 			s, err := lab(c).Load(file)
+			addMasks(c, s)
 			all, mistakes = append(all, s), append(mistakes, err)
 		}
 	}

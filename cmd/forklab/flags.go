@@ -68,6 +68,7 @@ func runFlag() cli.Flag {
 func planFlags() []cli.Flag {
 	return []cli.Flag{
 		jobsFlag(),
+		maskFlag(),
 		countFlag("trials", "repeat each case `N` times", "the scenario's"),
 		&cli.StringSliceFlag{Name: "variant", Usage: "run only the variant `NAME`; may be repeated"},
 		countFlag("limit", "run only the first `N` cases", "all"),

@@ -60,6 +60,7 @@ func newApp() *cli.App {
 			recordCommand(),
 			checkCommand(),
 			replayCommand(),
+			proxyCommand(),
 
 			runsCommand(),
 			reportCommand(),

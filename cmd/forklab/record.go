@@ -10,7 +10,7 @@ import (
 
 func recordCommand() *cli.Command {
 	return &cli.Command{
-		Name: "record", Usage: "run scenarios and write each one's recording beside it", ArgsUsage: "PATH…",
+		Name: "record", Usage: "run scenarios, write each one's recording beside it, and replay that once", ArgsUsage: "PATH…",
 		Flags: append(planFlags(), callsFlag(), formatFlag()),
 		Action: func(c *cli.Context) error {
 			all, err := loadAll(c)
@@ -27,7 +27,15 @@ func recordCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return completion(done...)
+			verdict := completion(done...)
+			for i, run := range done {
+				if exact, err := replaysExactly(c, all[i], run); err != nil {
+					return err
+				} else if !exact {
+					verdict = gateFailed
+				}
+			}
+			return verdict
 		},
 	}
 }

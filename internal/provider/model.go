@@ -107,3 +107,8 @@ func expand(text string) (expanded, unset string) {
 	})
 	return expanded, unset
 }
+
+// Vendor returns a model at the vendor of an API, with the usual key variable.
+func Vendor(api, id string) *Model {
+	return &Model{API: api, ID: id, BaseURL: vendors[api].baseURL, KeyEnv: vendors[api].keyEnv}
+}

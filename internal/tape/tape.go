@@ -96,3 +96,9 @@ func (r Request) Split() Split {
 	}
 	return s
 }
+
+// Model returns the scenario's name for the request's model, and the provider's.
+func (s Split) Model() (name, id string) {
+	frame, _ := s.part(-1)
+	return s.model, gjson.Get(frame, "model").Str
+}

@@ -1,0 +1,74 @@
+package proxy
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/provider"
+	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/wire"
+)
+
+// models are those of a models file. With none, calls go where the program would have sent them.
+type models map[string]*provider.Model
+
+func readModels(path string) (models, error) {
+	if path == "" {
+		return nil, nil
+	}
+	var problems problem.List
+	parsed := provider.Parse(provider.Normalise(&tree.Node{Kind: tree.Text, Text: path}, &problems), &problems)
+	if len(problems) == 0 && len(parsed) == 0 {
+		return nil, fmt.Errorf("%s declares no model; add one, such as `default: openai/MODEL`", path)
+	}
+	return parsed, problems.Err()
+}
+
+// route finds the model for a request's `model`: by name, then by id, then the
+// one called default, then a lone one. Embeddings take only the first two.
+func (m models) route(asked, path string) (string, *provider.Model, error) {
+	if m == nil {
+		return asked, fromEnvironment(asked, wire.APIOf(path)), nil
+	}
+	names := slices.Sorted(maps.Keys(m))
+	sameID := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return m[name].ID != asked })
+	switch {
+	case m[asked] != nil:
+		return asked, m[asked], nil
+	case len(sameID) == 1:
+		return sameID[0], m[sameID[0]], nil
+	case len(sameID) > 1:
+		return "", nil, fmt.Errorf("the models %q all have the id %q; give that name to the one that is to serve it", sameID, asked)
+	case path == wire.EmbeddingsPath:
+		return "", nil, fmt.Errorf("an embedding model needs an entry of its own; add one named %q to the models file", asked)
+	case m["default"] != nil:
+		return "default", m["default"], nil
+	case len(m) == 1:
+		return names[0], m[names[0]], nil
+	}
+	return "", nil, fmt.Errorf("the models file has no model %q; add it, or one named default", asked)
+}
+
+func (m models) keyVariables() (names []string) {
+	for _, model := range m {
+		names = append(names, model.KeyEnv)
+	}
+	return names
+}
+
+func fromEnvironment(id, api string) *provider.Model {
+	model := provider.Vendor(api, id)
+	own := cmp.Or(os.Getenv("OPENAI_BASE_URL"), os.Getenv("OPENAI_API_BASE"))
+	if api == wire.Anthropic {
+		own = cmp.Or(os.Getenv("ANTHROPIC_BASE_URL"), os.Getenv("ANTHROPIC_API_URL"), os.Getenv("ANTHROPIC_API_BASE"))
+	}
+	// A local server may need no key.
+	if model.BaseURL = cmp.Or(own, model.BaseURL); own != "" && os.Getenv(model.KeyEnv) == "" {
+		model.KeyEnv = ""
+	}
+	return model
+}

@@ -1,0 +1,162 @@
+// Package proxy records and replays the model calls of a program that knows nothing of forklab.
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+
+	"github.com/forklab/forklab/internal/loopback"
+	"github.com/forklab/forklab/internal/mask"
+	"github.com/forklab/forklab/internal/tape"
+	"github.com/forklab/forklab/recorder"
+	"github.com/forklab/forklab/runs"
+)
+
+// A program's calls are those of one fork, under a scope of their own.
+const (
+	scope  = "proxy"
+	caseID = "default"
+)
+
+// Options configure a Proxy.
+type Options struct {
+	Recording string
+	// Calls is auto, live or recorded.
+	Calls string
+	// Models is the path of a models file, or empty.
+	Models string
+	Masks  []string
+}
+
+// Proxy serves one run of a program.
+type Proxy struct {
+	*loopback.Server
+	options Options
+	models  models
+	masks   *mask.Set
+
+	old      *runs.Log
+	pending  *pending
+	recorder *recorder.Recorder
+	fork     *recorder.Fork
+	detach   func()
+	giveUp   context.CancelFunc
+
+	mutex sync.Mutex
+	tally tally
+}
+
+// Start opens the recording and listens. Finish must follow.
+func Start(ctx context.Context, options Options) (*Proxy, error) {
+	p := &Proxy{options: options, tally: newTally()}
+	if err := p.open(); err != nil {
+		p.close()
+		return nil, err
+	}
+	ctx, p.giveUp = context.WithCancel(ctx)
+	p.fork, p.detach = p.recorder.Group(caseID, 1).Fork(""), p.Attach(ctx, p.call)
+	p.OnRefusal(func(err error) {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		p.tally.refusals[err.Error()]++
+	})
+	return p, nil
+}
+
+func (p *Proxy) open() (err error) {
+	if p.masks, err = mask.Compile(p.options.Masks...); err != nil {
+		return err
+	}
+	if p.models, err = readModels(p.options.Models); err != nil {
+		return err
+	}
+	settings := recorder.Options{Offline: p.options.Calls == recorder.Recorded, Journal: unwritten{}}
+	// Under the lock, no other proxy can replace the recording after it has been read.
+	if !settings.Offline {
+		if p.pending, err = openPending(p.options.Recording); err != nil {
+			return err
+		}
+		settings.Journal = p.pending
+	}
+	if err := p.openRecording(settings.Offline); err != nil {
+		return err
+	}
+	if p.options.Calls == "auto" && p.pending.earlier != nil {
+		settings.Sources = append(settings.Sources, p.pending.earlier)
+	}
+	if p.options.Calls != recorder.Live && p.old != nil {
+		settings.Sources = append(settings.Sources, p.old)
+	}
+	if p.recorder, err = recorder.New(settings); err != nil {
+		return err
+	}
+	p.Server, err = loopback.Listen()
+	return err
+}
+
+func (p *Proxy) openRecording(required bool) (err error) {
+	path := p.options.Recording
+	switch p.old, err = runs.OpenRecording(path); {
+	case errors.Is(err, fs.ErrNotExist) && required:
+		return fmt.Errorf("%s does not exist; make it by running once without --calls recorded", path)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err == nil && len(p.old.Forks()) > 0:
+		return fmt.Errorf("%s is the recording of the scenario %q; give the proxy a file of its own", path, p.old.Header.Scenario)
+	}
+	return err
+}
+
+// unwritten is the journal of a replay, which has nothing new to keep.
+type unwritten struct{}
+
+func (unwritten) AppendAnswer(tape.Request, tape.Answer) error { return nil }
+
+// Environment returns the environment for the program.
+func (p *Proxy) Environment() []string { return p.Environ(os.Environ(), p.models.keyVariables()) }
+
+func (p *Proxy) call(ctx context.Context, request loopback.Request) (loopback.Response, error) {
+	var result recorder.Result
+	name, model, err := p.models.route(request.Role, request.Path)
+	if err == nil {
+		result, err = p.fork.Call(ctx, recorder.Request{
+			Scope: scope, Name: name, Model: model, Path: request.Path, Body: request.Body, Header: request.Header, Stream: request.Stream, Masks: p.masks,
+		})
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.tally.note(result, err, ctx.Err() != nil)
+	return loopback.Response{Status: result.Status, ContentType: result.ContentType, Body: result.Body}, err
+}
+
+// Finish waits for the calls in flight and writes the recording. With prune,
+// and if there were calls and all were answered, it drops the answers that were not asked for.
+func (p *Proxy) Finish(prune bool) (summary Summary, err error) {
+	p.detach()
+	p.giveUp()
+	defer p.close()
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	summary, err = p.tally.summarise(p.old)
+	if p.pending == nil || err != nil {
+		return summary, err
+	}
+	if prune = prune && len(summary.Failures) == 0 && len(p.tally.used) > 0; prune {
+		summary.LeftOver = 0
+	}
+	summary.Pruned, err = p.pending.save(p.options.Recording, p.old, func(key tape.Key) bool { return !prune || p.tally.used[key] })
+	return summary, err
+}
+
+func (p *Proxy) close() {
+	if p.Server != nil {
+		p.Close()
+		p.recorder.Close()
+	}
+	p.old.Close()
+	p.pending.close()
+}

@@ -1,0 +1,150 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/forklab/forklab/cmd/forklab/internal/proxy"
+	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/terminal"
+	"github.com/forklab/forklab/runs"
+)
+
+// programGrace is how long an interrupted program has to end by itself.
+const programGrace = 10 * time.Second
+
+func proxyCommand() *cli.Command {
+	return &cli.Command{
+		Name: "proxy", Usage: "record and replay the model calls of any program, with no change to its code", ArgsUsage: "--recording FILE -- COMMAND…",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "recording", Usage: "keep the calls in `FILE`", TakesFile: true},
+			callsFlag(),
+			&cli.StringFlag{Name: "models", Usage: "send live calls to the models in `FILE`", DefaultText: "where the SDKs' variables point", TakesFile: true},
+			maskFlag(),
+			&cli.BoolFlag{Name: "prune", Usage: "if the program succeeds, drop the recorded calls that it did not make"},
+			&cli.StringFlag{Name: "allow", Usage: "with `LABEL` diverged, do not fail a replay that leaves recorded calls unused"},
+		},
+		Action: runProxy,
+	}
+}
+
+func checkProxyFlags(c *cli.Context) error {
+	switch {
+	case c.String("recording") == "":
+		return errors.New("name the file for the calls, as in `forklab proxy --recording calls.jsonl -- pytest`")
+	case c.IsSet("allow") && c.String("allow") != runs.Diverged:
+		return fmt.Errorf("--allow is %q; use diverged, or --calls auto to answer misses live", c.String("allow"))
+	case c.Bool("prune") && c.String("calls") == string(harness.Recorded):
+		return errors.New("--calls recorded never changes the recording; leave it out to use --prune")
+	}
+	return wantArgs(c, 1, -1)
+}
+
+func runProxy(c *cli.Context) error {
+	if err := checkProxyFlags(c); err != nil {
+		return err
+	}
+	program := exec.CommandContext(c.Context, c.Args().First(), c.Args().Tail()...)
+	if program.Err != nil {
+		return fmt.Errorf("the program cannot be started: %w", program.Err)
+	}
+	p, err := proxy.Start(c.Context, proxy.Options{Recording: c.String("recording"), Calls: c.String("calls"), Models: c.String("models"), Masks: c.StringSlice("mask")})
+	if err != nil {
+		return err
+	}
+	program.Env, program.Stdin, program.Stdout, program.Stderr = p.Environment(), os.Stdin, os.Stdout, os.Stderr
+	program.Cancel, program.WaitDelay = func() error { return program.Process.Signal(syscall.SIGTERM) }, programGrace
+	ran := program.Run()
+	summary, err := p.Finish(c.Bool("prune") && ran == nil)
+	if program.ProcessState == nil {
+		return errors.Join(fmt.Errorf("the program cannot be started: %w", ran), err)
+	}
+	if err != nil {
+		return err
+	}
+	describeProxied(c, summary)
+	status := program.ProcessState.Sys().(syscall.WaitStatus)
+	switch {
+	case summary.Missed > 0:
+		return gateFailed
+	case status.Signaled():
+		return exitCode(128 + int(status.Signal()))
+	case status.ExitStatus() != 0:
+		return exitCode(status.ExitStatus())
+	case len(summary.Failures) > 0 || c.Err() != nil:
+		return unfinished
+	case summary.LeftOver > 0 && c.String("calls") == string(harness.Recorded) && !c.IsSet("allow"):
+		return gateFailed
+	}
+	return nil
+}
+
+func describeProxied(c *cli.Context, s proxy.Summary) {
+	const maxShown = 5
+	for _, refusal := range s.Refusals[:min(len(s.Refusals), maxShown)] {
+		notef("forklab: warning: %s", refusal)
+	}
+	for _, failure := range s.Failures[:min(len(s.Failures), maxShown)] {
+		notef("forklab: a call got no answer, so it is not recorded: %s", failure)
+	}
+	for _, miss := range s.Misses {
+		notef("forklab: call %d missed the recording: %s", miss.Call, miss.Reason)
+		for _, difference := range miss.Differences[:min(len(miss.Differences), 2)] {
+			notef("%s", difference.Describe())
+		}
+		if len(miss.Masks) > 0 {
+			notef("  if that part varies from run to run, record and replay with %s", repeated("--mask", miss.Masks))
+		}
+	}
+	counts := fmt.Sprintf("%d recorded, %d live", s.Recorded, s.Live)
+	for _, count := range []struct {
+		n    int
+		what string
+	}{{s.Masked, "matched under a mask"}, {s.Missed, "missed"}, {s.LeftOver, "left over"}, {s.Pruned, "pruned"}} {
+		if count.n > 0 {
+			counts += fmt.Sprintf(", %d %s", count.n, count.what)
+		}
+	}
+	switch path, offline := c.String("recording"), c.String("calls") == string(harness.Recorded); {
+	case s.Missed > 0:
+		notef("forklab: %s: %s (calls: %s)\nif the change is meant, record again:\n  %s", path, runs.Approximate, counts, recordAgain(c))
+	case offline && s.LeftOver > 0:
+		notef("forklab: %s: %s (calls: %s)\nto run only part of the program, pass --allow diverged; if those calls are gone for good, drop them:\n  %s", path, runs.Diverged, counts, recordAgain(c))
+	case offline && len(s.Failures) == 0:
+		notef("forklab: %s: %s (calls: %s)", path, runs.Exact, counts)
+	case s.Recorded+s.Live+len(s.Failures) == 0:
+		notef("forklab: warning: no call reached the proxy; the program's client must take its address from OPENAI_BASE_URL or ANTHROPIC_BASE_URL")
+	default:
+		notef("forklab: %s (calls: %s)", path, counts)
+	}
+}
+
+func recordAgain(c *cli.Context) string {
+	words := []string{"forklab proxy", repeated("--recording", []string{c.String("recording")})}
+	if c.IsSet("models") {
+		words = append(words, repeated("--models", []string{c.String("models")}))
+	}
+	if c.IsSet("mask") {
+		words = append(words, repeated("--mask", c.StringSlice("mask")))
+	}
+	words = append(words, "--prune --")
+	for _, argument := range c.Args().Slice() {
+		words = append(words, terminal.Quote(argument))
+	}
+	return strings.Join(words, " ")
+}
+
+func repeated(flag string, values []string) string {
+	var words []string
+	for _, value := range values {
+		words = append(words, flag, terminal.Quote(value))
+	}
+	return strings.Join(words, " ")
+}
