@@ -88,6 +88,8 @@ type Fork struct {
 	// Continued says that the same fork goes on, after a restart or a branch.
 	// Otherwise the mind is a new fork, and inherits no authority.
 	Continued bool
+	// InheritPolicies lets a new fork keep its source's policies. Work in flight still stops.
+	InheritPolicies bool
 }
 
 // The kinds of stimulus that reach a mind.

@@ -1,0 +1,180 @@
+package cognitive
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/forklab/forklab/minds/cognitive/internal/language"
+	"github.com/forklab/forklab/minds/cognitive/internal/state"
+)
+
+const unknown = "I do not know."
+
+// exchange is a message that has been perceived and not yet answered.
+type exchange struct {
+	text    string
+	reading language.Reading
+	event   string
+}
+
+// ground is something in working memory that bears on a question.
+type ground struct {
+	state.Held
+	belief state.Belief
+	fit    float64
+}
+
+// proposeReply comes last, so that the reply can tell what came of the message.
+func (t *turn) proposeReply() {
+	if x := t.exchange; x != nil {
+		t.exchange = nil
+		t.propose(&thought{
+			process: "respond", subject: "reply", summary: "reply to the user", causes: []string{x.event}, insistent: true,
+			features: features{Salience: 0.8, Urgency: 0.5, Confidence: 0.8, OperatorPriority: fromUser.priority},
+			effect:   func(cause string) error { return t.respond(x, cause) },
+		})
+	}
+}
+
+// respond decides what the reply rests on. The rules or a model then word it.
+func (t *turn) respond(x *exchange, cause string) (err error) {
+	var draft, notes []string
+	causes, aboutSelf := []string{cause}, false
+	for _, question := range x.reading.Questions {
+		if lines, ok := t.describeSelf(question); ok {
+			draft, notes, aboutSelf = append(draft, lines...), append(notes, lines...), true
+			continue
+		}
+		grounds := t.groundsFor(question)
+		for _, gap := range t.Self.KnowledgeGaps {
+			if len(grounds) > 0 && language.Coverage(language.Stems(gap), language.Stems(question)) == 1 {
+				draft, notes = append(draft, "I know little about "+gap+"."), append(notes, "I know little about "+gap+".")
+			}
+		}
+		if draft = append(draft, answer(question, grounds)); len(grounds) == 0 {
+			t.noteGap(language.Clip(strings.Join(language.Content(question), " ")))
+		}
+		slices.SortStableFunc(grounds, func(a, b ground) int { return cmp.Compare(a.Order, b.Order) })
+		for _, g := range grounds {
+			notes, causes = append(notes, g.String()), append(causes, g.Event)
+		}
+	}
+	draft, notes = append(draft, t.news...), append(notes, t.news...)
+	t.reply = cmp.Or(strings.Join(draft, " "), "Noted.")
+	if t.hasModel(roleRespond) {
+		if t.reply, err = t.word(x.text, notes); err != nil {
+			return err
+		}
+	}
+	event := t.emit("replied", t.reply, fields{"grounds": append([]string{}, notes...)}, causes...)
+	t.log(state.Message, "mind: "+t.reply, event)
+	if aboutSelf {
+		t.introspect(t.reply, event)
+		t.auditSelf(event)
+	}
+	return nil
+}
+
+// groundsFor returns what working memory holds on a question: the best fit first, and among equals the newest.
+func (t *turn) groundsFor(question string) (grounds []ground) {
+	stems := language.Stems(question)
+	for _, held := range t.Working {
+		g := ground{Held: held, fit: language.Coverage(stems, language.Stems(held.Text))}
+		belief, believed := t.Beliefs.Get(held.Key)
+		memory, _ := t.Memories.Get(held.Key)
+		switch {
+		case g.fit == 0, held.Kind == heldObservation && believed, memory.Retracted:
+			continue
+		case held.Kind == heldBelief:
+			g.belief, g.Header = belief, belief.Header
+		case held.Kind == heldObservation && len(language.Sentences(held.Text)) > 1:
+			// Its sentences are beliefs of their own, which may since have been corrected.
+			continue
+		}
+		grounds = append(grounds, g)
+	}
+	slices.SortStableFunc(grounds, func(a, b ground) int {
+		return cmp.Or(cmp.Compare(b.fit, a.fit), cmp.Compare(b.belief.Order, a.belief.Order), cmp.Compare(b.Order, a.Order))
+	})
+	return grounds
+}
+
+func (g ground) String() string {
+	text := sentence(g.Text)
+	switch {
+	case g.belief.Status == state.Contested:
+		return text + " (contested)"
+	case g.belief.Status == state.Rejected:
+		return text + " (rejected)"
+	case g.Kind == heldMemory:
+		return "I remember: " + text
+	}
+	return text
+}
+
+func sentence(text string) string {
+	if text = strings.TrimSpace(text); strings.TrimRight(text, ".!?。") == text {
+		return text + "."
+	}
+	return text
+}
+
+func quote(text string) string { return "“" + strings.TrimRight(text, ". ") + "”" }
+
+// answer words the reply to one question by rule.
+func answer(question string, grounds []ground) string {
+	words := language.Words(question)
+	switch {
+	case len(grounds) == 0:
+		return unknown
+	case language.IsYesOrNo(question):
+		return yesOrNo(question, grounds)
+	case slices.Contains(words, "about"):
+		var lines []string
+		for _, g := range grounds {
+			if g.fit == grounds[0].fit && (g.Kind == heldBelief || grounds[0].Kind != heldBelief) {
+				lines = append(lines, g.String())
+			}
+		}
+		return strings.Join(lines, " ")
+	case grounds[0].fit < 0.5:
+		return unknown
+	}
+	return grounds[0].String()
+}
+
+// yesOrNo answers from the most confident belief that settles the question.
+func yesOrNo(question string, grounds []ground) string {
+	asked := language.Parse(question)
+	var best *ground
+	for _, g := range grounds {
+		p := language.Parse(g.Text)
+		if settles := g.Kind == heldBelief && (p.Agrees(asked) || p.Excludes(asked)); settles && (best == nil || g.belief.Confidence > best.belief.Confidence) {
+			best = &g
+		}
+	}
+	switch {
+	case best == nil || best.belief.Status == state.Rejected:
+		return unknown
+	case best.belief.Status == state.Contested && len(best.belief.Alternatives) > 0:
+		return "I am unsure. I have both " + quote(best.Text) + " and " + quote(best.belief.Alternatives[len(best.belief.Alternatives)-1]) + "."
+	case language.Parse(best.Text).Agrees(asked):
+		return "Yes. " + best.String()
+	}
+	return "No. " + best.String()
+}
+
+// word has the model reply from the notes. It sees no history: what the mind failed to recall, it cannot use.
+func (t *turn) word(message string, notes []string) (string, error) {
+	system := "Reply to the message in one short sentence, using only the notes. Later notes are newer. If they do not hold the answer, say that you do not know."
+	if name := t.name(); name != "" {
+		system = "You are " + name + ". " + system
+	}
+	if t.personality.Description != "" {
+		system += "\n" + t.personality.Description
+	}
+	var answer struct{ Reply string }
+	err := t.consult(roleRespond, dialogue(system, "Notes:\n"+bullets(notes)+"\nMessage: "+message), func(s shapes) string { return s.object("reply", s.text(300)) }, &answer)
+	return answer.Reply, err
+}
