@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -92,12 +95,27 @@ func (l Lab) disinherit(ctx context.Context, frozen *stored.Frozen, now time.Tim
 	if frozen.Snapshot == nil {
 		f.now = now.UTC()
 	}
-	f.continued = false
-	if err := f.wake(ctx); err != nil {
-		return nil, err
+	before, forked, err := f.asNewFork(ctx)
+	if err == nil && frozen.Snapshot != nil {
+		origin.Notes = append(origin.Notes, describeForking(before, f.rows())...)
 	}
-	f.state = nil
-	return f.frozen(ctx)
+	return forked, err
+}
+
+// describeForking counts, by kind, the rows that a mind lost or altered on becoming a fork.
+func describeForking(before, after []minds.Row) (notes []string) {
+	counts := map[string]int{}
+	for _, row := range stored.Compare(stored.View{Rows: before}, stored.View{Rows: after}).Rows {
+		if row.B == nil {
+			counts["left out, as a fork or an import does not inherit it: "+row.Kind]++
+		} else if row.A != nil {
+			counts["stopped, as it was in flight: "+row.Kind]++
+		}
+	}
+	for _, what := range slices.Sorted(maps.Keys(counts)) {
+		notes = append(notes, fmt.Sprintf("%s (%d)", what, counts[what]))
+	}
+	return notes
 }
 
 // View returns a mind or a snapshot with its rows. Where both have the name,
@@ -108,14 +126,16 @@ func (s Stored) View(ctx context.Context, name string) (stored.View, error) {
 		return view, err
 	}
 	view.Setup, view.Events, view.Clock = frozen.Setup, frozen.Events, frozen.Snapshot.Time
-	timeless, err := minds.NewSnapshot(frozen.Snapshot.Mind, epoch, encoded(frozen.Snapshot.Content))
+	rows, content, err := s.lab.inspect(ctx, frozen)
 	if err != nil {
 		return view, err
 	}
-	view.StateDigest = canon.Digest(timeless.Checksum)
-	rows, err := s.lab.rows(ctx, frozen)
-	view.Rows = append([]minds.Row{}, rows...)
-	return view, err
+	timeless, err := minds.NewSnapshot(frozen.Snapshot.Mind, epoch, encoded(content))
+	if err != nil {
+		return view, err
+	}
+	view.Rows, view.StateDigest = append([]minds.Row{}, rows...), canon.Digest(timeless.Checksum)
+	return view, nil
 }
 
 // encoded is a state that is in its stored form already.
@@ -148,17 +168,22 @@ func (s Stored) load(reference string) (stored.View, *stored.Frozen, error) {
 	return view, frozen, err
 }
 
-func (l Lab) rows(ctx context.Context, frozen *stored.Frozen) (rows []minds.Row, err error) {
+// inspect returns a mind's rows, and its state as a fork would get it: without
+// the tallies that start again in every fork, and so would make any copy differ.
+func (l Lab) inspect(ctx context.Context, frozen *stored.Frozen) ([]minds.Row, minds.Content, error) {
 	if frozen.Setup.Kind == inAnotherProcess {
-		return frozen.Rows, nil
+		return frozen.Rows, frozen.Snapshot.Content, nil
 	}
 	f, err := l.sandbox(frozen, "", &job{options: Options{Calls: Recorded}})
 	if err != nil {
-		return nil, err
+		return nil, minds.Content{}, err
 	}
 	defer f.close()
-	err = f.wake(ctx)
-	return f.rows(), err
+	rows, forked, err := f.asNewFork(ctx)
+	if err != nil {
+		return nil, minds.Content{}, err
+	}
+	return rows, forked.Snapshot.Content, nil
 }
 
 // Compare compares two minds or snapshots, named as for View.

@@ -70,7 +70,7 @@ func (l Lab) checkKnownFields(frozen *stored.Frozen) error {
 	if err != nil {
 		return err
 	}
-	state, err := kind.Load(frozen.Snapshot)
+	state, err := loadVerified(kind, frozen.Snapshot)
 	if err != nil {
 		return err
 	}

@@ -102,6 +102,24 @@ func (f *fork) wake(ctx context.Context) error {
 	})
 }
 
+// asNewFork restarts the mind as a fork of itself, and returns the rows that it had before.
+func (f *sandbox) asNewFork(ctx context.Context) (before []minds.Row, forked *stored.Frozen, err error) {
+	if f.base.Snapshot != nil {
+		if err := f.wake(ctx); err != nil {
+			return nil, nil, err
+		}
+		before = f.rows()
+		f.dropMind()
+	}
+	f.continued = false
+	if err := f.wake(ctx); err != nil {
+		return nil, nil, err
+	}
+	f.state = nil
+	forked, err = f.frozen(ctx)
+	return before, forked, err
+}
+
 // playCommit steps through the stimuli of one commit. Its calls are keyed by its
 // number, so that no count of occurrences has to outlive it.
 func (f *sandbox) playCommit(ctx context.Context, seq, firstStep int, stimuli []scenarios.Stimulus) (err error) {

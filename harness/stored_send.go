@@ -30,6 +30,8 @@ type Message struct {
 	Model string `json:"model,omitempty"`
 	// Key makes the send safe to repeat: a second one gets the first one's commit.
 	Key string `json:"key,omitempty"`
+	// Grant is a file from Stored.Grant.
+	Grant json.RawMessage `json:"grant,omitempty"`
 }
 
 // Sent is what came of a Message.
@@ -70,18 +72,28 @@ func (s Stored) Send(ctx context.Context, name string, message Message) (Sent, e
 	if err != nil {
 		return Sent{}, badInput(err)
 	}
-	commit, err := s.attempt(ctx, f, head, stored.Commit{At: now, Key: message.Key, Request: message.digest()}, stimuli)
+	if err := s.bind(stimuli, head, message); err != nil {
+		return Sent{}, err
+	}
+	commit, err := s.attempt(ctx, f, head, stored.Commit{At: now, Key: message.Key, Request: message.request()}, stimuli)
 	if errors.Is(err, stored.ErrConflict) {
 		// The winner may have been this very message.
 		if earlier, _ := s.sentBefore(name, message); earlier.Repeated {
 			return earlier, nil
 		}
 	}
-	if err != nil {
-		spent := admission.Attempt{Occasion: message.Key, Head: head.Head, Outcome: admission.OutcomeOf(ctx, err)}
-		return Sent{}, &AttemptError{spent.Outcome, errors.Join(err, s.AddAttempt(name, stored.Attempt{At: now, Attempt: spent}))}
+	if err == nil {
+		return Sent{Commit: commit}, nil
 	}
-	return Sent{Commit: commit}, nil
+	if refusal := f.refusedUnasked(err); refusal != nil {
+		return Sent{}, refusal
+	}
+	spent := admission.Attempt{Occasion: occasionOf(message.Kind, message.Key, head), Head: head.Head, Outcome: admission.OutcomeOf(ctx, err), Reason: ruleBroken(err)}
+	// It may have been a due wake that failed, before the message was reached.
+	if failed := stimuli[max(len(f.record.Steps)-1, 0)]; failed.Occasion != nil {
+		spent.Occasion = failed.Occasion.ID
+	}
+	return Sent{}, &AttemptError{spent.Outcome, errors.Join(err, s.AddAttempt(name, stored.Attempt{At: now, Request: message.request(), Attempt: spent}))}
 }
 
 func (s Stored) attempt(ctx context.Context, f *sandbox, head stored.Mind, commit stored.Commit, stimuli []scenarios.Stimulus) (stored.Commit, error) {
@@ -100,7 +112,8 @@ func (s Stored) attempt(ctx context.Context, f *sandbox, head stored.Mind, commi
 	return s.Append(head, commit, frozen, f.journal.exchanges)
 }
 
-func (m Message) digest() string { return canon.Digest(m.Kind, m.Text, m.Model) }
+// request identifies what is asked. Another model or grant may serve the same request.
+func (m Message) request() string { return canon.Digest(m.Kind, m.Text) }
 
 func (s Stored) sentBefore(name string, message Message) (Sent, error) {
 	if message.Key == "" {
@@ -110,7 +123,7 @@ func (s Stored) sentBefore(name string, message Message) (Sent, error) {
 	switch {
 	case commit == nil || err != nil:
 		return Sent{}, err
-	case commit.Request != message.digest():
+	case commit.Request != message.request():
 		return Sent{}, stored.Errorf(stored.ErrConflict, "the key %.80q was used for another message, in commit %d; choose another key", message.Key, commit.Seq)
 	}
 	return Sent{*commit, true}, nil
@@ -132,8 +145,15 @@ func (m Message) stimuli(spec minds.Spec, setup stored.Setup, elapsed time.Durat
 		}
 		stimuli = append(stimuli, scenarios.Stimulus{Kind: scenarios.Route, Route: route})
 	}
-	wait := scenarios.Stimulus{Kind: minds.Wait, Text: max(elapsed, 0).Round(time.Millisecond).String()}
-	return append(stimuli, wait, stimulus), nil
+	// A wait that is sent adds to the time that has passed, and is one step with it.
+	wait := max(elapsed, 0).Round(time.Millisecond) + stimulus.Wait
+	if wait < 0 {
+		return nil, errors.New("the wait is too long; send less than 290 years")
+	}
+	if stimuli = append(stimuli, scenarios.Stimulus{Kind: minds.Wait, Text: wait.String()}); m.Kind != minds.Wait {
+		stimuli = append(stimuli, stimulus)
+	}
+	return stimuli, nil
 }
 
 func (m Message) stimulus(spec minds.Spec) (s scenarios.Stimulus, err error) {
@@ -144,7 +164,7 @@ func (m Message) stimulus(spec minds.Spec) (s scenarios.Stimulus, err error) {
 	case strings.TrimSpace(m.Text) == "":
 		err = errors.New("the text is empty; write something to send")
 	case m.Kind == minds.Wait:
-		if _, err = tree.ParseDuration(m.Text); err != nil {
+		if s.Wait, err = tree.ParseDuration(m.Text); err != nil {
 			err = fmt.Errorf("wait is %.80q; write a length of time such as 90s, 10m, 2h or 3d", m.Text)
 		}
 	case m.Kind == minds.Operator:

@@ -33,13 +33,22 @@ func History(out io.Writer, commits []stored.Commit, events bool, style Style) e
 func describeStoredStep(d *document, step runs.Step, events bool) {
 	d.add(quotation{fmt.Sprintf("%d %s", step.Step, step.Kind), step.Input})
 	for _, event := range step.Events {
-		if events || event.Type == minds.CapabilityRequested {
+		if events || event.Type == minds.CapabilityRequested || event.Component == "self" {
 			d.add(quotation{"  " + event.Type, event.Summary})
 		}
 	}
 	if step.Reply != "" {
 		d.add(quotation{"  reply", step.Reply})
 	}
+}
+
+// Attempts lists the sends to a stored mind that changed nothing.
+func Attempts(out io.Writer, all []stored.Attempt, style Style) error {
+	g := grid{header: []string{"at", "occasion", "head", "outcome", "reason"}}
+	for _, a := range all {
+		g.rows = append(g.rows, []string{moment(a.At), a.Occasion, fmt.Sprintf("%.12s", a.Head), a.Outcome, a.Reason})
+	}
+	return write(out, style, all, gridOr(g, "Every send was committed."))
 }
 
 // Replay presents the replay of a stored mind.

@@ -104,7 +104,7 @@ func describeSetup(d *document, setup stored.Setup) {
 		models = append(models, fmt.Sprintf("%s (%s)", name, strings.Join(append([]string{setup.Models[name].ID}, roles...), "; ")))
 	}
 	d.sayf("Models: %s.", cmp.Or(strings.Join(models, ", "), "none"))
-	for _, setting := range [][2]string{{"program", string(setup.Program)}, {"config", string(setup.Config)}, {"personality", string(setup.Personality)}, {"ablations", strings.Join(setup.Ablations, ", ")}} {
+	for _, setting := range [][2]string{{"program", string(setup.Program)}, {"config", string(setup.Config)}, {"personality", string(setup.Personality)}, {"self", string(setup.Self)}, {"ablations", strings.Join(setup.Ablations, ", ")}} {
 		if setting[1] != "" {
 			d.add(quotation{setting[0], shorten(setting[1], 300)})
 		}

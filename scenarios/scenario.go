@@ -110,6 +110,8 @@ type Stimulus struct {
 	Route    map[string]string `json:"route,omitempty"`
 	Dialogue *Dialogue         `json:"dialogue,omitempty"`
 	Expect   []Expectation     `json:"expect,omitempty"`
+	// Occasion is set for a stored mind with a self, and never in a scenario.
+	Occasion *minds.Occasion `json:"occasion,omitempty"`
 
 	// Step, Group and Wait are set in a Script. Group is the id of the `each`
 	// that listed the stimulus.

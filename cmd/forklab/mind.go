@@ -22,19 +22,21 @@ func mindCommand() *cli.Command {
 				Flags: append(mindFlags(), &cli.StringFlag{Name: "kind", Usage: "make a mind of `KIND`", DefaultText: "chat with models, cognitive without"}),
 			},
 			sendCommand(),
+			grantCommand(),
 			{Name: "list", Usage: "list the stored minds", Flags: []cli.Flag{formatFlag()}, Action: withArgs(0, 0, listMinds)},
 			{Name: "show", Usage: "show a mind's settings and state", ArgsUsage: "NAME", Flags: []cli.Flag{formatFlag()}, Action: showStored("mind:")},
 			{
 				Name: "history", Usage: "list what a mind was sent, what it did and why", ArgsUsage: "NAME", Action: withArgs(1, 1, mindHistory),
 				Flags: []cli.Flag{formatFlag(), countFlag("last", "list only the last `N` commits", "all"), &cli.BoolFlag{Name: "events", Usage: "list every event"}},
 			},
+			{Name: "attempts", Usage: "list the sends that changed nothing, and why", ArgsUsage: "NAME", Flags: []cli.Flag{formatFlag()}, Action: withArgs(1, 1, listAttempts)},
 			exportMindCommand(),
 			importMindCommand(),
 			{
 				Name: "replay", Usage: "give a mind's stimuli again to a sandboxed copy, and label every step", ArgsUsage: "NAME", Action: withArgs(1, 1, replayMind),
 				Flags: append(labelFlags(), &cli.StringFlag{Name: "from", Usage: "start at `SNAPSHOT`", DefaultText: "the mind's beginning"}),
 			},
-			{Name: "verify", Usage: "check every commit of a mind, and name the first that is broken", ArgsUsage: "NAME", Action: withArgs(1, 1, verifyMind)},
+			{Name: "verify", Usage: "check every commit of a mind, and name the first that is broken or unguarded", ArgsUsage: "NAME", Action: withArgs(1, 1, verifyMind)},
 		},
 	}
 }
@@ -102,6 +104,11 @@ func createMind(c *cli.Context, s harness.Stored) error {
 func listMinds(c *cli.Context, s harness.Stored) error {
 	all, err := s.Minds(stored.Page{})
 	return present(c, reports.Minds, all.Items, err)
+}
+
+func listAttempts(c *cli.Context, s harness.Stored) error {
+	all, err := s.Attempts(c.Args().First(), "", stored.Page{})
+	return present(c, reports.Attempts, all.Items, err)
 }
 
 func showStored(prefix string) cli.ActionFunc {

@@ -26,11 +26,13 @@ func exportStored(prefix string) cli.ActionFunc {
 		if len(archive) > stored.MaxArchiveSize {
 			notef("warning: the archive is past the usual limit of 32 MiB; import it with --max-size %dMiB", len(archive)>>20+1)
 		}
-		return present(c, func(out io.Writer, archive []byte, _ reports.Style) error {
-			_, err := out.Write(archive)
-			return err
-		}, archive, err)
+		return present(c, verbatim, archive, err)
 	})
+}
+
+func verbatim(out io.Writer, data []byte, _ reports.Style) error {
+	_, err := out.Write(data)
+	return err
 }
 
 func importMindCommand() *cli.Command {

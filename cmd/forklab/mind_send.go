@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,7 +10,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/selfstate"
 	"github.com/forklab/forklab/internal/terminal"
+	"github.com/forklab/forklab/internal/textfile"
 	"github.com/forklab/forklab/internal/wire"
 	"github.com/forklab/forklab/minds"
 )
@@ -21,21 +25,46 @@ func sendCommand() *cli.Command {
 			choiceFlag("as", "send the text as `KIND`", minds.Say, minds.Observe, minds.Operator, minds.Wait),
 			&cli.StringFlag{Name: "model", Usage: "serve every role with the mind's model `NAME`, from now on"},
 			&cli.StringFlag{Name: "key", Aliases: []string{"idempotency-key"}, Usage: "make it safe to repeat: a second send with `KEY` gets the first one's reply"},
+			&cli.StringFlag{Name: "grant", Usage: "allow the changes of self in `FILE`, which mind grant writes", TakesFile: true},
+			&cli.DurationFlag{Name: "timeout", Usage: "give up, and change nothing, after `TIME`", DefaultText: "the model's own"},
 			choiceFlag("format", "write as `FORMAT`", "text", "json"),
 		},
 	}
 }
 
-func send(c *cli.Context, s harness.Stored) error {
+// abstained is the exit code for a mind that chose not to answer.
+const abstained exitCode = 4
+
+func send(c *cli.Context, s harness.Stored) (err error) {
 	message := harness.Message{Kind: c.String("as"), Text: c.Args().Get(1), Model: c.String("model"), Key: c.String("key")}
-	sent, err := s.Send(c.Context, c.Args().First(), message)
-	if errors.As(err, new(*harness.AttemptError)) {
-		complain(err)
+	if c.IsSet("grant") {
+		if message.Grant, err = textfile.Read(c.String("grant"), 1<<20); err != nil {
+			return err
+		}
+	}
+	ctx := c.Context
+	if c.IsSet("timeout") {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, c.Duration("timeout"), errors.New("timeout: the send ran past --timeout, and changed nothing"))
+		defer cancel()
+	}
+	sent, err := s.Send(ctx, c.Args().First(), message)
+	if failed, ok := errors.AsType[*harness.AttemptError](err); ok {
+		if complain(err); failed.Outcome == admission.Abstained {
+			return abstained
+		}
 		return unfinished
 	}
 	if err != nil {
 		return err
 	}
+	if err := printSent(c, sent); err != nil || sent.Steps[len(sent.Steps)-1].Outcome != selfstate.Undeliverable {
+		return err
+	}
+	return unfinished
+}
+
+func printSent(c *cli.Context, sent harness.Sent) error {
 	if sent.Repeated {
 		notef("note: this was sent before, as commit %d", sent.Seq)
 	}
@@ -50,8 +79,10 @@ func send(c *cli.Context, s harness.Stored) error {
 	if c.String("format") == "json" {
 		return json.NewEncoder(os.Stdout).Encode(sent)
 	}
-	if reply := sent.Reply(); reply != "" {
-		fmt.Println(terminal.Safe(reply))
+	for _, step := range sent.Steps {
+		if step.Reply != "" {
+			fmt.Println(terminal.Safe(step.Reply))
+		}
 	}
 	return nil
 }

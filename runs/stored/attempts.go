@@ -10,6 +10,8 @@ import (
 // words only, because a provider's message can quote a prompt or a key.
 type Attempt struct {
 	At time.Time `json:"at"`
+	// Request is a digest of what was sent.
+	Request string `json:"request"`
 	admission.Attempt
 }
 

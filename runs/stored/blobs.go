@@ -41,7 +41,9 @@ func pack(f *Frozen) (packed, error) {
 		*hash = hashOf(data)
 		p.blobs[*hash] = data
 	}
-	return p, nil
+	var err error
+	p.Self, err = selfHead(f.Snapshot.State)
+	return p, err
 }
 
 func (tx transaction) put(p packed) error {

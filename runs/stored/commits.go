@@ -104,6 +104,9 @@ func (s Store) Append(head Mind, c Commit, f *Frozen, exchanges []Exchange) (Com
 		if err := link.Follows(present); err != nil {
 			return c, classified{ErrConflict, err}
 		}
+		if err := tx.guard(head.Name, f, p.Point); err != nil {
+			return c, err
+		}
 		if err := tx.commit(link, p); err != nil {
 			return c, err
 		}

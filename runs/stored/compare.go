@@ -22,7 +22,7 @@ type View struct {
 	Rows   []minds.Row    `json:"rows"`
 	Events map[string]int `json:"events"`
 	Clock  time.Time      `json:"clock"`
-	// StateDigest covers the whole state, with what no row shows, but not the clock.
+	// StateDigest covers the state that a fork would get, with what no row shows, but not the clock.
 	StateDigest string `json:"state_digest"`
 }
 

@@ -110,7 +110,7 @@ func (tx transaction) verify(name string) error {
 	if err != nil {
 		return err
 	}
-	intact := map[string]bool{"": true}
+	intact, self := map[string]bool{"": true}, tx.auditSelf(name)
 	return tx.walk(name, func(c Commit) error {
 		parts := map[string]string{"setup": c.After.Parts.Setup, "identity": c.After.Parts.Identity, "import": c.After.Parts.Kept}
 		stateIsKept := c.Seq == 0 || c.Seq == last
@@ -132,6 +132,6 @@ func (tx transaction) verify(name string) error {
 			}
 			intact[hash] = true
 		}
-		return nil
+		return self.visit(c)
 	})
 }

@@ -72,7 +72,9 @@ type Point struct {
 	Clock    time.Time      `json:"clock"`
 	Steps    int            `json:"steps"`
 	Events   map[string]int `json:"events,omitempty"`
-	Parts    struct {
+	// Self is the hash of the latest commit of its self-state, if it has one.
+	Self  string `json:"self,omitempty"`
+	Parts struct {
 		State    string `json:"state"`
 		Setup    string `json:"setup"`
 		Identity string `json:"identity"`

@@ -1,0 +1,139 @@
+package harness
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/selfstate"
+	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/runs/stored"
+	"github.com/forklab/forklab/scenarios"
+)
+
+// occasionOf names a request that has no key by the commit that would settle it.
+func occasionOf(kind, key string, head stored.Mind) string {
+	if kind == minds.Wait {
+		return cmp.Or(key, fmt.Sprintf("wake-%d", head.Commit+1))
+	}
+	return cmp.Or(key, fmt.Sprintf("request-%d", head.Commit+1))
+}
+
+// Grant returns a grant file for permissions, a JSON map of `create`, `settle`
+// and `profile`. It holds only at the mind's present head, and only for the
+// message with that key (with "", the next without one) or else for its due wake.
+func (s Stored) Grant(name string, permissions []byte, key string, forWake bool) ([]byte, error) {
+	head, frozen, err := s.LoadMind(name)
+	if err != nil {
+		return nil, err
+	}
+	binding := selfstate.Binding{Subject: name, Head: head.Head, Occasion: occasionOf(minds.Say, key, head)}
+	if forWake {
+		binding.Occasion = key
+	}
+	grant, err := selfstate.Issue(frozen.Snapshot.State, binding, permissions)
+	if err != nil {
+		return nil, badInput(err)
+	}
+	return plainJSON(grant)
+}
+
+// bind gives each stimulus of a mind with a self its occasion, and one of them the grant.
+func (s Stored) bind(stimuli []scenarios.Stimulus, head stored.Mind, message Message) error {
+	if head.Self == "" {
+		if message.Grant != nil {
+			return badInput(selfstate.ErrPlain)
+		}
+		return nil
+	}
+	last, granted := len(stimuli)-1, len(stimuli)-1
+	for i := range stimuli {
+		key := map[bool]string{true: message.Key}[i == last]
+		if stimuli[i].Kind == scenarios.Route {
+			continue
+		}
+		occasion := &minds.Occasion{Subject: head.Name, Head: head.Head, ID: occasionOf(stimuli[i].Kind, key, head)}
+		earlier, err := s.Attempts(head.Name, occasion.ID, stored.Page{})
+		if err != nil {
+			return err
+		}
+		for _, a := range earlier.Items {
+			// A provider's failure is not the request's fault, and does not use up its attempts.
+			if (a.Outcome == selfstate.Rejected || a.Outcome == admission.InvalidOutput) && (a.Request == message.request() || stimuli[i].Kind == minds.Wait) {
+				occasion.Spent++
+			}
+		}
+		if bound := gjson.GetBytes(message.Grant, "occasion").Str; stimuli[i].Kind == minds.Wait && (bound == "" || bound == occasion.ID) {
+			granted = i
+		}
+		stimuli[i].Occasion = occasion
+	}
+	if message.Grant != nil {
+		grant, err := selfstate.ParseGrant(message.Grant)
+		if err != nil {
+			return badInput(err)
+		}
+		stimuli[granted].Grant = admission.JSON(grant)
+	}
+	return nil
+}
+
+// refusedUnasked returns the error for a request that was turned away before any model saw it, which spends no attempt.
+func (f *sandbox) refusedUnasked(err error) error {
+	steps := f.record.Steps
+	switch reason := admission.ReasonOf(err); {
+	case reason == selfstate.StaleGrant:
+		return stored.Errorf(stored.ErrConflict, "%w", err)
+	case reason == selfstate.ViewTooLarge:
+		return badInput(err)
+	case reason == "" || len(steps) == 0:
+		return nil
+	}
+	for _, event := range steps[len(steps)-1].Events {
+		if event.Type == selfstate.GrantRefused {
+			return badInput(err)
+		}
+	}
+	return nil
+}
+
+// ruleBroken returns the fixed word for the rule by which a proposal was rejected.
+func ruleBroken(err error) string {
+	if refusal, ok := errors.AsType[*admission.Refusal](err); ok && refusal.Reason == selfstate.Rejected {
+		rule, _, _ := strings.Cut(refusal.Detail, ":")
+		return rule
+	}
+	return ""
+}
+
+// Verify checks every commit of a mind, and replays any chain that its state
+// holds through that chain's guard. Its error names the first commit at fault.
+func (s Stored) Verify(name string) (commits int, err error) {
+	if commits, err = s.Store.Verify(name); err != nil {
+		return 0, err
+	}
+	_, frozen, err := s.LoadMind(name)
+	if err != nil || frozen.Setup.Kind == inAnotherProcess {
+		return commits, err
+	}
+	_, kind, err := s.lab.kindOf(frozen.Setup)
+	if err != nil {
+		return 0, err
+	}
+	if _, err := loadVerified(kind, frozen.Snapshot); err != nil {
+		return 0, stored.Errorf(stored.ErrDamaged, "the state of the mind %q is unsound: %w", name, err)
+	}
+	return commits, nil
+}
+
+func loadVerified(kind minds.Kind, snapshot *minds.Snapshot) (minds.State, error) {
+	state, err := kind.Load(snapshot)
+	if verifier, ok := state.(admission.Verifier); ok && err == nil {
+		err = verifier.Verify()
+	}
+	return state, err
+}
