@@ -15,6 +15,9 @@ const (
 	silence         = "(no reply)"
 )
 
+// dialoguesCut is the measure that counts a fork's dialogues that max_turns ended.
+const dialoguesCut = "dialogues_cut"
+
 // converse lets a model play the user, one step a turn. Its closing turn is a
 // step too, which does not reach the mind.
 func (f *fork) converse(ctx context.Context, s scenarios.Stimulus) error {
@@ -25,8 +28,13 @@ func (f *fork) converse(ctx context.Context, s scenarios.Stimulus) error {
 		if err == nil && strings.TrimSpace(said.Text) == "" {
 			err = &minds.Failure{Type: "invalid_output", Message: "its message is " + said.Outcome}
 		}
+		closing := s.Dialogue.Until != "" && strings.Contains(said.Text, s.Dialogue.Until)
+		// Scoring a dialogue in which the mind had no turn would blame or credit it for nothing.
+		if closing && turn == 0 {
+			err = &minds.Failure{Type: "invalid_output", Message: fmt.Sprintf("its first message holds %q, so the mind had no turn; reword `system` or `until`", s.Dialogue.Until)}
+		}
 		message := scenarios.Stimulus{ID: s.ID, Step: s.Step + turn, Kind: minds.Say, Text: said.Text}
-		if err != nil || s.Dialogue.Until != "" && strings.Contains(said.Text, s.Dialogue.Until) {
+		if err != nil || closing {
 			message.Kind = scenarios.Converse
 			f.addStep(message, f.newHost(message.Step, scopeMind), minds.Outcome{}, err)
 			if err != nil {
@@ -43,5 +51,6 @@ func (f *fork) converse(ctx context.Context, s scenarios.Stimulus) error {
 		}
 		prompt.Messages = append(prompt.Messages, said.Message, minds.Message{Role: minds.User, Text: outcome.Reply})
 	}
+	f.noteMeasures(map[string]float64{dialoguesCut: f.record.Measures[dialoguesCut] + 1})
 	return nil
 }
