@@ -129,12 +129,16 @@ func (db *DB) divergenceRows() (*computed, error) {
 }
 
 func (db *DB) firstStepRows() (*computed, error) {
-	c := newComputed().with(duckdb.TYPE_BOOLEAN, "undecided").with(duckdb.TYPE_VARCHAR, "case_id").
+	c := newComputed().with(duckdb.TYPE_BOOLEAN, "undecided").with(duckdb.TYPE_VARCHAR, "case_id", "reply_a", "reply_b").
 		with(duckdb.TYPE_BIGINT, "trial", "first_step", "pairs", "position")
 	err := db.measure()
 	for i, result := range db.measured {
 		for _, p := range result.Partings {
-			c.add(db.runs[i], p.Pair, p.Undecided, p.Case, p.Trial, positive(p.FirstStep), p.Pairs, p.A*len(db.runs[i].Plan.Variants)+p.B)
+			var replyA, replyB any
+			if p.FirstStep > 0 {
+				replyA, replyB = p.Replies[0], p.Replies[1]
+			}
+			c.add(db.runs[i], p.Pair, p.Undecided, p.Case, replyA, replyB, p.Trial, positive(p.FirstStep), p.Pairs, p.A*len(db.runs[i].Plan.Variants)+p.B)
 		}
 	}
 	return c, err

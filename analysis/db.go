@@ -32,6 +32,8 @@ type DB struct {
 	chosen []divergence.Pair
 	// measured is what the divergence views draw on, for each run.
 	measured []*divergence.Result
+	// scratch holds the run that Contrast made.
+	scratch string
 }
 
 // Open makes the tables and views of the given runs available to SQL.
@@ -86,9 +88,8 @@ func (db *DB) Close() {
 	for _, results := range db.results {
 		results.Close()
 	}
-	if db.spill != "" {
-		_ = os.RemoveAll(db.spill)
-	}
+	_ = os.RemoveAll(db.spill)
+	_ = os.RemoveAll(db.scratch)
 }
 
 // Query runs SQL, with args for its ? placeholders. Close the rows before the next query.

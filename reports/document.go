@@ -13,6 +13,8 @@ type Style struct {
 	// Format is text, markdown or json.
 	Format string
 	Color  bool
+	// By splits a run's scores by a column of its cases or an axis of its matrix.
+	By string
 }
 
 // A document is a report's content, before it has a format.

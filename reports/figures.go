@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 	"strconv"
+	"strings"
 )
 
 // unknown stands for a figure that is NULL.
@@ -26,6 +27,49 @@ func interval(lo, hi *float64) string {
 		return unknown
 	}
 	return fmt.Sprintf("%.1f–%.1f%%", 100**lo, 100**hi)
+}
+
+// points writes a difference of shares in percentage points.
+func points(diff *float64) string {
+	if diff == nil {
+		return unknown
+	}
+	return fmt.Sprintf("%+.1f", 100**diff)
+}
+
+func pointsInterval(lo, hi *float64) string {
+	if lo == nil || hi == nil {
+		return unknown
+	}
+	return points(lo) + " to " + points(hi)
+}
+
+func decimal(value *float64) string {
+	if value == nil {
+		return unknown
+	}
+	return fmt.Sprintf("%.2f", *value)
+}
+
+func pValue(p *float64) string {
+	switch {
+	case p == nil:
+		return unknown
+	case *p < 0.001:
+		return "<0.001"
+	}
+	return fmt.Sprintf("%.3f", *p)
+}
+
+// pClause is a p-value within a sentence.
+func pClause(p *float64) string { return strings.Replace("p = "+pValue(p), "= <", "< ", 1) }
+
+// listSome joins the first few items, and counts the rest.
+func listSome(items []string, most int) string {
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
 }
 
 func dollars(amount *float64) string {

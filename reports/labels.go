@@ -10,18 +10,43 @@ import (
 	"github.com/forklab/forklab/runs"
 )
 
-func (s *summary) describeLabels(d *document) {
+// rescoredRow has a variant's forks whose steps are exact and whose scores are not the recording's.
+type rescoredRow struct {
+	Variant  string   `json:"variant"`
+	Forks    int      `json:"forks"`
+	Recorded *float64 `json:"recorded_score"`
+	Now      *float64 `json:"score"`
+}
+
+const rescoredQuery = `
+SELECT variant, count(*) AS forks, avg(recorded_score) AS recorded_score, avg(score) AS score
+FROM forks JOIN variants USING (run, variant)
+WHERE status = 'done' AND label = 'exact' AND round(score, 9) IS DISTINCT FROM round(recorded_score, 9)
+GROUP BY variant, position ORDER BY position`
+
+func (s *summary) labelCounts() string {
 	var counts []string
 	for _, label := range s.Labels {
 		counts = append(counts, fmt.Sprintf("%d %s", label.Steps, label.Label))
 	}
+	return cmp.Or(strings.Join(counts, ", "), "none")
+}
+
+func (s *summary) describeLabels(d *document) {
 	label := cmp.Or(s.Totals.Label, runs.NotRun)
 	if s.Totals.Stopped > 0 {
 		label = runs.WorseLabel(label, runs.NotRun)
 	}
 	d.add(heading(s.Scenario + ": " + label))
-	d.sayf("Steps: %s. %s, %s. Compatibility: %s.", strings.Join(counts, ", "), plural(s.Totals.Planned, "fork"), plural(s.Totals.LiveCalls, "live call"), s.Compatibility)
+	d.sayf("Steps: %s. %s, %s. Compatibility: %s.", s.labelCounts(), plural(s.Totals.Planned, "fork"), plural(s.Totals.LiveCalls, "live call"), s.Compatibility)
 	s.describeFailures(d)
+	if next := s.mendCommand(); next != "" {
+		d.add(command(next))
+	}
+	for _, r := range s.Rescored {
+		d.warnf("%s: %s with exact steps scored differently from the recording (mean %s then, %s now), so an expectation or a scorer has changed.",
+			r.Variant, plural(r.Forks, "fork"), percent(r.Recorded), percent(r.Now))
+	}
 	if label == runs.Exact {
 		return
 	}
@@ -35,15 +60,20 @@ func (s *summary) describeLabels(d *document) {
 	}
 }
 
+func (m mismatchRow) place() string {
+	place := fmt.Sprintf("variant %s, case %s, trial %d", m.Variant, m.Case, m.Trial)
+	switch m.Phase {
+	case runs.Warmup:
+		return "the warm-up"
+	case runs.Setup:
+		return "the setup of " + place
+	}
+	return place
+}
+
 func (s *summary) describeMismatches(d *document) {
 	for _, m := range s.Mismatches {
-		place := fmt.Sprintf("variant %s, case %s, trial %d", m.Variant, m.Case, m.Trial)
-		switch m.Phase {
-		case runs.Warmup:
-			place = "the warm-up"
-		case runs.Setup:
-			place = "the setup of " + place
-		}
+		place := m.place()
 		if m.Step > 0 {
 			place = fmt.Sprintf("step %d of %s", m.Step, place)
 		}

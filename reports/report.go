@@ -1,37 +1,46 @@
 package reports
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/forklab/forklab/analysis"
-	"github.com/forklab/forklab/internal/terminal"
 	"github.com/forklab/forklab/runs"
 )
 
 // Report writes a run's report. For a check or a replay, that is its labels.
 func Report(ctx context.Context, out io.Writer, run *runs.Run, style Style) error {
+	s, err := summaryOf(ctx, run, style)
+	if err != nil {
+		return err
+	}
+	return write(out, style, s, s.document(style))
+}
+
+func summaryOf(ctx context.Context, run *runs.Run, style Style) (*summary, error) {
 	db, err := analysis.Open(ctx, run)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer db.Close()
-	s, err := summarise(ctx, db, run)
-	if err != nil {
-		return err
-	}
-	var d document
-	if run.Command == "check" || run.Command == "replay" {
+	return summarise(ctx, db, run, style)
+}
+
+func (s *summary) document(style Style) (d document) {
+	if s.isLabelled() {
 		s.describeLabels(&d)
 	} else {
 		s.describeResults(&d)
 	}
-	if n := run.Totals.MaskedMatches; n > 0 {
+	if n := s.Totals.MaskedMatches; n > 0 {
 		d.sayf("%s matched under a mask.", plural(n, "call"))
 	}
-	return write(out, style, s, d)
+	s.describeSlices(&d, style.By)
+	return d
 }
 
 func (s *summary) describeResults(d *document) {
@@ -40,70 +49,75 @@ func (s *summary) describeResults(d *document) {
 	if s.Hypothesis != "" {
 		d.sayf("Hypothesis: %s", s.Hypothesis)
 	}
-	d.add(s.scoreGrid())
+	s.describeScores(d)
 	s.describeFailures(d)
+	s.describeReplies(d)
+	s.describeVerdicts(d)
+	s.describeSettings(d)
 	next := s.describePartings(d)
 	if s.run.Calls == "recorded" {
 		s.describeMismatches(d)
 	}
 	d.add(heading("Run " + s.Run))
-	d.sayf("%s; %s.", plural(s.Totals.LiveCalls, "live call"), s.state())
-	d.add(command(next))
+	s.describeRun(d)
+	d.add(command(cmp.Or(s.mendCommand(), next, s.lookCommand())))
 }
 
-func (s *summary) state() string {
-	if s.Status != runs.Done {
-		return s.Status + ", so these results are partial"
-	}
-	return s.Reproducibility
-}
+func (s *summary) isImported() bool { return s.run.Command == "import" }
 
-func (s *summary) scoreGrid() grid {
-	g := grid{header: []string{"variant", "score", "95% interval", "scored", "errors", "tokens in", "out", "cost", "live", "recorded"}, numeric: 1}
-	for _, score := range s.Scores {
-		name, u := score.Variant, usageRow{}
-		if i := slices.IndexFunc(s.Usage, func(u usageRow) bool { return u.Variant == score.Variant && u.Phase == runs.Main }); i >= 0 {
-			u = s.Usage[i]
-		}
-		if score.Metric != "score" {
-			name += " · " + score.Metric
-		}
-		row := []string{name, percent(score.Mean), interval(score.Lo, score.Hi), fmt.Sprintf("%d/%d", score.Scored, score.Planned), fmt.Sprint(score.Errored)}
-		if score.Metric == "score" {
-			row = append(row, count(u.inputTokens()), count(u.Output), dollars(u.Cost), fmt.Sprint(u.Live), fmt.Sprint(u.Recorded))
-		}
-		g.rows = append(g.rows, row)
+func (s *summary) describeRun(d *document) {
+	if s.isImported() {
+		d.sayf("Imported from %s.", s.run.Path)
+		return
 	}
-	return g
-}
-
-func (u usageRow) inputTokens() *int64 {
-	if u.Input == nil || u.CacheRead == nil || u.CacheWrite == nil {
-		return nil
+	parts := []string{plural(s.Totals.LiveCalls, "live call")}
+	if s.Totals.Spent > 0 {
+		parts[0] += ", at least " + dollars(&s.Totals.Spent) + " spent"
+		if !slices.ContainsFunc(s.Usage, func(u usageRow) bool { return u.Spent == nil }) {
+			parts[0] = strings.Replace(parts[0], "at least ", "", 1)
+		}
 	}
-	return new(*u.Input + *u.CacheRead + *u.CacheWrite)
+	if s.Reproducibility != "" {
+		parts = append(parts, s.Reproducibility)
+	}
+	if len(s.Labels) > 0 {
+		parts = append(parts, "steps against the recording: "+s.labelCounts())
+	}
+	d.sayf("%s.", strings.Join(parts, "; "))
+	s.describeAgreement(d)
 }
 
 func (s *summary) describeFailures(d *document) {
+	if s.Status != runs.Done && !s.stoppedByMiss() {
+		d.warnf("The run is %s, so these results are partial: %d of %s finished.", s.Status, s.Totals.Done, plural(s.Totals.Planned, "fork"))
+	}
 	for _, failure := range s.Failures {
 		verb := map[string]string{runs.Error: "failed", runs.Stopped: "stopped"}[failure.Status]
 		d.warnf("%s %s: %s", plural(failure.Forks, "fork"), verb, shorten(failure.Error, 600))
 	}
 }
 
-// describePartings returns the command that looks into what it found.
-func (s *summary) describePartings(d *document) (next string) {
-	next = "forklab show --run " + s.Run
-	for i, p := range s.Partings {
-		if p.FirstStep == nil {
-			d.add(heading(fmt.Sprintf("%s and %s did not part in %s of forks", p.A, p.B, plural(p.Compared, "pair"))))
-			continue
-		}
-		d.add(heading(fmt.Sprintf("%s and %s parted in %d of %s of forks", p.A, p.B, p.Parted, plural(p.Compared, "pair"))))
-		d.sayf("First at step %d, as in case %s, trial %d:", *p.FirstStep, p.Case, p.Trial)
-		if d.add(comparison{p.A, p.ReplyA, p.B, p.ReplyB}); i == 0 {
-			next = fmt.Sprintf("forklab diff %s %s --case %s --trial %d", terminal.Quote(p.A), terminal.Quote(p.B), terminal.Quote(p.Case), p.Trial)
-		}
+// stoppedByMiss is true of a replay that its labels explain, and that resuming would not take further.
+func (s *summary) stoppedByMiss() bool {
+	return s.isLabelled() && s.Status == runs.Stopped && s.run.StopReason == "" && len(s.Mismatches) > 0
+}
+
+// mendCommand finishes what a run left undone.
+func (s *summary) mendCommand() string {
+	switch {
+	case s.isImported() || s.Status == runs.Running || s.Status == runs.Stopped && s.run.StopReason == "" && len(s.Mismatches) > 0:
+		return ""
+	case s.Status != runs.Done:
+		return "forklab resume " + s.Run
+	case s.Totals.Errored > 0 && !s.isLabelled():
+		return "forklab resume " + s.Run + " --retry-errors"
 	}
-	return next
+	return ""
+}
+
+func (s *summary) lookCommand() string {
+	if s.isImported() {
+		return "forklab query 'FROM pass_k' --run " + s.Run
+	}
+	return "forklab show --run " + s.Run
 }

@@ -19,18 +19,31 @@ type summary struct {
 	Compatibility   string             `json:"compatibility,omitempty"`
 	IdentityChanges []canon.Difference `json:"identity_changes,omitempty"`
 	Scores          []scoreRow         `json:"scores"`
+	PassRates       []scoreRow         `json:"pass_rates"`
+	PassK           []passKRow         `json:"pass_k"`
+	Slices          []analysis.Slice   `json:"slices,omitempty"`
+	ModelGraded     []string           `json:"model_graded"`
+	Comparisons     []comparisonRow    `json:"comparisons"`
+	Divergence      []divergenceRow    `json:"divergence"`
+	FirstSteps      []firstStepRow     `json:"first_steps"`
+	Agreement       []agreementRow     `json:"agreement"`
+	Overlap         []overlapRow       `json:"overlap"`
+	Settings        []settingRow       `json:"settings"`
+	Unused          []unusedRow        `json:"unused_overrides"`
 	Usage           []usageRow         `json:"usage"`
-	Partings        []partingRow       `json:"partings"`
 	Failures        []failureRow       `json:"failures"`
 	Labels          []labelRow         `json:"labels"`
 	Mismatches      []mismatchRow      `json:"mismatches"`
+	Rescored        []rescoredRow      `json:"rescored"`
+	Against         *contrast          `json:"against,omitempty"`
 
-	run *runs.Run
+	run             *runs.Run
+	scoreIsPassRate bool
 }
 
 type scoreRow struct {
 	Variant string   `json:"variant"`
-	Metric  string   `json:"metric"`
+	Metric  string   `json:"metric,omitempty"`
 	Planned int      `json:"planned"`
 	Scored  int      `json:"scored"`
 	Errored int      `json:"errored"`
@@ -38,6 +51,25 @@ type scoreRow struct {
 	SE      *float64 `json:"se"`
 	Lo      *float64 `json:"lo"`
 	Hi      *float64 `json:"hi"`
+	N       int      `json:"n"`
+	AtLeast *float64 `json:"at_least"`
+	AtMost  *float64 `json:"at_most"`
+}
+
+type passKRow struct {
+	Variant string   `json:"variant"`
+	K       int      `json:"k"`
+	All     *float64 `json:"pass_all"`
+	Any     *float64 `json:"pass_any"`
+	Cases   int      `json:"cases"`
+}
+
+type overlapRow struct {
+	A        string   `json:"a"`
+	B        string   `json:"b"`
+	Kind     string   `json:"kind"`
+	Jaccard  *float64 `json:"jaccard"`
+	ScoreGap *float64 `json:"score_gap"`
 }
 
 type usageRow struct {
@@ -55,18 +87,6 @@ type usageRow struct {
 	Output     *int64   `json:"output_tokens"`
 	Cost       *float64 `json:"cost"`
 	Spent      *float64 `json:"spent"`
-}
-
-type partingRow struct {
-	A         string `json:"a"`
-	B         string `json:"b"`
-	Compared  int    `json:"compared"`
-	Parted    int    `json:"parted"`
-	FirstStep *int   `json:"first_step"`
-	Case      string `json:"case_id"`
-	Trial     int    `json:"trial"`
-	ReplyA    string `json:"reply_a"`
-	ReplyB    string `json:"reply_b"`
 }
 
 type failureRow struct {
@@ -97,38 +117,51 @@ type mismatchRow struct {
 	Forks        int    `json:"forks"`
 }
 
-const partingsQuery = `
-WITH firsts AS (
-	SELECT a, b, count(*) AS compared, count(first_step) AS parted, min(first_step) AS first_step,
-		min((first_step, case_id, trial)) FILTER (first_step IS NOT NULL) AS example
-	FROM partings WHERE a = ? GROUP BY a, b
-)
-SELECT a, b, compared, parted, first_step, x.case_id, x.trial, x.reply AS reply_a, y.reply AS reply_b
-FROM firsts JOIN variants v ON v.variant = b
-LEFT JOIN steps x ON x.phase = 'main' AND x.variant = a AND x.step = example[1] AND x.case_id = example[2] AND x.trial = example[3]
-LEFT JOIN steps y ON y.phase = 'main' AND y.variant = b AND y.step = example[1] AND y.case_id = example[2] AND y.trial = example[3]
-ORDER BY v.position`
-
 const mismatchesQuery = `
 SELECT *, count(*) OVER cause AS forks FROM mismatches
 WINDOW cause AS (PARTITION BY label, reason, path)
 QUALIFY row_number() OVER (cause ORDER BY phase DESC, step, case_id, trial, variant) = 1
 ORDER BY phase DESC, step, case_id, trial, variant LIMIT 3`
 
-func summarise(ctx context.Context, db *analysis.DB, run *runs.Run) (*summary, error) {
+func summarise(ctx context.Context, db *analysis.DB, run *runs.Run, style Style) (*summary, error) {
 	s := &summary{
 		Run: run.ID, Scenario: run.Name, Hypothesis: run.Hypothesis, Status: run.Status, Totals: run.Totals,
 		Reproducibility: run.Reproducibility, Compatibility: run.Compatibility, IdentityChanges: run.IdentityChanges, run: run,
 	}
 	q := &querier{ctx: ctx, db: db}
-	s.Scores = load[scoreRow](q, true, "FROM scores")
-	s.Usage = load[usageRow](q, true, "FROM usage ORDER BY phase DESC, variant")
-	s.Partings = load[partingRow](q, len(run.Plan.Variants) > 1, partingsQuery, run.Plan.Variants[0].Name)
+	// The text of a check is its labels, and JSON has everything.
+	isData := style.Format == "json"
+	if isData || !s.isLabelled() || style.By != "" {
+		s.loadResults(q, isData)
+	}
+	if style.By != "" && q.err == nil {
+		s.Slices, q.err = db.ScoresBy(ctx, style.By)
+	}
+	s.Rescored = load[rescoredRow](q, run.Totals.Label != "" && (isData || s.isLabelled()), rescoredQuery)
 	s.Failures = load[failureRow](q, run.Totals.Done < run.Totals.Planned,
 		"SELECT status, count(*) AS forks, min(error) AS error FROM forks WHERE status <> 'done' GROUP BY status, failure ORDER BY forks DESC, error")
 	s.Labels = load[labelRow](q, run.Totals.Label != "", "FROM labels")
 	s.Mismatches = load[mismatchRow](q, run.Totals.Label != "" && run.Totals.Label != runs.Exact, mismatchesQuery)
 	return s, q.err
+}
+
+func (s *summary) isLabelled() bool { return s.run.Command == "check" || s.run.Command == "replay" }
+
+func (s *summary) loadResults(q *querier, isData bool) {
+	plan := s.run.Plan
+	paired, repeated, scored := len(plan.Variants) > 1, plan.Trials > 1, s.Totals.Scored > 0
+	s.Scores = load[scoreRow](q, true, "FROM scores")
+	s.loadPassRates(q)
+	s.PassK = load[passKRow](q, isData || repeated && scored, "FROM pass_k WHERE ? OR k = ?", isData, plan.Trials)
+	s.Comparisons = load[comparisonRow](q, paired && scored, "FROM comparisons")
+	s.Usage = load[usageRow](q, true, "FROM usage ORDER BY phase DESC, variant")
+	s.Divergence = load[divergenceRow](q, paired, "FROM divergence WHERE ? OR a = ?", isData, plan.Variants[0].Name)
+	s.FirstSteps = load[firstStepRow](q, paired || isData, "FROM first_steps WHERE ? OR a IN (?, b)", isData, plan.Variants[0].Name)
+	s.Agreement = load[agreementRow](q, repeated, "FROM agreement")
+	s.Overlap = load[overlapRow](q, paired && isData, "FROM overlap")
+	routes := load[routeRow](q, true, "SELECT DISTINCT variant, role, model FROM call_totals")
+	s.Settings, s.Unused = differingSettings(plan.Variants), s.unusedOverrides(routes)
+	s.loadModelGraded(q, routes)
 }
 
 // querier runs queries until one fails.

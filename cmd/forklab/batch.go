@@ -46,7 +46,13 @@ func loadAll(c *cli.Context) ([]*scenarios.Scenario, error) {
 }
 
 // runAll starts each scenario in turn and prints its report.
-func runAll(c *cli.Context, all []*scenarios.Scenario, start func(*scenarios.Scenario, harness.Options) (*runs.Run, error)) (done []*runs.Run, err error) {
+func runAll(c *cli.Context, all []*scenarios.Scenario, start starter) ([]*runs.Run, error) {
+	return runEach(c, all, start, func(_ int, run *runs.Run) error { return printReport(c, run) })
+}
+
+type starter func(*scenarios.Scenario, harness.Options) (*runs.Run, error)
+
+func runEach(c *cli.Context, all []*scenarios.Scenario, start starter, report func(i int, run *runs.Run) error) (done []*runs.Run, err error) {
 	for i, s := range all {
 		if c.Err() != nil {
 			notef("interrupted before %s", s.Path)
@@ -60,7 +66,7 @@ func runAll(c *cli.Context, all []*scenarios.Scenario, start func(*scenarios.Sce
 			fmt.Println()
 		}
 		done = append(done, run)
-		if err := printReport(c, run); err != nil {
+		if err := report(i, run); err != nil {
 			return done, err
 		}
 	}

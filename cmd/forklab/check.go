@@ -11,6 +11,7 @@ import (
 
 	"github.com/forklab/forklab/analysis"
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/reports"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -36,24 +37,50 @@ func labelFlags() []cli.Flag {
 func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name: "check", Usage: "replay scenarios against their recordings, offline, and label every step", ArgsUsage: "PATH…",
-		Flags: append(planFlags(), labelFlags()...),
-		Action: func(c *cli.Context) error {
-			all, err := loadAll(c)
-			if err != nil {
-				return err
-			}
-			if err := requireRecordings(all); err != nil {
-				return err
-			}
-			done, err := runAll(c, all, func(s *scenarios.Scenario, o harness.Options) (*runs.Run, error) {
-				return lab(c).Check(c.Context, s, withLive(c, o))
-			})
-			if err != nil {
-				return err
-			}
-			return labelGate(c, done...)
-		},
+		Flags: slices.Concat(planFlags(), labelFlags(), []cli.Flag{
+			&cli.StringFlag{Name: "against", Usage: "also compare scores with the recordings at `GIT_REF`, and exit 1 if a variant is worse"},
+			&cli.StringFlag{Name: "junit", Usage: "write a JUnit report to `FILE`", TakesFile: true},
+		}),
+		Action: checkAll,
 	}
+}
+
+func checkAll(c *cli.Context) error {
+	all, err := loadAll(c)
+	if err != nil {
+		return err
+	}
+	if err := requireRecordings(all); err != nil {
+		return err
+	}
+	var baselines []*runs.Log
+	// An empty ref, as from an unset variable in CI, must not pass for no ref.
+	if c.IsSet("against") {
+		if baselines, err = gitBaselines(c.Context, all, c.String("against")); err != nil {
+			return err
+		}
+	}
+	checks := make([]reports.Checked, len(all))
+	start := func(s *scenarios.Scenario, o harness.Options) (*runs.Run, error) {
+		return lab(c).Check(c.Context, s, withLive(c, o))
+	}
+	done, err := runEach(c, all, start, func(i int, run *runs.Run) (err error) {
+		if checks[i].Run = run; baselines == nil {
+			return printReport(c, run)
+		}
+		checks[i].Regressions, err = printAgainst(c, run, reports.Baseline{Name: c.String("against"), Log: baselines[i]})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := writeJUnit(c, checks); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(checks, func(checked reports.Checked) bool { return len(checked.Regressions) > 0 }) {
+		return gateFailed
+	}
+	return labelGate(c, done...)
 }
 
 func withLive(c *cli.Context, o harness.Options) harness.Options {

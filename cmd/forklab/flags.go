@@ -85,7 +85,7 @@ func options(c *cli.Context) harness.Options {
 
 // output lets produce write the command's result. A file is replaced only if it succeeds.
 func output(c *cli.Context, produce func(io.Writer, reports.Style) error) error {
-	style := reports.Style{Format: c.String("format")}
+	style := reports.Style{Format: c.String("format"), By: c.String("by")}
 	path := c.String("output")
 	if path == "" {
 		style.Color = terminal.HasColor(os.Stdout)

@@ -5,6 +5,7 @@ package divergence
 
 import (
 	"math"
+	"strings"
 
 	"github.com/forklab/forklab/internal/stats"
 	"github.com/forklab/forklab/runs"
@@ -30,9 +31,10 @@ type Parting struct {
 	FirstStep int
 	Undecided bool
 	Pairs     int
-	// Case and Trial are those of the first such pair.
-	Case  string
-	Trial int
+	// Case and Trial are those of the first such pair, and Replies what it said at FirstStep.
+	Case    string
+	Trial   int
+	Replies [2]string
 }
 
 // Result is all that is measured of one run.
@@ -62,7 +64,41 @@ func Measure(run *runs.Run, results *runs.Results, pairs []Pair) (*Result, error
 	for variant := range run.Plan.Variants {
 		r.Partings = append(r.Partings, s.ownPartings(variant)...)
 	}
-	return r, nil
+	return r, s.quote(r.Partings)
+}
+
+// quote reads the examples' replies in a pass of their own, so that no trace holds text.
+func (s *study) quote(all []Parting) error {
+	type place struct {
+		fork *trace
+		step int
+	}
+	wanted := map[place][]*string{}
+	for i := range all {
+		p := &all[i]
+		if p.FirstStep == 0 {
+			continue
+		}
+		c, otherTrial := s.caseAt[p.Case], p.Trial-1
+		if p.A == p.B {
+			otherTrial++
+		}
+		for side, fork := range []*trace{s.at(c, p.Trial-1, p.A), s.at(c, otherTrial, p.B)} {
+			at := place{fork, p.FirstStep}
+			wanted[at] = append(wanted[at], &p.Replies[side])
+		}
+	}
+	if len(wanted) == 0 {
+		return nil
+	}
+	return s.scanForks("steps", "phase step reply", func(t *trace, v []runs.Vector, row int) {
+		if targets := wanted[place{t, int(v[1].Int(row))}]; targets != nil && v[0].Text(row) == runs.Main {
+			reply := strings.Clone(v[2].Text(row))
+			for _, target := range targets {
+				*target = reply
+			}
+		}
+	})
 }
 
 type partings []Parting
@@ -74,7 +110,7 @@ func (p *partings) add(pair Pair, g gap, caseID string, trial int) {
 			return
 		}
 	}
-	*p = append(*p, Parting{pair, g.firstStep, g.undecided, 1, caseID, trial + 1})
+	*p = append(*p, Parting{Pair: pair, FirstStep: g.firstStep, Undecided: g.undecided, Pairs: 1, Case: caseID, Trial: trial + 1})
 }
 
 func (s *study) ownPartings(variant int) (found partings) {

@@ -1,0 +1,93 @@
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+
+	"github.com/forklab/forklab/analysis/internal/divergence"
+	"github.com/forklab/forklab/runs"
+)
+
+// Side is one of two sets of forks to compare: a run's journal, or a recording.
+type Side struct {
+	Log *runs.Log
+	// Variants are those to compare, each with the one at its position on the other side.
+	Variants []string
+}
+
+// Contrast opens a database in which the variants of two sides form one run,
+// over the cases and trials of the run that after's forks come from. They are
+// named `before/NAME` and `after/NAME`, and only counterparts are paired.
+// A fork that a side lacks counts as stopped.
+func Contrast(ctx context.Context, run *runs.Run, before, after Side) (*DB, error) {
+	scratch, err := os.MkdirTemp("", "forklab-contrast-")
+	if err != nil {
+		return nil, err
+	}
+	var db *DB
+	joined, err := join(runs.Store{Dir: scratch}, run, before, after)
+	if err == nil {
+		db, err = Open(ctx, joined)
+	}
+	if err != nil {
+		_ = os.RemoveAll(scratch)
+		return nil, err
+	}
+	db.scratch = scratch
+	for i := range before.Variants {
+		db.chosen = append(db.chosen, divergence.Pair{A: i, B: len(before.Variants) + i})
+	}
+	return db, nil
+}
+
+func join(store runs.Store, run *runs.Run, before, after Side) (*runs.Run, error) {
+	cases, err := run.Cases()
+	if err != nil {
+		return nil, err
+	}
+	planned := make(map[string]bool, len(cases))
+	for _, c := range cases {
+		planned[c.ID] = true
+	}
+	m := runs.Manifest{Command: "contrast", Name: run.Name, Scenario: run.Scenario, Plan: run.Plan}
+	m.Plan.Variants = nil
+	sides, prefixes := []Side{before, after}, []string{"before/", "after/"}
+	ids := make([][]runs.ForkID, len(sides))
+	for i, side := range sides {
+		for _, name := range side.Variants {
+			m.Plan.Variants = append(m.Plan.Variants, runs.Variant{Name: prefixes[i] + name})
+		}
+		for _, id := range side.Log.Forks() {
+			if id.Phase == runs.Main && planned[id.Case] && slices.Contains(side.Variants, id.Variant) {
+				ids[i], m.Plan.Trials = append(ids[i], id), max(m.Plan.Trials, id.Trial)
+			}
+		}
+	}
+	w, err := store.Create(m, cases, nil)
+	if err != nil {
+		return nil, err
+	}
+	for i, side := range sides {
+		err = cmp.Or(err, copyForks(w, side.Log, ids[i], prefixes[i]))
+	}
+	joined, finishErr := w.Finish("", func(*runs.Manifest) {})
+	return joined, cmp.Or(err, finishErr)
+}
+
+func copyForks(w *runs.Writer, log *runs.Log, ids []runs.ForkID, prefix string) error {
+	for _, id := range ids {
+		fork, err := log.Fork(id)
+		if err != nil {
+			return err
+		}
+		if fork.Variant = prefix + fork.Variant; fork.Status == runs.Removed {
+			continue
+		}
+		if err := w.AppendFork(fork); err != nil {
+			return err
+		}
+	}
+	return nil
+}
