@@ -3,11 +3,7 @@ package harness
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 
-	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
@@ -38,6 +34,8 @@ type Options struct {
 	Variants []string
 	// Limit keeps the first cases, and Sample a seeded choice of them.
 	Limit, Sample int
+	// Reuse, in Run and Record, is an earlier run whose answers are taken before any others.
+	Reuse *runs.Run
 	// Progress, if set, is called from one goroutine several times a second.
 	Progress func(runs.Totals)
 }
@@ -45,13 +43,10 @@ type Options struct {
 // Run runs a scenario. A fork that fails does not make it return an error: the
 // run's Totals count those. Cancelling ctx stops the run, which can be resumed.
 func (l Lab) Run(ctx context.Context, s *scenarios.Scenario, options Options) (*runs.Run, error) {
-	j := &job{command: "run", options: options}
-	j.options.Calls = cmp.Or(options.Calls, Auto)
-	if j.options.Calls != Live {
-		if err := j.useRecording(s, j.options.Calls == Recorded); err != nil {
-			return nil, err
-		}
-		defer j.reference.Close()
+	j, err := newJob("run", s, options)
+	defer j.close()
+	if err != nil {
+		return nil, err
 	}
 	return l.execute(ctx, s, j)
 }
@@ -64,7 +59,7 @@ func (l Lab) Check(ctx context.Context, s *scenarios.Scenario, options Options) 
 	if err := j.useRecording(s, true); err != nil {
 		return nil, err
 	}
-	defer j.reference.Close()
+	defer j.close()
 	return l.execute(ctx, s, j)
 }
 
@@ -87,79 +82,16 @@ func (l Lab) Replay(ctx context.Context, run *runs.Run, options Options) (*runs.
 // Record runs a scenario and writes its recording. Forks that the options leave
 // out, or that fail, keep the entries that they had.
 func (l Lab) Record(ctx context.Context, s *scenarios.Scenario, options Options) (*runs.Run, error) {
-	j := &job{command: "record", options: options}
-	j.options.Calls = cmp.Or(options.Calls, Auto)
-	if err := j.useRecording(s, j.options.Calls == Recorded); err != nil {
+	j, err := newJob("record", s, options)
+	defer j.close()
+	if err != nil {
 		return nil, err
-	}
-	old := j.reference
-	defer old.Close()
-	// A run that replaces the recording is not judged by it.
-	j.reference = nil
-	if j.options.Calls == Live && old != nil {
-		pinned, err := pinnedAnswers(s, options, old)
-		if err != nil {
-			return nil, err
-		}
-		j.sources = []recorder.Source{pinned}
 	}
 	run, err := l.execute(ctx, s, j)
 	if err != nil {
 		return nil, err
 	}
-	return run, writeRecording(s, run, old)
-}
-
-func (j *job) useRecording(s *scenarios.Scenario, required bool) error {
-	recording, err := runs.OpenRecording(s.Recording)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && required:
-		return fmt.Errorf("%s has no recording; make %s with `forklab record %s`", s.Path, s.Recording, s.Path)
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case err == nil:
-		j.reference, j.referencePath, j.sources = recording, s.Recording, []recorder.Source{recording}
-	}
-	return err
-}
-
-// pinned serves only some of a recording's answers.
-type pinned struct {
-	recording *runs.Log
-	keys      map[tape.Key]bool
-}
-
-func (p pinned) Answer(key tape.Key) (tape.Answer, bool, error) {
-	if !p.keys[key] {
-		return tape.Answer{}, false, nil
-	}
-	return p.recording.Answer(key)
-}
-
-// pinnedAnswers are those that the forks outside a filtered plan rely on, such
-// as the warm-up's. Asking for them again would break the entries that stay.
-func pinnedAnswers(s *scenarios.Scenario, options Options, old *runs.Log) (pinned, error) {
-	answers := pinned{old, map[tape.Key]bool{}}
-	p, err := newPlan(s, options)
-	if err != nil || !p.filtered {
-		return answers, err
-	}
-	var needed []runs.ForkID
-	for _, id := range old.Forks() {
-		if id.Phase != runs.Main || !p.has(id) {
-			needed = append(needed, id)
-		}
-	}
-	for _, id := range needed {
-		fork, err := old.Fork(id)
-		if err != nil {
-			return answers, err
-		}
-		for _, call := range fork.Calls {
-			answers.keys[fork.Key(call)] = true
-		}
-	}
-	return answers, nil
+	return run, writeRecording(s, run, j.replaced)
 }
 
 func writeRecording(s *scenarios.Scenario, run *runs.Run, old *runs.Log) error {
@@ -174,5 +106,8 @@ func writeRecording(s *scenarios.Scenario, run *runs.Run, old *runs.Log) error {
 	if !run.Plan.Filtered && run.Totals.Done == run.Totals.Planned {
 		old = nil
 	}
-	return runs.WriteRecording(s.Recording, runs.Header{Scenario: s.Name, Models: modelIDs(s), Identity: run.Identity}, journal, old)
+	if err := runs.WriteRecording(s.Recording, runs.Header{Scenario: s.Name, Models: modelIDs(s), Identity: run.Identity}, journal, old); err != nil {
+		return &BrokenError{run.ID, err}
+	}
+	return nil
 }

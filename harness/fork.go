@@ -232,8 +232,7 @@ func (f *fork) conclude(err error) {
 
 func (f *fork) store(record *runs.Fork, v *scenarios.Variant) error {
 	r := f.runner
-	// A resumed run repeats a finished warm-up or setup only to get its state back.
-	if r.earlier.ended[record.ForkID] {
+	if !r.supersedes(record.ForkID) {
 		return nil
 	}
 	if r.reference != nil {

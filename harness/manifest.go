@@ -44,6 +44,12 @@ func (l Lab) create(p *plan, j *job) (*runs.Writer, error) {
 	if j.referencePath != "" {
 		m.Reference, _ = filepath.Abs(j.referencePath)
 	}
+	if j.options.Reuse != nil {
+		m.Reuse, _ = filepath.Abs(j.options.Reuse.Dir)
+	}
+	if j.command == "record" {
+		m.Recording, _ = filepath.Abs(p.Recording)
+	}
 	if j.original != nil {
 		m.Path, m.ScenarioDir, m.Plan.Filtered = j.original.Path, j.original.ScenarioDir, j.original.Plan.Filtered || p.filtered
 		keepSettingsIdentity(m.Identity, j.original.Identity)

@@ -1,42 +1,59 @@
 package harness
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
 
-	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/scenarios"
 )
 
-// earlier is what the journal of a resumed run holds.
-type earlier struct {
-	answers *tape.Reader
-	ended   map[runs.ForkID]bool
-	// counted has the live answers that an ended fork has accounted for.
-	counted map[tape.Key]bool
+// ResumeOptions adjust how a run goes on.
+type ResumeOptions struct {
+	// Jobs and Progress are as in Options.
+	Jobs     int
+	Progress func(runs.Totals)
+	// RetryErrors repeats every failed fork, and not just those that a provider left without an answer.
+	RetryErrors bool
+	// MaxCost and MaxCalls, if set, replace the scenario's limits for the whole run.
+	MaxCost  *float64
+	MaxCalls *int
 }
 
-// keep decides whether a journalled fork stands, and notes it if so.
-func (e earlier) keep(fork *runs.Fork) bool {
-	if fork.Status == runs.Stopped || fork.Status == runs.Error && fork.Phase != runs.Main {
-		return false
+// Resume finishes a run that was stopped or killed, and pays for no journalled
+// answer again. It runs the scenario as the run's folder has it. A run made by
+// Record goes on to write its recording.
+func (l Lab) Resume(ctx context.Context, run *runs.Run, options ResumeOptions) (*runs.Run, error) {
+	if _, err := run.Repair(); err != nil {
+		return nil, err
 	}
-	e.ended[fork.ForkID] = true
-	for _, call := range fork.Calls {
-		if call.Source == recorder.Live {
-			e.counted[fork.Key(call)] = true
-		}
+	unfinished := run.Status != runs.Done || run.Totals.Errored > 0 && run.Scenario != nil
+	if !unfinished && !awaitsRecording(run) {
+		return run, nil
 	}
-	return true
-}
-
-// Resume finishes a run that was stopped or killed, paying for no journalled
-// answer again. Of the options it uses Jobs and Progress.
-func (l Lab) Resume(ctx context.Context, run *runs.Run, options Options) (*runs.Run, error) {
 	s, err := l.restore(run)
 	if err != nil {
 		return nil, err
+	}
+	if unfinished {
+		if run, err = l.goOn(ctx, run, s, options); err != nil {
+			return nil, err
+		}
+	}
+	if run.Recording == "" {
+		return run, nil
+	}
+	return run, l.finishRecording(run, s)
+}
+
+func (l Lab) goOn(ctx context.Context, run *runs.Run, s *scenarios.Scenario, options ResumeOptions) (*runs.Run, error) {
+	s.Limits.Cost, s.Limits.Calls = cmp.Or(options.MaxCost, s.Limits.Cost), cmp.Or(options.MaxCalls, s.Limits.Calls)
+	resolved, err := plainJSON(s)
+	if err != nil {
+		return nil, fmt.Errorf("the limits cannot be stored: %w", err)
 	}
 	j := &job{command: run.Command, options: Options{Calls: Calls(run.Calls), Jobs: options.Jobs, Progress: options.Progress}}
 	p, err := newPlan(s, j.options)
@@ -44,37 +61,64 @@ func (l Lab) Resume(ctx context.Context, run *runs.Run, options Options) (*runs.
 		return nil, err
 	}
 	p.filtered = run.Plan.Filtered
-	reference, err := openReference(run.Reference)
-	if err != nil {
-		return nil, err
+	defer j.close()
+	if err := j.reopenSources(run, p); err != nil {
+		return nil, fmt.Errorf("the run %s takes answers from a file that cannot be read: %w; put it back, or start again with `--reuse %[1]s`", run.ID, err)
 	}
-	defer reference.Close()
-	if reference != nil && j.options.Calls != Live {
-		if j.sources = []recorder.Source{reference}; run.Command != "record" {
-			j.reference = reference
+	if options.MaxCost != nil {
+		if err := checkPrices(p, &job{options: j.options}); err != nil {
+			return nil, err
 		}
 	}
-	j.earlier = earlier{ended: map[runs.ForkID]bool{}, counted: map[tape.Key]bool{}}
-	writer, journal, err := run.Reopen(j.earlier.keep)
+	j.earlier = newEarlier(options.RetryErrors)
+	writer, journal, err := run.Reopen(resolved, j.earlier.keep)
 	if err != nil {
 		return nil, err
 	}
 	defer journal.Close()
-	j.earlier.answers = journal.Reader
+	j.earlier.journal, j.earlier.answers = journal, journal.Reader
 	return l.carryOut(ctx, p, j, writer)
 }
 
-// openReference opens a recording, or the journal of the run in a folder.
-func openReference(path string) (*runs.Log, error) {
-	if path == "" {
-		return nil, nil
+// reopenSources gives the job the answers and labels that the run began with.
+func (j *job) reopenSources(run *runs.Run, p *plan) error {
+	if run.Reference != "" {
+		reference, err := j.open(run.Reference)
+		if err != nil {
+			return err
+		}
+		j.reference, j.sources = reference, []recorder.Source{reference}
 	}
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return runs.OpenRecording(path)
+	if run.Command == "record" {
+		if err := j.replaceRecording(p); err != nil {
+			return err
+		}
 	}
-	run, err := runs.Open(path)
+	return j.reuse(run.Reuse)
+}
+
+// awaitsRecording is true if the process died between the end of a run and the writing of its recording.
+func awaitsRecording(run *runs.Run) bool {
+	info, err := os.Stat(run.Recording)
+	return run.Recording != "" && (err != nil || info.ModTime().Before(run.Finished))
+}
+
+// finishRecording never lets an old run replace the work of a newer one.
+func (l Lab) finishRecording(run *runs.Run, s *scenarios.Scenario) error {
+	s.Recording = run.Recording
+	if _, err := os.Stat(s.Recording); err != nil {
+		return writeRecording(s, run, nil)
+	}
+	for later, err := range l.Store.All() {
+		if err == nil && later.ID > run.ID && later.Recording == run.Recording && later.Totals.Done > 0 {
+			return fmt.Errorf("the run %s has ended, but the later run %s has made %s since, so that stays; `forklab record %s --reuse %[1]s` replaces it",
+				run.ID, later.ID, run.Recording, run.Path)
+		}
+	}
+	old, err := runs.OpenRecording(s.Recording)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return run.Journal()
+	defer old.Close()
+	return writeRecording(s, run, old)
 }

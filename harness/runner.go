@@ -32,6 +32,11 @@ type job struct {
 	original *runs.Run
 	// earlier is what a resumed run has done already.
 	earlier earlier
+	// replaced is the recording that a record will write over.
+	replaced *runs.Log
+	// rehearsal makes the job a dry run.
+	rehearsal *recorder.Rehearsal
+	opened    []*runs.Log
 }
 
 // runner carries out one plan.
@@ -98,11 +103,36 @@ func (l Lab) carryOut(ctx context.Context, p *plan, j *job, writer *runs.Writer)
 	err := r.run(ctx)
 	stopReporting()
 
-	run, finishErr := writer.Finish(r.stopReason(ctx, err), l.judgeReproducibility)
+	reason := r.stopReason(ctx, err)
+	if r.recorder != nil {
+		err = cmp.Or(err, r.keepUnrepeated(reason))
+	}
+	run, finishErr := writer.Finish(reason, r.conclude)
 	if err = cmp.Or(r.broken, err, finishErr); err != nil {
-		return nil, fmt.Errorf("%w; once that is mended, `forklab resume %s` goes on", err, writer.ID)
+		return nil, &BrokenError{writer.ID, err}
 	}
 	return run, nil
+}
+
+// BrokenError is what cut a run off after it had begun, such as a full disk. Resume can finish the run.
+type BrokenError struct {
+	Run string
+	Err error
+}
+
+func (e *BrokenError) Error() string {
+	return fmt.Sprintf("%v; once that is mended, `forklab resume %s` goes on", e.Err, e.Run)
+}
+
+func (e *BrokenError) Unwrap() error { return e.Err }
+
+func (r *runner) conclude(m *runs.Manifest) {
+	if r.recorder != nil {
+		// Answers are paid for even where a kill took the fork that asked for them.
+		calls, cost := r.recorder.Unclaimed()
+		m.Totals.LiveCalls, m.Totals.Spent = m.Totals.LiveCalls+calls, m.Totals.Spent+cost
+	}
+	r.lab.judgeReproducibility(m)
 }
 
 func (r *runner) stopReason(ctx context.Context, err error) string {
@@ -124,8 +154,9 @@ func (r *runner) run(ctx context.Context) (err error) {
 	r.scorers.Dir, r.scorers.Secrets = r.writer.ScenarioDir, withholdKeys(r.plan.whole)
 	defer r.scorers.Close()
 	r.recorder, err = recorder.New(recorder.Options{
-		Sources: r.sources, Offline: r.options.Calls == Recorded, Journal: r.writer,
-		Earlier: r.earlier.answers, Counted: r.earlier.counted, MaxCost: r.plan.Limits.Cost, MaxCalls: r.plan.Limits.Calls,
+		Sources: r.sources, Offline: r.options.Calls == Recorded, Journal: r.writer, Rehearsal: r.rehearsal,
+		Earlier: r.earlier.answers, Counted: r.earlier.counted, FailedBefore: r.earlier.failed,
+		MaxCost: r.plan.Limits.Cost, MaxCalls: r.plan.Limits.Calls, Ledger: r.writer,
 	})
 	if err != nil {
 		return err
@@ -136,6 +167,7 @@ func (r *runner) run(ctx context.Context) (err error) {
 		return err
 	}
 	r.queue = newQueue(len(classes))
+	r.queue.shareByModels(classes, r.recorder.Throttled)
 	start, err := r.startingPoint(ctx)
 	if err != nil {
 		return err
@@ -175,7 +207,8 @@ func (r *runner) fail(err error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.broken = cmp.Or(r.broken, err)
-	r.abort(err)
+	// The forks in flight are not at fault, so they stop and do not fail.
+	r.abort(&recorder.Failure{Type: recorder.Stopped, Message: err.Error(), Stops: true})
 }
 
 func (r *runner) reportProgress() (stop func()) {

@@ -77,5 +77,8 @@ func (r *runner) saveSnapshot(name string, state minds.State, now time.Time) (*m
 	if err != nil {
 		return nil, err
 	}
-	return snapshot, r.writer.WriteFile(path.Join("snapshots", name), data)
+	if err = r.writer.WriteFile(path.Join("snapshots", name), data); err != nil {
+		r.fail(err)
+	}
+	return snapshot, err
 }

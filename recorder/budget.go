@@ -1,99 +1,173 @@
 package recorder
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/forklab/forklab/internal/wire"
 )
 
 // promptOverhead allows for tokens that a provider adds, such as its instructions for tools.
 const promptOverhead = 1024
 
-// budget holds a run under its caps by reserving each call's worst case first.
+// Ledger keeps what a run has used of its caps where a kill cannot lose it.
+// That includes the worst case of each call in flight, which may be billed
+// although its answer never arrives.
+type Ledger interface {
+	Used() (calls int, cost float64, err error)
+	SetUsed(calls int, cost float64) error
+}
+
+// budget holds a run under its caps by reserving each attempt's worst case first.
 type budget struct {
 	maxCost  *float64
 	maxCalls *int
+	ledger   Ledger
 
-	mutex    sync.Mutex
-	settled  *sync.Cond
-	spent    float64
-	calls    int
-	reserved float64
-	inFlight int
+	mutex   sync.Mutex
+	settled *sync.Cond
+	calls   int
+	spent   float64
+	// The attempts in flight may yet add reservedCalls and reservedCost.
+	inFlight, reservedCalls int
+	reservedCost            float64
 }
 
-func newBudget(maxCost *float64, maxCalls *int) *budget {
-	b := &budget{maxCost: maxCost, maxCalls: maxCalls}
+// claim is one call's standing with the budget.
+type claim struct {
+	worst float64
+	// uncounted is 1 until an attempt has made the call count towards the cap, and then 0.
+	uncounted int
+}
+
+func newBudget(options Options) *budget {
+	b := &budget{maxCost: options.MaxCost, maxCalls: options.MaxCalls, ledger: options.Ledger}
 	b.settled = sync.NewCond(&b.mutex)
 	return b
 }
 
-// reserve waits while calls in flight may yet leave room, and fails when none can.
-func (b *budget) reserve(ctx context.Context, p *prepared) (float64, *Failure) {
-	worst := 0.0
-	if b.maxCost != nil {
-		var failure *Failure
-		if worst, failure = worstCase(p); failure != nil {
-			return 0, failure
-		}
+func (b *budget) capped() bool { return b.maxCost != nil || b.maxCalls != nil }
+
+// load trusts the ledger only where it has more than the journal: a power cut may have set it back.
+func (b *budget) load() error {
+	if b.ledger == nil || !b.capped() {
+		return nil
+	}
+	calls, cost, err := b.ledger.Used()
+	b.calls, b.spent = max(b.calls, calls), max(b.spent, cost)
+	return err
+}
+
+func (b *budget) save() error {
+	if b.ledger == nil {
+		return nil
+	}
+	return b.ledger.SetUsed(b.calls+b.reservedCalls, b.spent+b.reservedCost)
+}
+
+func (b *budget) claim(p *prepared) (c claim, failure *Failure) {
+	if c.uncounted = 1; b.maxCost != nil {
+		c.worst, failure = worstCase(p)
+	}
+	return c, failure
+}
+
+// reserve waits while attempts in flight may yet leave room, and fails when none can.
+func (b *budget) reserve(ctx, halted context.Context, c *claim) error {
+	if !b.capped() {
+		return nil
 	}
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	for {
-		limit := b.exceeded(worst)
-		switch {
-		case ctx.Err() != nil:
-			return 0, stopped(context.Cause(ctx))
-		case limit == "":
-			b.reserved, b.inFlight = b.reserved+worst, b.inFlight+1
-			return worst, nil
-		case b.inFlight == 0:
-			return 0, &Failure{Type: Stopped, Message: limit, Stops: true}
+		if err := cmp.Or(context.Cause(ctx), context.Cause(halted)); err != nil {
+			return err
 		}
-		b.settled.Wait()
+		exceeded := b.exceeded(c)
+		if exceeded == nil {
+			break
+		}
+		if b.inFlight == 0 {
+			return exceeded
+		}
+		b.wait(ctx)
+	}
+	b.hold(c, 1)
+	err := b.save()
+	if err != nil {
+		b.hold(c, -1)
+	}
+	return err
+}
+
+func (b *budget) wait(ctx context.Context) {
+	defer context.AfterFunc(ctx, func() {
+		b.mutex.Lock()
+		defer b.mutex.Unlock()
+		b.settled.Broadcast()
+	})()
+	b.settled.Wait()
+}
+
+func (b *budget) hold(c *claim, sign int) {
+	b.inFlight, b.reservedCalls, b.reservedCost = b.inFlight+sign, b.reservedCalls+sign*c.uncounted, b.reservedCost+float64(sign)*c.worst
+	// Rounding must not build up over millions of calls.
+	if b.inFlight == 0 {
+		b.reservedCost = 0
 	}
 }
 
-func (b *budget) exceeded(worst float64) string {
+func (b *budget) exceeded(c *claim) error {
 	const rounding = 1e-12
 	switch {
-	case b.maxCalls != nil && b.calls+b.inFlight >= *b.maxCalls:
-		return fmt.Sprintf("the run has made the %d live calls that limits.calls allows", *b.maxCalls)
-	case b.maxCost != nil && b.spent+b.reserved+worst > *b.maxCost+rounding:
-		return fmt.Sprintf("$%.4g is spent and the next call could cost $%.4g, but limits.cost is $%g", b.spent, worst, *b.maxCost)
+	case b.maxCalls != nil && b.calls+b.reservedCalls+c.uncounted > *b.maxCalls:
+		return fmt.Errorf("the run has made the %d live calls that limits.calls allows; `forklab resume --max-calls N` raises that", *b.maxCalls)
+	case b.maxCost != nil && c.worst > 0 && b.spent+b.reservedCost+c.worst > *b.maxCost+rounding:
+		return fmt.Errorf("$%.4g of the $%g that limits.cost allows is used, and the next call could cost $%.4g; `forklab resume --max-cost USD` raises that", b.spent, *b.maxCost, c.worst)
 	}
-	return ""
+	return nil
 }
 
-func (b *budget) settle(reserved, charged float64, answered bool) {
+// settle ends an attempt. One that the provider may have billed makes its call count.
+func (b *budget) settle(c *claim, charged float64, billed bool) {
+	if !b.capped() {
+		return
+	}
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	b.reserved, b.inFlight, b.spent = b.reserved-reserved, b.inFlight-1, b.spent+charged
-	if answered {
-		b.calls++
+	b.hold(c, -1)
+	if billed {
+		b.calls, b.spent, c.uncounted = b.calls+c.uncounted, b.spent+charged, 0
 	}
+	// A ledger that cannot be written still has the reservation, and stops the next call.
+	_ = b.save()
 	b.settled.Broadcast()
+}
+
+// outputLimit is the most tokens that a request allows in its reply, or zero if it sets no limit.
+func outputLimit(p *prepared) (tokens float64) {
+	for _, limit := range gjson.GetManyBytes(p.Body, "max_tokens", "max_completion_tokens", "max_output_tokens") {
+		tokens = max(tokens, limit.Num)
+	}
+	return tokens * max(gjson.GetBytes(p.Body, "n").Num, 1)
 }
 
 // worstCase takes each byte of the request for a token, which no tokeniser exceeds for text.
 func worstCase(p *prepared) (float64, *Failure) {
-	price := p.Model.Price
+	price, outputTokens := p.Model.Price, outputLimit(p)
 	if price == nil {
-		return 0, &Failure{Type: Stopped, Stops: true, Message: fmt.Sprintf("limits.cost cannot be kept, because the model %q has no price; add one", p.Name)}
+		return 0, stopped(fmt.Errorf("limits.cost cannot be kept, because the model %q has no price; add one and run again", p.Name))
 	}
-	var outputTokens float64
-	for _, limit := range gjson.GetManyBytes(p.Body, "max_tokens", "max_completion_tokens", "max_output_tokens") {
-		outputTokens = max(outputTokens, limit.Num)
-	}
-	if outputTokens == 0 && *price.Output > 0 {
-		return 0, &Failure{Type: Stopped, Stops: true, Message: fmt.Sprintf("limits.cost cannot be kept, because the model %q has no limit on its output; add max_tokens to its params", p.Name)}
+	if outputTokens == 0 && *price.Output > 0 && p.Path != wire.EmbeddingsPath {
+		return 0, stopped(fmt.Errorf("limits.cost cannot be kept, because the model %q has no limit on its output; add max_tokens to its params and run again", p.Name))
 	}
 	inputPrice := *price.Input
-	if price.CacheWrite != nil {
-		inputPrice = max(inputPrice, *price.CacheWrite)
+	for _, cached := range []*float64{price.CacheRead, price.CacheWrite} {
+		inputPrice = max(inputPrice, *cmp.Or(cached, price.Input))
 	}
-	choices := max(gjson.GetBytes(p.Body, "n").Num, 1)
-	return (float64(len(p.Body)+promptOverhead)*inputPrice + choices*outputTokens**price.Output) / 1e6, nil
+	return (float64(len(p.Body)+promptOverhead)*inputPrice + outputTokens**price.Output) / 1e6, nil
 }

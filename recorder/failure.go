@@ -31,6 +31,9 @@ type Failure struct {
 
 	retryable  bool
 	retryAfter time.Duration
+	// throttled is a 429. unbilled is an attempt that cannot have been charged for,
+	// unreachable one that found no server, and unsent one that never started.
+	throttled, unbilled, unreachable, unsent bool
 }
 
 func (f *Failure) Error() string { return f.Type + ": " + f.Message }
@@ -47,4 +50,10 @@ func stopped(cause error) *Failure {
 		return failure
 	}
 	return &Failure{Type: Stopped, Message: cause.Error(), Stops: true}
+}
+
+func unsent(cause error) *Failure {
+	failure := *stopped(cause)
+	failure.unsent, failure.throttled = true, false
+	return &failure
 }

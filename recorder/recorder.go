@@ -42,43 +42,36 @@ type Options struct {
 	// lists the live answers there that a finished fork has accounted for.
 	Earlier *tape.Reader
 	Counted map[tape.Key]bool
-	// MaxCost and MaxCalls, if set, cap the run's live calls.
+	// FailedBefore has the hashes of the requests that the interrupted run got no answer to.
+	FailedBefore map[string]bool
+	// MaxCost and MaxCalls, if set, cap the run's live calls, and Ledger keeps their use.
 	MaxCost  *float64
 	MaxCalls *int
+	Ledger   Ledger
+	// Rehearsal, if set, makes this a dry run.
+	Rehearsal *Rehearsal
 }
 
 // Recorder serves the calls of one run. Many goroutines may use it.
 type Recorder struct {
 	options  Options
 	upstream *upstream
-	budget   *budget
 
 	halted context.Context
 	halt   context.CancelCauseFunc
 
-	mutex   sync.Mutex
-	counted map[tape.Key]bool
+	mutex sync.Mutex
+	// unclaimed has the cost of each earlier live answer that no fork accounts for yet.
+	unclaimed map[tape.Key]float64
 }
 
 // New returns a Recorder. It opens no connection until a call goes live.
 func New(options Options) (*Recorder, error) {
-	r := &Recorder{options: options, counted: options.Counted, budget: newBudget(options.MaxCost, options.MaxCalls)}
+	r := &Recorder{options: options}
 	r.halted, r.halt = context.WithCancelCause(context.Background())
-	r.upstream = newUpstream(r.halted)
-	if r.counted == nil {
-		r.counted = map[tape.Key]bool{}
-	}
-	if options.Earlier == nil {
-		return r, nil
-	}
-	for _, key := range options.Earlier.Keys() {
-		answer, _, err := options.Earlier.Answer(key)
-		if err != nil {
-			return nil, err
-		}
-		if answer.Live {
-			r.budget.spent, r.budget.calls = r.budget.spent+answer.Charged, r.budget.calls+1
-		}
+	r.upstream = newUpstream(r.halted, options)
+	if err := r.loadEarlier(); err != nil {
+		return nil, err
 	}
 	return r, nil
 }
@@ -94,12 +87,17 @@ func (r *Recorder) Close() { r.upstream.client.CloseIdleConnections() }
 func (r *Recorder) find(ctx context.Context, key tape.Key, p *prepared) (Result, error) {
 	if r.options.Earlier != nil {
 		if answer, ok, err := r.options.Earlier.Answer(key); ok || err != nil {
-			return r.replayed(p, answer, r.earlierSource(answer), err)
+			if answer.Live {
+				return r.replayed(p, answer, r.Claim(key), err)
+			}
+			return r.replayed(p, answer, Recorded, err)
 		}
 	}
 	for _, source := range r.options.Sources {
 		answer, ok, err := source.Answer(key)
-		if ok {
+		if ok && r.options.Rehearsal != nil {
+			r.options.Rehearsal.note(p, Recorded)
+		} else if ok {
 			answer.Live = false
 			err = r.journal(p.stored, answer)
 		}
@@ -110,22 +108,12 @@ func (r *Recorder) find(ctx context.Context, key tape.Key, p *prepared) (Result,
 	if r.options.Offline {
 		return Result{}, &Failure{Type: Missed, Message: "the recording has no answer to this request", Stops: true}
 	}
+	if r.options.Rehearsal != nil {
+		r.options.Rehearsal.note(p, Live)
+		answer, err := standIn(key, p)
+		return r.replayed(p, answer, Live, err)
+	}
 	return r.live(ctx, key, p)
-}
-
-// earlierSource makes a resumed run's totals those of an unbroken one: an
-// answer that was paid for but not yet counted is counted now.
-func (r *Recorder) earlierSource(answer tape.Answer) string {
-	if !answer.Live {
-		return Recorded
-	}
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if r.counted[answer.Key] {
-		return Shared
-	}
-	r.counted[answer.Key] = true
-	return Live
 }
 
 func (r *Recorder) replayed(p *prepared, answer tape.Answer, source string, err error) (Result, error) {
@@ -140,7 +128,10 @@ func (r *Recorder) replayed(p *prepared, answer tape.Answer, source string, err 
 }
 
 func (r *Recorder) live(ctx context.Context, key tape.Key, p *prepared) (Result, error) {
-	result, failure := r.pay(ctx, p)
+	if cause := r.Halted(); cause != nil {
+		return Result{}, stopped(cause)
+	}
+	result, failure := r.upstream.call(ctx, p)
 	if failure != nil {
 		if failure.Stops && ctx.Err() == nil {
 			r.halt(failure)
@@ -153,28 +144,6 @@ func (r *Recorder) live(ctx context.Context, key tape.Key, p *prepared) (Result,
 		result.Reply, _ = interpret(p.Path, result.Answer)
 	}
 	return result, r.journal(p.stored, result.Answer)
-}
-
-func (r *Recorder) pay(ctx context.Context, p *prepared) (Result, *Failure) {
-	if cause := r.Halted(); cause != nil {
-		return Result{}, stopped(cause)
-	}
-	reserved, failure := r.budget.reserve(ctx, p)
-	if failure != nil {
-		return Result{}, failure
-	}
-	result, failure := r.upstream.call(ctx, p)
-	if failure == nil {
-		// Without usage figures, the budget has to assume the worst.
-		result.Charged = reserved
-		if cost := p.Model.Price.Cost(result.Reply.Usage); cost != nil {
-			result.Charged = *cost
-		} else if result.Reply.Outcome == Rejected {
-			result.Charged = 0
-		}
-	}
-	r.budget.settle(reserved, result.Charged, failure == nil)
-	return result, failure
 }
 
 func (r *Recorder) journal(request tape.Request, answer tape.Answer) error {

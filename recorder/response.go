@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -17,6 +18,10 @@ import (
 // maxRetryAfter is the longest wait that is worth sitting out. A longer one means a spent quota.
 const maxRetryAfter = 5 * time.Minute
 
+// accountRefusal finds the providers that report a spent balance or a bad key as a
+// 400. That says nothing about the request, so it must not be recorded.
+var accountRefusal = regexp.MustCompile(`(?i)credit balance is too low|API usage limits|billing hard limit|API key not valid|pass a valid API key`)
+
 func isRejection(status int) bool {
 	return status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity
 }
@@ -24,6 +29,9 @@ func isRejection(status int) bool {
 // statusFailure returns nil for a success and for a rejection of the request itself.
 func statusFailure(answer tape.Answer, header http.Header, model *provider.Model) *Failure {
 	status := answer.Status
+	if status == http.StatusBadRequest && accountRefusal.MatchString(wire.ErrorMessage(answer.Body)) {
+		return &Failure{Type: BackendFailed, Message: "HTTP 400: " + wire.ErrorMessage(answer.Body), Stops: true}
+	}
 	if status == http.StatusOK || isRejection(status) {
 		return nil
 	}

@@ -10,14 +10,13 @@ import (
 	"maps"
 	"math"
 	"mime"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/cenkalti/backoff/v5"
 
 	"github.com/forklab/forklab/internal/provider"
 	"github.com/forklab/forklab/internal/tape"
@@ -26,11 +25,7 @@ import (
 
 const (
 	defaultTimeout = 10 * time.Minute
-	defaultRetries = 4
-	firstBackoff   = 250 * time.Millisecond
 	maxReplyBytes  = 64 << 20
-	// outageAfter is how many calls in a row may fail before a provider counts as down.
-	outageAfter = 32
 	// minSecret is the shortest key that is blanked in replies. Local servers
 	// take keys such as "none", and blanking those would damage a model's text.
 	minSecret = 12
@@ -38,11 +33,14 @@ const (
 
 // upstream makes live calls.
 type upstream struct {
-	client *http.Client
-	halted context.Context
+	client       *http.Client
+	halted       context.Context
+	budget       *budget
+	failedBefore map[string]bool
 
 	mutex     sync.Mutex
 	endpoints map[endpointID]*endpoint
+	limiters  map[limiterID]*limiter
 }
 
 type endpointID struct{ name, baseURL, keyEnv, path string }
@@ -53,12 +51,15 @@ type endpoint struct {
 	failedInARow int
 }
 
-func newUpstream(halted context.Context) *upstream {
+func newUpstream(halted context.Context, options Options) *upstream {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, 4096
 	// Following a redirect would hand the key to a host that the user did not name.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &upstream{client: &http.Client{Transport: transport, CheckRedirect: stay}, halted: halted, endpoints: map[endpointID]*endpoint{}}
+	return &upstream{
+		client: &http.Client{Transport: transport, CheckRedirect: stay}, halted: halted, budget: newBudget(options), failedBefore: options.FailedBefore,
+		endpoints: map[endpointID]*endpoint{}, limiters: map[limiterID]*limiter{},
+	}
 }
 
 func (u *upstream) endpoint(p *prepared) (*endpoint, *Failure) {
@@ -81,56 +82,6 @@ func (u *upstream) endpoint(p *prepared) (*endpoint, *Failure) {
 	return e, nil
 }
 
-// call makes as many attempts as the model allows.
-func (u *upstream) call(ctx context.Context, p *prepared) (Result, *Failure) {
-	e, failure := u.endpoint(p)
-	if failure != nil {
-		return Result{}, failure
-	}
-	retries := defaultRetries
-	if p.Model.Retries != nil {
-		retries = *p.Model.Retries
-	}
-	waits := backoff.ExponentialBackOff{InitialInterval: firstBackoff, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: 30 * time.Second}
-	for attempt := 1; ; attempt++ {
-		result, failure := u.attempt(ctx, e, p)
-		result.Attempts = attempt
-		if failure != nil && ctx.Err() != nil {
-			return result, stopped(context.Cause(ctx))
-		}
-		// A stream that the caller has begun to read cannot start again.
-		if failure == nil || !failure.retryable || p.relayed || attempt > retries {
-			return result, u.conclude(e, p, failure, attempt)
-		}
-		select {
-		case <-time.After(cmp.Or(failure.retryAfter, waits.NextBackOff())):
-		case <-ctx.Done():
-			return result, stopped(context.Cause(ctx))
-		case <-u.halted.Done():
-			return result, stopped(context.Cause(u.halted))
-		}
-	}
-}
-
-// conclude words a call's last failure, and notices an outage.
-func (u *upstream) conclude(e *endpoint, p *prepared, failure *Failure, attempts int) *Failure {
-	u.mutex.Lock()
-	defer u.mutex.Unlock()
-	if failure == nil {
-		e.failedInARow = 0
-		return nil
-	}
-	failure.Message = fmt.Sprintf("the model %q: %s", p.Name, failure.Message)
-	if attempts > 1 {
-		failure.Message += fmt.Sprintf(" (after %d attempts)", attempts)
-	}
-	if e.failedInARow++; e.failedInARow >= outageAfter && !failure.Stops {
-		failure.Stops = true
-		failure.Message += fmt.Sprintf("; %d calls in a row have failed", outageAfter)
-	}
-	return failure
-}
-
 func (u *upstream) attempt(ctx context.Context, e *endpoint, p *prepared) (Result, *Failure) {
 	timeout := cmp.Or(p.Model.Timeout, defaultTimeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -141,7 +92,10 @@ func (u *upstream) attempt(ctx context.Context, e *endpoint, p *prepared) (Resul
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return Result{}, &Failure{Type: Timeout, Message: fmt.Sprintf("no answer within %s", timeout), retryable: true}
 	case err != nil:
-		return Result{}, &Failure{Type: TransportFailed, Message: string(e.redact([]byte(withoutURL(err).Error()))), retryable: true}
+		var network *net.OpError
+		unreachable := errors.As(err, &network) && (network.Op == "dial" || network.Op == "proxyconnect")
+		message := string(e.redact([]byte(withoutURL(err).Error())))
+		return Result{}, &Failure{Type: TransportFailed, Message: message, retryable: true, unbilled: unreachable, unreachable: unreachable}
 	case len(body) > maxReplyBytes:
 		return Result{}, &Failure{Type: InvalidOutput, Message: fmt.Sprintf("the response is larger than the limit of %d MiB", maxReplyBytes>>20)}
 	}
@@ -151,6 +105,7 @@ func (u *upstream) attempt(ctx context.Context, e *endpoint, p *prepared) (Resul
 		LatencyMS: math.Round(time.Since(started).Seconds()*1e4) / 10, Live: true,
 	}
 	if failure := statusFailure(answer, response.Header, p.Model); failure != nil {
+		failure.unbilled, failure.throttled = true, answer.Status == http.StatusTooManyRequests
 		return Result{}, failure
 	}
 	reply, failure := interpret(p.Path, answer)

@@ -32,34 +32,34 @@ func (r *Run) Results() (*Results, error) {
 	if results.scratch, err = os.MkdirTemp("", "forklab-partial-"); err != nil {
 		return nil, err
 	}
-	if err := r.derive(results.scratch); err != nil {
+	if r.Totals, err = r.derive(results.scratch, "not finished yet"); err != nil {
 		results.Close()
 		return nil, err
 	}
 	return results, nil
 }
 
-func (r *Run) derive(dir string) error {
+// derive writes the tables of the journal so far into dir.
+func (r *Run) derive(dir, stopReason string) (Totals, error) {
 	cases, err := r.Cases()
 	if err != nil {
-		return err
+		return r.Totals, err
 	}
 	log, err := r.Journal()
 	if err != nil {
-		return err
+		return r.Totals, err
 	}
 	defer log.Close()
 	tables, err := newTableSet(dir, r.Manifest, cases)
 	if err != nil {
-		return err
+		return r.Totals, err
 	}
 	defer tables.discard()
 	if err := tables.addFrom(log, func(*Fork) bool { return true }); err != nil {
-		return err
+		return r.Totals, err
 	}
-	tables.addUnstarted("not finished yet")
-	r.Totals = tables.totals
-	return tables.commit(r.Manifest)
+	tables.addUnstarted(stopReason)
+	return tables.totals, tables.commit(r.Manifest)
 }
 
 // Table opens one table, after checking it against its checksum.

@@ -140,8 +140,11 @@ type Call struct {
 	LatencyMS *float64 `json:"latency_ms,omitempty"`
 }
 
-// The source of a call that this fork paid for.
-const sourceLive = "live"
+// The sources of a call that this fork paid for, and that another did.
+const (
+	sourceLive   = "live"
+	sourceShared = "shared"
+)
 
 // Spent is the new money that the call took, or nil if that is unknown.
 func (c Call) Spent() *float64 {

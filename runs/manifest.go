@@ -46,6 +46,10 @@ type Manifest struct {
 	// recording, or of the run, that answered calls and gave the labels.
 	Calls     string `json:"calls,omitempty"`
 	Reference string `json:"reference,omitempty"`
+	// Reuse is the absolute path of the run whose answers came first, and
+	// Recording that of the file which a record writes.
+	Reuse     string `json:"reuse,omitempty"`
+	Recording string `json:"recording,omitempty"`
 
 	Status string `json:"status"`
 	// StopReason says why a stopped run could not go on.

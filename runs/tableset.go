@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/tape"
 )
 
 // tableSet derives a run's tables and totals from its forks.
@@ -70,12 +71,25 @@ func withRowColumns(columns []Column, names []string) []Column {
 }
 
 func (t *tableSet) addFrom(log *Log, keep func(*Fork) bool) error {
+	paid := map[tape.Key]bool{}
 	for _, id := range log.Forks() {
 		fork, err := log.Fork(id)
-		if err == nil && keep(fork) {
-			err = t.add(fork)
-		}
 		if err != nil {
+			return err
+		}
+		// A kill during a resume can leave two forks that both claim to have paid for one answer.
+		for i, call := range fork.Calls {
+			if key := fork.Key(call); call.Source == sourceLive && call.N > 0 {
+				if paid[key] {
+					fork.Calls[i].Source, fork.Calls[i].Attempts = sourceShared, 0
+				}
+				paid[key] = true
+			}
+		}
+		if !keep(fork) {
+			continue
+		}
+		if err := t.add(fork); err != nil {
 			return err
 		}
 	}

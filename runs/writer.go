@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,6 +25,7 @@ type Writer struct {
 	Run
 	lock    *flock.Flock
 	journal *journal
+	ledger  *os.File
 
 	mutex  sync.Mutex
 	tables *tableSet
@@ -65,14 +67,15 @@ func (s Store) Create(m Manifest, cases []Case, files map[string][]byte) (*Write
 	return w, nil
 }
 
-// Reopen goes on with a run, and returns its journal so far for the caller to
-// close. Of the forks there, those that keep accepts stay, and the rest count as not run.
-func (r *Run) Reopen(keep func(*Fork) bool) (*Writer, *Log, error) {
+// Reopen goes on with a run under a scenario that may have other limits, and
+// returns its journal so far for the caller to close. Of the forks there, those
+// that keep accepts stay, and the rest count as not run.
+func (r *Run) Reopen(scenario json.RawMessage, keep func(*Fork) bool) (*Writer, *Log, error) {
 	w := &Writer{Run: Run{Dir: r.Dir}}
 	if err := w.acquire(); err != nil {
 		return nil, nil, err
 	}
-	log, err := w.reopen(keep)
+	log, err := w.reopen(scenario, keep)
 	if err != nil {
 		log.Close()
 		w.release()
@@ -81,7 +84,7 @@ func (r *Run) Reopen(keep func(*Fork) bool) (*Writer, *Log, error) {
 	return w, log, nil
 }
 
-func (w *Writer) reopen(keep func(*Fork) bool) (log *Log, err error) {
+func (w *Writer) reopen(scenario json.RawMessage, keep func(*Fork) bool) (log *Log, err error) {
 	if w.Manifest, err = readManifest(w.Dir); err != nil {
 		return nil, err
 	}
@@ -93,6 +96,7 @@ func (w *Writer) reopen(keep func(*Fork) bool) (log *Log, err error) {
 		return nil, err
 	}
 	w.Status, w.StopReason, w.Checksums, w.Finished = Running, "", nil, time.Time{}
+	w.Scenario, w.Reproducibility, w.Previous = scenario, "", ""
 	if err := w.start(cases, log.size); err != nil {
 		return log, err
 	}
@@ -128,6 +132,7 @@ func (w *Writer) release() {
 	if w.tables != nil {
 		w.tables.discard()
 	}
+	_ = w.ledger.Close()
 	_ = w.lock.Close()
 }
 

@@ -53,12 +53,19 @@ func runAll(c *cli.Context, all []*scenarios.Scenario, start starter) ([]*runs.R
 type starter func(*scenarios.Scenario, harness.Options) (*runs.Run, error)
 
 func runEach(c *cli.Context, all []*scenarios.Scenario, start starter, report func(i int, run *runs.Run) error) (done []*runs.Run, err error) {
+	reused, err := reusedRun(c)
+	if err != nil {
+		return nil, err
+	}
 	for i, s := range all {
 		if c.Err() != nil {
 			notef("interrupted before %s", s.Path)
 			return done, unfinished
 		}
-		run, err := withProgress(c, s.Name, func(o harness.Options) (*runs.Run, error) { return start(s, o) })
+		run, err := withProgress(c, s.Name, func(o harness.Options) (*runs.Run, error) {
+			o.Reuse = reused
+			return start(s, o)
+		})
 		if err != nil {
 			return done, err
 		}

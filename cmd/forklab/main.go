@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/problem"
 	"github.com/forklab/forklab/internal/terminal"
 )
@@ -35,7 +36,9 @@ func main() {
 	var code exitCode
 	if err != nil && !errors.As(err, &code) {
 		complain(err)
-		code = badInput
+		if code = badInput; errors.As(err, new(*harness.BrokenError)) {
+			code = unfinished
+		}
 	}
 	os.Exit(int(code))
 }
@@ -60,6 +63,7 @@ func newApp() *cli.App {
 			recordCommand(),
 			checkCommand(),
 			replayCommand(),
+			resumeCommand(),
 			proxyCommand(),
 
 			runsCommand(),

@@ -11,11 +11,14 @@ import (
 func recordCommand() *cli.Command {
 	return &cli.Command{
 		Name: "record", Usage: "run scenarios, write each one's recording beside it, and replay that once", ArgsUsage: "PATH…",
-		Flags: append(planFlags(), callsFlag(), formatFlag()),
+		Flags: append(append(planFlags(), spendingFlags()...), formatFlag()),
 		Action: func(c *cli.Context) error {
 			all, err := loadAll(c)
 			if err != nil {
 				return err
+			}
+			if c.Bool("dry-run") {
+				return dryRun(c, all)
 			}
 			done, err := runAll(c, all, func(s *scenarios.Scenario, o harness.Options) (*runs.Run, error) {
 				run, err := lab(c).Record(c.Context, s, o)

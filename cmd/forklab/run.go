@@ -20,7 +20,7 @@ func callsFlag() cli.Flag {
 func runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "run scenarios and print their reports", ArgsUsage: "PATH…",
-		Flags: append(planFlags(), callsFlag(), formatFlag(),
+		Flags: append(append(planFlags(), spendingFlags()...), formatFlag(),
 			&cli.Float64Flag{Name: "min-pass", Usage: "exit 1 unless this `RATE` (0 to 1) of each variant's planned forks pass", DefaultText: "no gate"},
 		),
 		Action: func(c *cli.Context) error {
@@ -30,6 +30,9 @@ func runCommand() *cli.Command {
 			all, err := loadAll(c)
 			if err != nil {
 				return err
+			}
+			if c.Bool("dry-run") {
+				return dryRun(c, all)
 			}
 			done, err := runAll(c, all, func(s *scenarios.Scenario, o harness.Options) (*runs.Run, error) { return lab(c).Run(c.Context, s, o) })
 			if err != nil {

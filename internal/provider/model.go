@@ -28,6 +28,11 @@ type Model struct {
 	// Timeout bounds one attempt, and Retries the attempts after the first.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	Retries *int          `json:"retries,omitempty" min:"0" max:"100"`
+	// Concurrency, RPM and TPM bound the requests in flight, and the requests and
+	// tokens a minute. Zero is no bound.
+	Concurrency int `json:"concurrency,omitempty" min:"1"`
+	RPM         int `json:"rpm,omitempty" min:"1"`
+	TPM         int `json:"tpm,omitempty" min:"1"`
 }
 
 // Price is in US dollars per million tokens. Cached tokens cost as much as

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/scenarios"
+)
+
+// spendingFlags go with the commands that pay for calls.
+func spendingFlags() []cli.Flag {
+	return []cli.Flag{
+		callsFlag(),
+		&cli.StringFlag{Name: "reuse", Usage: "take the answers that `RUN` has, and pay only for the rest"},
+		&cli.BoolFlag{Name: "dry-run", Usage: "count forks and calls and estimate the cost, without calling a model"},
+	}
+}
+
+// reusedRun returns the run that --reuse names, if any.
+func reusedRun(c *cli.Context) (*runs.Run, error) {
+	if !c.IsSet("reuse") {
+		return nil, nil
+	}
+	return lab(c).Store.Find(c.String("reuse"))
+}
+
+func dryRun(c *cli.Context, all []*scenarios.Scenario) error {
+	o := options(c)
+	var err error
+	if o.Reuse, err = reusedRun(c); err != nil {
+		return err
+	}
+	for i, s := range all {
+		estimate, err := lab(c).Estimate(c.Context, s, o)
+		if err != nil {
+			return err
+		}
+		plan := reports.DryRun{
+			Scenario: estimate.Scenario, Variants: estimate.Variants, Cases: estimate.Cases, Trials: estimate.Trials,
+			Forks: estimate.Forks, CutShort: estimate.CutShort, MaxCost: s.Limits.Cost, MaxCalls: s.Limits.Calls,
+		}
+		for _, model := range estimate.Models {
+			plan.Models = append(plan.Models, reports.Forecast(model))
+		}
+		if i > 0 {
+			fmt.Println()
+		}
+		if err := output(c, func(out io.Writer, style reports.Style) error { return plan.Write(out, style) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package harness
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/forklab/forklab/internal/tape"
+	"github.com/forklab/forklab/recorder"
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/scenarios"
+)
+
+// open opens a recording, or the journal of the run in a folder, until the job is closed.
+func (j *job) open(path string) (log *runs.Log, err error) {
+	if info, statErr := os.Stat(path); statErr != nil || !info.IsDir() {
+		log, err = runs.OpenRecording(path)
+	} else if run, openErr := runs.Open(path); openErr != nil {
+		err = openErr
+	} else {
+		log, err = run.Journal()
+	}
+	j.opened = append(j.opened, log)
+	return log, err
+}
+
+func (j *job) close() {
+	for _, log := range j.opened {
+		log.Close()
+	}
+}
+
+func (j *job) useRecording(s *scenarios.Scenario, required bool) error {
+	recording, err := j.open(s.Recording)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && required:
+		return fmt.Errorf("%s has no recording; make %s with `forklab record %s`", s.Path, s.Recording, s.Path)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err == nil:
+		j.reference, j.referencePath, j.sources = recording, s.Recording, []recorder.Source{recording}
+	}
+	return err
+}
+
+// reuse puts the answers of the run in a folder before all others.
+func (j *job) reuse(dir string) error {
+	if dir == "" {
+		return nil
+	}
+	journal, err := j.open(dir)
+	if err != nil {
+		return err
+	}
+	// The recording cannot judge a run that has other answers.
+	j.sources, j.reference = slices.Insert(j.sources, 0, recorder.Source(journal)), nil
+	return nil
+}
+
+// replaceRecording is for a run that will replace its reference, and so is not judged by it.
+func (j *job) replaceRecording(p *plan) error {
+	if j.replaced, j.reference = j.reference, nil; j.options.Calls != Live || j.replaced == nil {
+		return nil
+	}
+	pinned, err := pinnedAnswers(p, j.replaced)
+	j.sources = []recorder.Source{pinned}
+	return err
+}
+
+// pinned serves only some of a recording's answers.
+type pinned struct {
+	recording *runs.Log
+	keys      map[tape.Key]bool
+}
+
+func (p pinned) Answer(key tape.Key) (tape.Answer, bool, error) {
+	if !p.keys[key] {
+		return tape.Answer{}, false, nil
+	}
+	return p.recording.Answer(key)
+}
+
+// pinnedAnswers are those that the forks outside a filtered plan rely on, such
+// as the warm-up's. Asking for them again would break the entries that stay.
+func pinnedAnswers(p *plan, old *runs.Log) (pinned, error) {
+	answers := pinned{old, map[tape.Key]bool{}}
+	if !p.filtered {
+		return answers, nil
+	}
+	for _, id := range old.Forks() {
+		if id.Phase == runs.Main && p.has(id) {
+			continue
+		}
+		fork, err := old.Fork(id)
+		if err != nil {
+			return answers, err
+		}
+		for _, call := range fork.Calls {
+			answers.keys[fork.Key(call)] = true
+		}
+	}
+	return answers, nil
+}
+
+// newJob chooses the answers for `run` or `record`. Close the job even after an error.
+func newJob(command string, s *scenarios.Scenario, options Options) (*job, error) {
+	options.Calls = cmp.Or(options.Calls, Auto)
+	j := &job{command: command, options: options}
+	if options.Calls != Live || command == "record" {
+		if err := j.useRecording(s, options.Calls == Recorded && options.Reuse == nil); err != nil {
+			return j, err
+		}
+	}
+	if command == "record" {
+		p, err := newPlan(s, options)
+		if err == nil {
+			err = j.replaceRecording(p)
+		}
+		if err != nil {
+			return j, err
+		}
+	}
+	if options.Reuse == nil {
+		return j, nil
+	}
+	return j, j.reuse(options.Reuse.Dir)
+}

@@ -1,0 +1,48 @@
+package runs
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Repair checks every file of a run that has ended. It rebuilds damaged tables
+// from the journal and returns their files' names. Any other damage is an error.
+func (r *Run) Repair() (rebuilt []string, err error) {
+	w := &Writer{Run: Run{Dir: r.Dir}}
+	if err := w.acquire(); err != nil {
+		return nil, err
+	}
+	defer w.release()
+	if w.Manifest, err = readManifest(w.Dir); err != nil || !w.Ended() {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(w.Checksums)) {
+		if err := w.verify(name); err != nil && !strings.HasSuffix(name, tableExtension) {
+			return nil, err
+		} else if err != nil {
+			rebuilt = append(rebuilt, name)
+		}
+	}
+	if rebuilt != nil {
+		if err := w.rebuildTables(); err != nil {
+			return nil, err
+		}
+	}
+	r.Manifest = w.Manifest
+	return rebuilt, nil
+}
+
+func (w *Writer) rebuildTables() (err error) {
+	if _, err := w.derive(w.Dir, w.StopReason); err != nil {
+		return err
+	}
+	for _, table := range TableNames() {
+		name := table + tableExtension
+		if w.Checksums[name], err = checksum(filepath.Join(w.Dir, name)); err != nil {
+			return err
+		}
+	}
+	return writeManifest(w.Dir, w.Manifest)
+}
