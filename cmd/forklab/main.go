@@ -57,6 +57,7 @@ func newApp() *cli.App {
 		Usage: "fork a stateful LLM agent, replay it exactly, and see where the forks part",
 		Flags: []cli.Flag{storeFlag()},
 		Commands: []*cli.Command{
+			initCommand(),
 			validateCommand(),
 
 			runCommand(),
