@@ -71,8 +71,10 @@ func newApp() *cli.App {
 			reportCommand(),
 			showCommand(),
 			diffCommand(),
+			whyCommand(),
 			queryCommand(),
 			exportCommand(),
+			importCommand(),
 
 			mindCommand(),
 			snapshotCommand(),

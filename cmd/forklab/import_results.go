@@ -1,0 +1,28 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/forklab/forklab/harness"
+)
+
+func importResultsCommand() *cli.Command {
+	return &cli.Command{
+		Name: "results", Usage: "make a run from a table of scores, or from Inspect's logs, and print its report", ArgsUsage: "FILE…",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "name", Usage: "call the run `NAME`", DefaultText: "the task's or the file's name"},
+			&cli.StringFlag{Name: "scorer", Usage: "of an Inspect log, read only the scorer `NAME`", DefaultText: "all"},
+			formatFlag(),
+		},
+		Action: func(c *cli.Context) error {
+			if err := wantArgs(c, 1, -1); err != nil {
+				return err
+			}
+			run, err := lab(c).ImportResults(c.Args().Slice(), harness.ImportOptions{Name: c.String("name"), Scorer: c.String("scorer")})
+			if err != nil {
+				return err
+			}
+			return printReport(c, run)
+		},
+	}
+}
