@@ -10,7 +10,7 @@ import (
 
 // Style says how to write a report.
 type Style struct {
-	// Format is text, markdown or json.
+	// Format is text, markdown or json, or for a run's report also html.
 	Format string
 	Color  bool
 	// By splits a run's scores by a column of its cases or an axis of its matrix.

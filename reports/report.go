@@ -14,6 +14,9 @@ import (
 
 // Report writes a run's report. For a check or a replay, that is its labels.
 func Report(ctx context.Context, out io.Writer, run *runs.Run, style Style) error {
+	if style.Format == "html" {
+		return writeHTML(ctx, out, run, style)
+	}
 	s, err := summaryOf(ctx, run, style)
 	if err != nil {
 		return err

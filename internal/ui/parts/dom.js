@@ -1,0 +1,175 @@
+// Elements, figures and tables. Children are appended as nodes or as text, never as HTML.
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value == null || value === false) continue;
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "style") for (const [key, item] of Object.entries(value)) element.style.setProperty(key, item);
+    else element.setAttribute(name, value === true ? "" : value);
+  }
+  for (const child of children.flat(Infinity)) {
+    if (child != null && child !== false) element.append(child instanceof Node ? child : visible(String(child)));
+  }
+  return element;
+}
+
+// h("p.note", {title: "…"}, children…) makes an element. The attributes are optional.
+function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag || "div");
+  element.classList.add(...classes.filter(Boolean));
+  return fill(element, children[0]?.constructor === Object ? children.shift() : {}, children);
+}
+
+function svg(tag, attributes, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+function show(parent, ...children) {
+  parent.replaceChildren();
+  return fill(parent, {}, children);
+}
+
+// visible spells out the characters that would hide or reorder the text around them.
+function visible(text) {
+  return text.replace(/[\0-\b\v\f\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, (c) => "\\u" + c.charCodeAt(0).toString(16).padStart(4, "0"));
+}
+
+const unknown = "–";
+const count = (n) => (n == null ? unknown : n.toLocaleString("en-US"));
+const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+const decimal = (x, digits = 2) => (x == null ? unknown : x.toFixed(digits).replace("-", "−"));
+const points = (x) => (x == null ? unknown : (x > 0 ? "+" : "") + decimal(100 * x, 1));
+const pValue = (p) => (p != null && p < 0.001 ? "<0.001" : decimal(p, 3));
+const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+const distinct = (items) => [...new Set(items)];
+const largest = (numbers) => numbers.reduce((a, b) => Math.max(a, b), -Infinity);
+const smallest = (numbers) => numbers.reduce((a, b) => Math.min(a, b), Infinity);
+
+// percent never rounds a share that is not all or none to 100% or 0%.
+function percent(share, digits = 1) {
+  if (share == null) return unknown;
+  const step = 10 ** -digits, text = (100 * share).toFixed(digits);
+  if (+text === 100 && share < 1 - 1e-9) return `>${100 - step}%`;
+  if (+text === 0 && share > 1e-9) return `<${step}%`;
+  return text + "%";
+}
+
+function dollars(amount) {
+  if (amount == null) return unknown;
+  if (amount > 0 && amount < 0.00005) return "<$0.0001";
+  return "$" + amount.toFixed(amount === 0 || amount >= 1 ? 2 : 4);
+}
+
+const tones = new Map([
+  ...["done", "exact", "better", "passed", "reproduced", "exact-candidate", "ok", "admitted"].map((word) => [word, "good"]),
+  ...["error", "diverged", "worse", "failed", "incompatible", "rejected"].map((word) => [word, "bad"]),
+  ...["stopped", "interrupted", "approximate", "not_run", "different-build", "truncated", "refused", "empty"].map((word) => [word, "warn"]),
+  ["running", "busy"],
+]);
+
+const badge = (word, tone = tones.get(word)) => (word ? h(`span.badge.${tone ?? ""}`, word) : null);
+const note = (...text) => h("p.note", ...text);
+const warning = (...text) => h("p.warning", { role: "alert" }, ...text);
+const button = (label, onclick, attributes = {}) => h("button", { type: "button", onclick, ...attributes }, label);
+const field = (label, control) => h("label.field", h("span", label), control);
+const scroller = (content) => h(".scroll", content);
+const section = (title, about, ...content) => h("section.card", h("h2", title), about ? note(about) : null, content);
+const facts = (pairs) => h("dl.facts", pairs.filter(([, value]) => value != null && value !== "").map(([name, value]) => [h("dt", name), h("dd", value)]));
+
+// select takes options that are values, or pairs of a value and its label.
+function select(options, chosen, onchange, attributes = {}) {
+  const items = options.map((option) => (Array.isArray(option) ? option : [option, option]));
+  return h("select", { onchange: (event) => onchange?.(event.target.value), ...attributes },
+    items.map(([value, label]) => h("option", { value: String(value), selected: String(value) === String(chosen) }, label)));
+}
+
+// table takes columns of [title, cell of a row, class].
+function table(columns, rows) {
+  return scroller(h("table",
+    h("thead", h("tr", columns.map(([title, , kind = ""]) => h(`th.${kind}`, { scope: "col" }, title)))),
+    h("tbody", rows.map((row) => h("tr", columns.map(([, cell, kind = ""]) => h(`td.${kind}`, cell(row))))))));
+}
+
+// folded builds its content when it is first opened.
+function folded(summary, build) {
+  const details = h("details", h("summary", summary));
+  details.addEventListener("toggle", () => whenReady(details.appendChild(h("div")), build), { once: true });
+  return details;
+}
+
+// whenReady shows what build gives, or its error, unless a later call has taken the place.
+async function whenReady(place, build) {
+  const turn = (place.turn = {});
+  place.setAttribute("aria-busy", "true");
+  let content;
+  try {
+    content = await build();
+  } catch (error) {
+    content = warning(error.message);
+  }
+  if (place.turn === turn) show(place, content).removeAttribute("aria-busy");
+}
+
+function later(build) {
+  const place = h("div");
+  whenReady(place, build);
+  return place;
+}
+
+// paged shows one page at a time of what load(offset, limit) gives: {items, total}.
+function paged(limit, noun, load, render) {
+  const place = h("div"), status = h("span", { role: "status" });
+  let offset = 0;
+  const previous = button("Previous", () => go(offset - limit)), next = button("Next", () => go(offset + limit));
+  const pager = h(".pager", { hidden: true }, status, previous, next);
+  function go(to = offset) {
+    offset = to;
+    return whenReady(place, async () => {
+      const turn = place.turn, { items, total } = await load(to, limit);
+      if (turn !== place.turn) return null;
+      show(status, `${count(to + 1)}–${count(to + items.length)} of ${plural(total, noun)}`);
+      pager.hidden = total <= limit;
+      previous.disabled = to === 0;
+      next.disabled = to + limit >= total;
+      return render(items);
+    });
+  }
+  go(0);
+  return Object.assign(h("div", place, pager), { go });
+}
+
+const pagedList = (all, limit, noun, render) => paged(limit, noun, (offset) => ({ items: all.slice(offset, offset + limit), total: all.length }), render);
+
+function modal(title, ...content) {
+  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove(), onmousedown: (event) => event.target === dialog && dialog.close() },
+    h(".sheet", h("header", h("h2", title), button("Close", () => dialog.close())), content));
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+// resultTable shows the result of SQL.
+function resultTable({ columns, rows, more }) {
+  const cell = (i) => (row) => (row[i] == null ? h("span.muted", "NULL") : /^(DOUBLE|FLOAT)$/.test(columns[i].type) ? rounded(row[i]) : row[i]);
+  const rounded = (text) => (/\.\d{5}/.test(text) && Math.abs(text) < 1e6 ? h("span", { title: text }, Math.abs(text) < 1 ? Number(text).toPrecision(4) : Number(text).toFixed(4)) : text);
+  return [
+    pagedList(rows, 50, "row", (page) => table(columns.map((c, i) => [c.name, cell(i), c.number ? "number" : "text"]), page)),
+    rows.length === 0 && note("No rows."),
+    more && note(`Only the first ${plural(rows.length, "row")} are shown.`),
+  ];
+}
+
+// blocks shows the parts of a text report.
+function blocks(list) {
+  const kinds = {
+    heading: (b) => h("h3", b.text),
+    paragraph: (b) => h("p", b.text),
+    warning: (b) => warning(b.text),
+    command: (b) => h("pre", b.text),
+    quotation: (b) => facts([[b.name, b.text]]),
+    comparison: (b) => facts(wordDiff(...b.rows[0]).map((side, i) => [b.header[i], side])),
+    grid: (b) => table(b.header.map((title, i) => [title, (row) => row[i], b.numeric && i >= b.numeric ? "number" : ""]), b.rows ?? []),
+  };
+  return (list ?? []).map((b) => kinds[b.kind](b));
+}

@@ -1,0 +1,113 @@
+// One fork's transcript, or two side by side.
+
+const forkVerdict = (fork) => (fork.status !== "done" || fork.passed == null ? fork.status : fork.passed ? "passed" : "failed");
+
+// forkViewer shows the forks of one case that sides name as {variant, trial}, and lets the reader choose others.
+function forkViewer(page, source, caseID, sides) {
+  const body = h("div"), names = page.plan.variants.map((v) => v.name);
+  const trials = Array.from({ length: page.plan.trials }, (_, i) => [i + 1, `trial ${i + 1}`]);
+  const draw = () => whenReady(body, async () => {
+    const chosen = sides.filter((side) => side.variant !== "");
+    return transcript(await Promise.all(chosen.map((side) => source.fork({ ...side, case: caseID }))), names, source);
+  });
+  const chooser = (side, i) => h(".controls",
+    select(i ? [["", "nothing beside it"], ...names] : names, side.variant, (value) => ((side.variant = value), draw()), { "aria-label": `Variant ${i + 1}` }),
+    trials.length > 1 && select(trials, side.trial, (value) => ((side.trial = +value), draw()), { "aria-label": `Trial ${i + 1}` }));
+  draw();
+  return h(".viewer", h(".sides.choosers", sides.map(chooser)), body);
+}
+
+// openFork shows a fork beside the baseline's, or the baseline's beside the next variant's.
+function openFork(page, source, caseID, variant, trial) {
+  const [baseline, second = ""] = page.plan.variants.map((v) => v.name);
+  modal(`Case ${caseID}`, forkViewer(page, source, caseID, [{ variant: baseline, trial }, { variant: variant === baseline ? second : variant, trial }]));
+}
+
+// Steps are drawn in batches, so that a long conversation opens at once.
+const stepsAtOnce = 60;
+
+function transcript(forks, names, source) {
+  const byStep = forks.map((fork) => new Map((fork.steps ?? []).map((step) => [step.step, step])));
+  const numbers = distinct(byStep.flatMap((steps) => [...steps.keys()])).sort((a, b) => a - b);
+  const differs = (n) => forks.length === 2 && byStep.every((steps) => steps.get(n)?.digest) && byStep[0].get(n).digest !== byStep[1].get(n).digest;
+  const parting = numbers.find(differs);
+  const row = (n) => stepRow(forks, byStep.map((steps) => steps.get(n)), n === parting ? "they part here" : differs(n) ? "different" : "", source);
+  const rows = (list) => [list.slice(0, stepsAtOnce).map(row),
+    list.length > stepsAtOnce && folded(plural(list.length - stepsAtOnce, "more step"), () => rows(list.slice(stepsAtOnce)))];
+  const skipped = numbers.indexOf(parting) > 3 ? numbers.indexOf(parting) - 1 : 0;
+  const overall = forks.map((fork) => expectations(fork, 0));
+  return [
+    h(".sides.heads", forks.map((fork) => h("div",
+      h(".controls", h("strong", swatch(Math.max(names.indexOf(fork.variant), 0), fork.variant)), h("span.muted", `trial ${fork.trial}`),
+        badge(forkVerdict(fork)), badge(fork.label), fork.score != null && h("span.muted", `score ${percent(fork.score)}`), source.forkActions?.(fork)),
+      fork.error ? warning(fork.error) : null,
+      fork.mismatch ? warning(fork.mismatch.reason) : null))),
+    numbers.length === 0 && note("There are no steps to show."),
+    forks.length === 2 && numbers.length > 0 && parting == null && note("These forks did the same in every step that both took."),
+    skipped > 0 && folded(`${plural(skipped, "earlier step")} in which they did not part`, () => rows(numbers.slice(0, skipped))),
+    rows(numbers.slice(skipped)),
+    overall.some((list) => list.length) && h(".step", h("h3", "Over the whole fork"), h(".sides", overall.map((list) => h("div", list)))),
+    forks.some((fork) => fork.state) && folded("What changed in the state", () => h(".sides", forks.map((fork) => stateTable(fork.state ?? [])))),
+  ];
+}
+
+function stateTable(rows) {
+  return pagedList(rows, 25, "row", (page) => table([
+    ["kind", (row) => row.kind], ["text", (row) => h(row.removed ? "del" : "span", row.text || row.key), "text"], ["score", (row) => decimal(row.score), "number"],
+  ], page));
+}
+
+function stepRow(forks, steps, difference, source) {
+  const first = steps.find(Boolean), both = steps.length === 2 && steps.every((step) => step?.digest);
+  const texts = (key) => (both ? wordDiff(steps[0][key] ?? "", steps[1][key] ?? "") : steps.map((step) => step?.[key]));
+  const sameInput = steps.every((step) => !step || step.input === first.input), inputs = texts("input"), replies = texts("reply");
+  const stimulus = (step, text) => h(".stimulus", h("span.kind", step.kind ?? "removed"), h("span.text", text));
+  const side = (step, i) => !step ? h(".muted", "This fork has no such step.") : h("div",
+    !sameInput && stimulus(step, inputs[i]),
+    step.reply ? h(".reply.text", { dir: "auto", "data-variant": forks.length > 1 ? forks[i].variant : null }, replies[i]) : null,
+    (step.actions ?? []).map((action) => h("p.text", badge("asks for"), " ", h("code", action.name, " ", action.arguments))),
+    h(".controls", step.outcome !== "ok" && badge(step.outcome), step.label !== "exact" && badge(step.label)),
+    expectations(forks[i], step.step),
+    h(".inspect", stepDetails(forks[i], step, both ? steps[1 - i] : null, source), source.stepActions?.(forks[i], step)));
+  return h(difference === "they part here" ? ".step.parting" : ".step",
+    h("h3", `Step ${first.step}`, first.id !== `step-${first.step}` && h("span.muted", first.id), badge(difference, "warn")),
+    sameInput && stimulus(first, first.input),
+    h(".sides", steps.map(side)));
+}
+
+function expectations(fork, step) {
+  return (fork.expectations ?? []).filter((e) => (e.step ?? 0) === step).map((e) => h("p.expectation",
+    h(e.passed ? "b.good" : "b.bad", e.passed ? "✓ passed" : "✕ failed"), " ", e.kind, e.name && ` (${e.name})`, e.kind === "judge" && ", model-graded",
+    e.score > 0 && e.score < 1 && `, score ${percent(e.score)}`, e.reason && h("span.muted", `: ${e.reason}`)));
+}
+
+function pretty(text) {
+  // Parsing would round a long integer, so such a text stays as it is.
+  try {
+    return /\d{16}/.test(text) ? text : JSON.stringify(JSON.parse(text), null, 2);
+  } catch {
+    return text;
+  }
+}
+
+function eventList(events, others) {
+  const shared = new Set(others?.map((event) => event.digest));
+  return h("ol.events", events.map((event) => h("li",
+    h("code", event.type), " ", h("span.muted", event.component), " ", others && !shared.has(event.digest) && badge("only here", "warn"),
+    h(".text", event.summary), event.payload != null && folded("payload", () => h("pre", JSON.stringify(event.payload, null, 2))))));
+}
+
+function stepDetails(fork, step, other, source) {
+  const events = step.events ?? [], calls = (fork.calls ?? []).filter((call) => call.step === step.step);
+  const exchange = (call) => folded("request and response", async () => {
+    const { request, response } = await source.exchange(fork, fork.calls.indexOf(call));
+    return [h("pre", pretty(request)), h("pre", pretty(response))];
+  });
+  return events.length + calls.length > 0 && folded(`${plural(events.length, "event")}, ${plural(calls.length, "call")}`, () => [
+    eventList(events, other && (other.events ?? [])),
+    calls.map((call) => h(".call",
+      h("code", `${call.role} → ${call.model}`), " ", badge(call.source ?? "not sent"), " ", badge(call.outcome),
+      note(`${count(call.input_tokens)} tokens in, ${count(call.output_tokens)} out, ${dollars(call.cost)}, ${decimal(call.latency_ms, 0)} ms`),
+      source.exchange && call.n > 0 && exchange(call))),
+  ]);
+}
