@@ -36,8 +36,10 @@ type fork struct {
 	origin
 	mind      minds.Mind
 	continued bool
-	calls     *recorder.Fork
-	seed      [2]uint64
+	// inheritPolicies is set for a stored mind's fork alone, when its user asks.
+	inheritPolicies bool
+	calls           *recorder.Fork
+	seed            [2]uint64
 	// next is the index of the next stimulus, and elapsed the time spent before a branch.
 	next    int
 	elapsed time.Duration
@@ -195,7 +197,7 @@ func (f *fork) awake(ctx context.Context) (minds.Mind, error) {
 		return f.mind, nil
 	}
 	// The seed fits the generators of other languages, some of which take 31 bits.
-	info := minds.Fork{Case: f.record.Case, Trial: f.record.Trial, Seed: int64(f.seed[0] >> 33), Now: f.now, Continued: f.continued}
+	info := minds.Fork{Case: f.record.Case, Trial: f.record.Trial, Seed: int64(f.seed[0] >> 33), Now: f.now, Continued: f.continued, InheritPolicies: f.inheritPolicies}
 	mind, err := f.class.start(ctx, f.state, info)
 	if err != nil {
 		return nil, err

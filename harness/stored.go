@@ -95,6 +95,7 @@ func (l Lab) disinherit(ctx context.Context, frozen *stored.Frozen, now time.Tim
 	if frozen.Snapshot == nil {
 		f.now = now.UTC()
 	}
+	f.inheritPolicies = origin.InheritedPolicies
 	before, forked, err := f.asNewFork(ctx)
 	if err == nil && frozen.Snapshot != nil {
 		origin.Notes = append(origin.Notes, describeForking(before, f.rows())...)

@@ -42,7 +42,7 @@ func (s Stored) Import(ctx context.Context, file io.Reader, name string, options
 		return stored.Mind{}, badInput(err)
 	}
 	if frozen.Setup.Kind == inAnotherProcess && frozen.Setup.Program == nil {
-		origin.Notes = append(origin.Notes, "an archive brings no command, so the mind takes no stimuli until --settings gives it one")
+		origin.Notes = append(origin.Notes, "an archive brings no command, so the mind takes no stimuli until --settings gives it one, with its config")
 	}
 	return s.begin(ctx, name, origin, frozen)
 }

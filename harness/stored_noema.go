@@ -1,15 +1,23 @@
 package harness
 
 import (
-	"errors"
-
 	"github.com/forklab/forklab/internal/noema"
+	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/minds/cognitive"
 	"github.com/forklab/forklab/runs/stored"
 )
 
 func fromNoema(data []byte) (*stored.Frozen, stored.Origin, error) {
-	if _, err := noema.Parse(data); err != nil {
+	archive, err := noema.Parse(data)
+	if err != nil {
 		return nil, stored.Origin{}, err
 	}
-	return nil, stored.Origin{}, errors.New("it needs the cognitive mind, which this build lacks")
+	state, settings, notes := cognitive.FromNoema(archive)
+	origin := stored.Origin{How: stored.Imported, Format: noema.Format, Archive: archive.Checksum, Notes: append(archive.Notes(), notes...)}
+	frozen := &stored.Frozen{Setup: stored.Setup{Kind: cognitive.Kind().Spec().Name, Settings: settings}}
+	if frozen.Kept, err = archive.Kept(); err != nil {
+		return nil, origin, err
+	}
+	frozen.Snapshot, err = minds.NewSnapshot(frozen.Setup.Kind, archive.CreatedAt, state)
+	return frozen, origin, err
 }

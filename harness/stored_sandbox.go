@@ -54,7 +54,7 @@ func (l Lab) sandbox(frozen *stored.Frozen, seed string, j *job) (*sandbox, erro
 		return nil, err
 	}
 	v := scenarios.Variant{Models: frozen.Setup.Models, Roles: frozen.Setup.Roles, Settings: frozen.Setup.Settings}
-	s := &scenarios.Scenario{Mind: mind, Kind: kind, Base: v, Variants: []scenarios.Variant{v}}
+	s := &scenarios.Scenario{Mind: mind, Kind: kind, Masks: frozen.Setup.Masks, Base: v, Variants: []scenarios.Variant{v}}
 	start := origin{now: epoch, roles: v.Roles}
 	if frozen.Snapshot != nil {
 		start.now = frozen.Snapshot.Time

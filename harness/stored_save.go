@@ -132,17 +132,19 @@ func (r *runner) stateAt(ctx context.Context, at Moment, dir string) (frozen *st
 
 // rehearse plays a stage without judging it or storing anything.
 func (r *runner) rehearse(ctx context.Context, at stage, from *stored.Frozen, roles map[string]string) (_ *stored.Frozen, place string, err error) {
-	start, c := origin{now: epoch, roles: roles}, &class{scenario: at.scenario, variants: []*scenarios.Variant{&at.variant}}
+	start, alone := origin{now: epoch, roles: roles}, *at.scenario
+	alone.Variants = []scenarios.Variant{at.variant}
 	if from.Snapshot != nil {
 		start.now = from.Snapshot.Time
 	}
 	if start.state, err = at.scenario.Kind.Load(from.Snapshot); err != nil {
 		return nil, "", err
 	}
-	if c.start, err = at.scenario.Kind.Configure(at.variant.Settings); err != nil {
+	classes, err := classify(&alone)
+	if err != nil {
 		return nil, "", err
 	}
-	f := r.newFork(c, c.variants, at.phase, at.row, at.trial, start)
+	f := r.newFork(classes[0], classes[0].variants, at.phase, at.row, at.trial, start)
 	defer f.dropMind()
 	if f.changes.apply(from.Rows); at.phase != runs.Warmup {
 		f.record.Variant = at.variant.Name

@@ -60,6 +60,9 @@ func (l Lab) configure(base stored.Setup, options MindOptions) (stored.Setup, *m
 	if written.Get("models") == nil {
 		setup.Models, setup.Roles = base.Models, base.Roles
 	}
+	if written.Get("masks") == nil {
+		setup.Masks = base.Masks
+	}
 	if options.Model != "" {
 		setup.Roles = map[string]string{"default": options.Model}
 	}
@@ -97,6 +100,10 @@ func (l Lab) loadMind(base stored.Setup, written *tree.Node, options MindOptions
 	inherited, err := plainJSON(base.Settings)
 	if err != nil {
 		return nil, err
+	}
+	// A user's program gives its config any meaning, so an archive's could name a command or an endpoint.
+	if base.Kind == inAnotherProcess && base.Program == nil {
+		inherited = []byte("{}")
 	}
 	root := tree.Merge(tree.FromJSON(inherited, "", 0), written)
 	resolver := scenarios.Resolver{Kind: l.kind, Snapshot: l.storedSnapshot}
@@ -144,7 +151,7 @@ func checkModel(name string, setup stored.Setup) error {
 }
 
 func setupOf(s *scenarios.Scenario, v scenarios.Variant, dir string) stored.Setup {
-	setup := stored.Setup{Kind: s.Kind.Spec().Name, Models: v.Models, Roles: v.Roles, Settings: v.Settings}
+	setup := stored.Setup{Kind: s.Kind.Spec().Name, Models: v.Models, Roles: v.Roles, Masks: s.Masks, Settings: v.Settings}
 	if setup.Kind == inAnotherProcess {
 		setup.Program, _ = json.Marshal(s.Mind)
 		setup.Dir, _ = filepath.Abs(dir)

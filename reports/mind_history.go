@@ -4,13 +4,19 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/runs/stored"
 )
+
+// authorityEvents say what a mind asked to do, and who allowed it.
+var authorityEvents = []string{minds.CapabilityRequested, "policy_set", "approval_given", "policy_decision"}
 
 // History presents a stored mind's commits. With events, it lists every event too.
 func History(out io.Writer, commits []stored.Commit, events bool, style Style) error {
@@ -33,8 +39,16 @@ func History(out io.Writer, commits []stored.Commit, events bool, style Style) e
 func describeStoredStep(d *document, step runs.Step, events bool) {
 	d.add(quotation{fmt.Sprintf("%d %s", step.Step, step.Kind), step.Input})
 	for _, event := range step.Events {
-		if events || event.Type == minds.CapabilityRequested || event.Component == "self" {
+		if events || slices.Contains(authorityEvents, event.Type) || event.Component == "self" {
 			d.add(quotation{"  " + event.Type, event.Summary})
+		}
+		if event.Type != minds.CapabilityRequested {
+			continue
+		}
+		for _, link := range []string{"intention", "want", "origin", "authority", "effect"} {
+			if value := gjson.GetBytes(event.Payload, link).Str; value != "" {
+				d.add(quotation{"    " + link, value})
+			}
 		}
 	}
 	if step.Reply != "" {

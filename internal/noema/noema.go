@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -27,38 +28,22 @@ var (
 	validColumn = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,62}$`)
 )
 
-// Row is a row of a table, or the fields of an object. Whoever uses a field
-// takes it out, so that what remains is what was not used.
-type Row map[string]json.RawMessage
+type fields map[string]json.RawMessage
 
-// Take removes a field and returns its value.
-func (r Row) Take(name string) gjson.Result {
-	value := gjson.ParseBytes(r[name])
-	delete(r, name)
-	return value
-}
+func (f fields) get(name string) gjson.Result { return gjson.ParseBytes(f[name]) }
 
-// Peek returns a field's value and leaves it in place.
-func (r Row) Peek(name string) gjson.Result { return gjson.ParseBytes(r[name]) }
-
-// Archive is a checked archive.
+// Archive is a checked archive. It notes which of its parts are read.
 type Archive struct {
-	Kind      string    `json:"kind"`
-	Version   int       `json:"version"`
-	CreatedAt time.Time `json:"created_at"`
-	Source    Row       `json:"source"`
-	Mind      struct {
-		Slug               string `json:"slug"`
-		DisplayName        string `json:"display_name"`
-		Notes              string `json:"notes"`
-		Status             string `json:"status"`
-		PersonalityVersion int    `json:"personality_version"`
-		Personality        Row    `json:"personality"`
-		Config             Row    `json:"config"`
-	} `json:"mind"`
-	Tables   map[string][]Row `json:"tables"`
-	Checksum string           `json:"checksum"`
-	Redacted []string         `json:"redacted,omitempty"`
+	CreatedAt time.Time
+	Checksum  string
+
+	source   fields
+	mind     gjson.Result
+	tables   map[string][]fields
+	redacted []string
+
+	used         map[string]map[string]bool
+	usedSettings map[string]bool
 }
 
 // Parse checks JSON that untrusted.Check has passed.
@@ -70,13 +55,24 @@ func Parse(data []byte) (*Archive, error) {
 	if err := checkFields("", root); err != nil {
 		return nil, err
 	}
-	var a Archive
-	if err := json.Unmarshal(data, &a); err != nil {
-		return nil, fmt.Errorf("it is not as an export writes it: %.200s", err.Error())
+	var written struct {
+		CreatedAt time.Time `json:"created_at"`
+		Checksum  string
+		Source    fields
+		Mind      struct {
+			Slug                string
+			Personality, Config fields
+		}
+		Tables   map[string][]fields
+		Redacted []string
 	}
-	if !validSlug.MatchString(a.Mind.Slug) {
-		return nil, fmt.Errorf("mind.slug is %.80q, which is no slug", a.Mind.Slug)
+	if err := json.Unmarshal(data, &written); err != nil {
+		return nil, fmt.Errorf("it is not as an export writes it: %.200s", strings.TrimPrefix(err.Error(), "json: "))
 	}
+	if !validSlug.MatchString(written.Mind.Slug) || written.CreatedAt.IsZero() {
+		return nil, errors.New("it lacks a valid created_at or mind.slug")
+	}
+	a := Archive{written.CreatedAt, written.Checksum, written.Source, root.Get("mind"), written.Tables, written.Redacted, map[string]map[string]bool{}, map[string]bool{}}
 	if err := a.checkTables(); err != nil {
 		return nil, err
 	}
@@ -107,7 +103,7 @@ func checkFields(path string, value gjson.Result) error {
 
 func (a *Archive) checkTables() error {
 	total := 0
-	for name, rows := range a.Tables {
+	for name, rows := range a.tables {
 		if !slices.Contains(tableNames, name) {
 			return fmt.Errorf("it has the unknown table %.80q", name)
 		}
@@ -121,10 +117,10 @@ func (a *Archive) checkTables() error {
 	return nil
 }
 
-func checkRows(rows []Row) error {
+func checkRows(rows []fields) error {
 	ids, columns := make(map[string]bool, len(rows)), map[string]bool{}
 	for i, row := range rows {
-		id := row.Peek("id").Str
+		id := row.get("id").Str
 		if row == nil || id != "" && ids[id] {
 			return fmt.Errorf("row %d is null, or repeats the id of another", i+1)
 		}

@@ -47,6 +47,7 @@ type Setup struct {
 	Dir     string                     `json:"dir,omitempty"`
 	Models  map[string]*provider.Model `json:"models,omitempty"`
 	Roles   map[string]string          `json:"llm_roles,omitempty"`
+	Masks   []string                   `json:"masks,omitempty"`
 	minds.Settings
 }
 
