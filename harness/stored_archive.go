@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -82,7 +83,8 @@ func (l Lab) checkKnownFields(frozen *stored.Frozen) error {
 		return errors.New("it holds files, and a " + frozen.Setup.Kind + " mind has none")
 	}
 	for _, difference := range canon.Diff(frozen.Snapshot.State, content.State) {
-		if difference.Now == canon.Absent {
+		// An empty value may be a known field that the kind leaves out when it writes.
+		if difference.Now == canon.Absent && !slices.Contains([]string{"{}", "[]", "null", "", "0", "false"}, difference.Was) {
 			return fmt.Errorf("its state has the unknown field %.120q", difference.Path)
 		}
 	}

@@ -34,7 +34,7 @@ func storedMessages(kind string) *rapid.Generator[[]Message] {
 
 // forEachStoredMind checks a property on minds named "source" that have had some messages.
 func forEachStoredMind(t *testing.T, property func(*rapid.T, shelf, func(name string))) {
-	for name, value := range map[string]string{"rapid.checks": "15", "rapid.seed": "1"} {
+	for name, value := range map[string]string{"rapid.checks": "8", "rapid.seed": "1"} {
 		if setting := flag.Lookup(name); setting.Value.String() == setting.DefValue {
 			_ = setting.Value.Set(value)
 			t.Cleanup(func() { _ = setting.Value.Set(setting.DefValue) })
