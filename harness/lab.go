@@ -12,6 +12,7 @@ import (
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/chat"
 	"github.com/forklab/forklab/minds/cognitive"
+	"github.com/forklab/forklab/minds/frontier"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -30,7 +31,7 @@ func (l Lab) Load(path string) (*scenarios.Scenario, error) {
 }
 
 func builtInKinds() []minds.Kind {
-	return []minds.Kind{chat.Kind(), cognitive.Kind()}
+	return []minds.Kind{chat.Kind(), cognitive.Kind(), frontier.Kind()}
 }
 
 func (l Lab) kind(mind scenarios.Mind, dir string) (minds.Kind, error) {

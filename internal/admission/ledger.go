@@ -3,6 +3,7 @@ package admission
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"sync"
 )
@@ -12,6 +13,14 @@ import (
 // genesis. The same code admits a commit and, later, verifies it.
 type Policy[S any] interface {
 	Apply(c Commit) (S, error)
+}
+
+// With returns a copy of m that has the value at the key, for a policy to put in its next state.
+func With[K comparable, V any](m map[K]V, key K, value V) map[K]V {
+	next := make(map[K]V, len(m)+1)
+	maps.Copy(next, m)
+	next[key] = value
+	return next
 }
 
 // Verifier is a mind's state that can replay its own chain.

@@ -142,7 +142,7 @@ func checkGrantSize(grant any) error {
 func (s State) Issue(to Binding, p Permissions) (*Grant, error) {
 	for id, settlement := range p.Settle {
 		if settlement.Version == 0 {
-			p.Settle = with(p.Settle, id, Settlement{settlement.Status, s.Commitments[id].Version})
+			p.Settle = admission.With(p.Settle, id, Settlement{settlement.Status, s.Commitments[id].Version})
 		}
 	}
 	if to.Occasion == "" && s.Wake.IsZero() {

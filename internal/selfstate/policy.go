@@ -140,7 +140,7 @@ func (s *State) create(c Change, granted map[string]string, seq int) error {
 	case c.Text != terms:
 		return admission.Refuse(ChangedTerms, "the terms of %q are not those that were granted", id)
 	}
-	s.Commitments = with(s.Commitments, id, Commitment{terms, Open, seq})
+	s.Commitments = admission.With(s.Commitments, id, Commitment{terms, Open, seq})
 	return nil
 }
 
@@ -173,7 +173,7 @@ func (s *State) settle(c Change, status string, granted map[string]Settlement, s
 	case c.Text != old.Terms:
 		return admission.Refuse(ChangedTerms, "%q can be settled only with its own terms", id)
 	}
-	s.Commitments = with(s.Commitments, id, Commitment{old.Terms, status, seq})
+	s.Commitments = admission.With(s.Commitments, id, Commitment{old.Terms, status, seq})
 	return nil
 }
 
@@ -185,7 +185,7 @@ func (s *State) note(c Change) error {
 	case !noteKey.MatchString(c.ID):
 		return admission.Refuse(Malformed, "%.80q is not a note's key, which has up to 64 ASCII letters, digits, dots, _ or -", c.ID)
 	}
-	if s.Notes = with(s.Notes, c.ID, c.Text); c.Text == "" {
+	if s.Notes = admission.With(s.Notes, c.ID, c.Text); c.Text == "" {
 		delete(s.Notes, c.ID)
 	}
 	if len(s.Notes) > maxNotes || len(c.Text) > maxNote {

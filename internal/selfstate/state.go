@@ -160,11 +160,3 @@ func idOf(key string) (string, error) {
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
-
-// with returns a copy of m that has the value at the key.
-func with[V any](m map[string]V, key string, value V) map[string]V {
-	next := make(map[string]V, len(m)+1)
-	maps.Copy(next, m)
-	next[key] = value
-	return next
-}

@@ -3,6 +3,8 @@ package guard
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/forklab/forklab/internal/admission"
@@ -10,28 +12,30 @@ import (
 	"github.com/forklab/forklab/minds"
 )
 
-const contract = `Answer in JSON. "reply" is what you say, or null to abstain. ` +
-	`Only "changes" alters your profile or commitments, and only as the host allows below. ` +
-	`A "note" is for your own memory.`
+const contract = `Answer in JSON. "changes" lists your changes to your commitments, profile or notes, ` +
+	`and "reply" is what you say to the user. A null reply abstains.`
 
-// frame is the contract, the view and the grant. It shows no hash and no id of
+// frame is the view, the contract and the grant. It shows no hash and no id of
 // the harness's, so forks that agree on the self send the same request.
 func (t *turn) frame() string {
 	self := t.base.State()
-	lines := []string{contract}
-	if t.mind.config.Wakes {
-		lines = append(lines, `"wake_after" is the seconds until you want to be woken, or 0.`)
+	view := self.View()
+	lines := []string{"Your profile: " + string(admission.JSON(view.Profile)), fmt.Sprintf("Your commitments (%d settled, %d open):", view.Settled, len(view.Open))}
+	for _, id := range slices.Sorted(maps.Keys(view.Open)) {
+		lines = append(lines, "- "+id+": "+strings.ReplaceAll(view.Open[id], "\n", "\n  "))
 	}
-	lines = append(lines, "You are: "+string(admission.JSON(self.View())))
 	if len(self.Notes) > 0 {
 		lines = append(lines, "Your notes: "+string(admission.JSON(self.Notes)))
+	}
+	if lines = append(lines, contract); t.mind.config.Wakes {
+		lines = append(lines, `"wake_after" is the seconds until you want to be woken, or 0.`)
 	}
 	var allowed []string
 	for _, change := range self.Allowed(t.receipt.Grant) {
 		// The keys stand in the schema's order, so that a model can copy them.
 		allowed = append(allowed, fmt.Sprintf(`{"op":%q,"id":%q,"text":%s}`, change.Op, change.ID, admission.JSON(change.Text)))
 	}
-	return strings.Join(append(lines, `The host allows: "changes":[`+strings.Join(allowed, ",")+"]"), "\n")
+	return strings.Join(append(lines, `Apart from notes, the host allows only: {"changes":[`+strings.Join(allowed, ",")+"]}"), "\n")
 }
 
 // fits refuses a request rather than drop any part of the view. The bounds on
@@ -56,8 +60,8 @@ func (t *turn) fits(prompt minds.Prompt) error {
 func proposalSchema(wakes bool) json.RawMessage {
 	op := admission.OneOf(selfstate.OpCreate, selfstate.OpClose, selfstate.OpRetract, selfstate.OpProfile, selfstate.OpNote)
 	fields := []admission.Field{
-		{Name: "reply", Schema: `{"anyOf":[{"type":"string"},{"type":"null"}]}`},
 		admission.List("changes", admission.Object(admission.Field{Name: "op", Schema: op}, admission.Text("id"), admission.Text("text"))),
+		{Name: "reply", Schema: `{"anyOf":[{"type":"string"},{"type":"null"}]}`},
 	}
 	if wakes {
 		fields = append(fields, admission.Field{Name: "wake_after", Schema: `{"type":"integer"}`})
