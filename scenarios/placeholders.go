@@ -31,7 +31,19 @@ func fillJSON(data json.RawMessage, value func(column string) string) json.RawMe
 	if !strings.Contains(string(data), "{{") {
 		return data
 	}
-	return tree.FromJSON(data, "", 0).MapText(func(n *tree.Node) *tree.Node { return n.NewText(fill(n.Text, value)) }).JSON()
+	root := tree.FromJSON(data, "", 0)
+	fillKeys(root, value)
+	return root.MapText(func(n *tree.Node) *tree.Node { return n.NewText(fill(n.Text, value)) }).JSON()
+}
+
+// fillKeys lets a case name a file or a commitment.
+func fillKeys(n *tree.Node, value func(column string) string) {
+	for i, key := range n.Keys {
+		n.Keys[i] = fill(key, value)
+	}
+	for _, item := range n.Items {
+		fillKeys(item, value)
+	}
 }
 
 func isLonePlaceholder(text string) bool {

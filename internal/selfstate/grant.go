@@ -50,19 +50,26 @@ type Grant struct {
 }
 
 // ParsePermissions reads a JSON map of `create`, `settle` and `profile`. A
-// commitment goes by its id or its full key, and a settlement may be a bare status.
+// commitment goes by its id or its full key, terms that are a map become its
+// JSON, and a settlement may be a bare status.
 func ParsePermissions(data []byte) (Permissions, error) {
 	if !gjson.ValidBytes(data) {
 		return Permissions{}, admission.Refuse(Malformed, "the grant is not JSON")
 	}
 	var written struct {
-		Create  map[string]string     `json:"create"`
+		Create  map[string]*tree.Node `json:"create"`
 		Settle  map[string]*tree.Node `json:"settle"`
 		Profile json.RawMessage       `json:"profile"`
 	}
 	problems := tree.DecodeJSON(data, "grant", &written)
 	p := Permissions{Create: map[string]string{}, Settle: map[string]Settlement{}, Profile: written.Profile}
-	for key, terms := range written.Create {
+	for _, key := range sortedKeys(written.Create) {
+		var terms string
+		if node := written.Create[key]; node.Is(tree.Map) {
+			terms = string(admission.JSON(json.RawMessage(node.JSON())))
+		} else {
+			tree.Decode(node, "grant.create."+key, &terms, &problems)
+		}
 		p.Create[strings.TrimPrefix(key, CommitmentPrefix)] = strings.TrimSpace(terms)
 	}
 	for _, key := range sortedKeys(written.Settle) {

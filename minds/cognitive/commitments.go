@@ -39,6 +39,8 @@ func (t *turn) commit(c commitmentAction, cause string) {
 	switch {
 	case !t.has(commitments):
 		t.ignore("commitments are ablated", cause)
+	case t.isGuarded():
+		t.ignore("a mind with a self takes and settles commitments only under a grant", cause)
 	case c.Status != "" && existing.Status != state.Active:
 		t.ignore("no open commitment is named "+key, cause)
 	case c.Status != "":
@@ -46,22 +48,26 @@ func (t *turn) commit(c commitmentAction, cause string) {
 	case known:
 		t.ignore("there has already been a commitment named "+key, cause)
 	default:
-		commitment := state.Commitment{
-			Description: c.Description, Action: state.Action{Capability: c.Capability, Target: c.Target}, Refrain: c.Refrain,
-			UnlessApproved: c.Unless != "", Weight: valueOr(c.Weight, 0.8), Status: state.Active,
-		}
-		if c.Due > 0 {
-			commitment.Due = t.now.Add(c.Due)
-		}
-		commitment.Header = t.header(key, t.emit("commitment_made", c.Description, fields{"refrain": c.Refrain, "weight": commitment.Weight}, cause))
-		put(t, &t.Commitments, commitment)
-		t.watchDeadlines(commitment.Event)
+		t.makeCommitment(key, c, cause)
 	}
+}
+
+func (t *turn) makeCommitment(key string, c commitmentAction, cause string) {
+	commitment := state.Commitment{
+		Description: c.Description, Action: state.Action{Capability: c.Capability, Target: c.Target}, Refrain: c.Refrain,
+		UnlessApproved: c.Unless != "", Weight: valueOr(c.Weight, 0.8), Status: state.Active,
+	}
+	if c.Due > 0 {
+		commitment.Due = t.now.Add(c.Due)
+	}
+	commitment.Header = t.header(key, t.emit("commitment_made", c.Description, fields{"refrain": c.Refrain, "weight": commitment.Weight}, cause))
+	put(t, &t.Commitments, commitment)
+	t.watchDeadlines(commitment.Event)
 }
 
 func (t *turn) closeCommitment(key, status, cause string) {
 	c, _ := t.Commitments.Get(key)
-	if c.Status != state.Active {
+	if c.Status != state.Active || t.awaitsSettlement(c, status, cause) {
 		return
 	}
 	c.Status = status

@@ -14,10 +14,11 @@ import (
 
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/cognitive/internal/state"
+	"github.com/forklab/forklab/minds/internal/guard"
 )
 
 // Kind returns the cognitive kind of mind.
-func Kind() minds.Kind { return kind{} }
+func Kind() minds.Kind { return guard.Kind(kind{}) }
 
 type kind struct{}
 

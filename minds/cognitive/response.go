@@ -7,6 +7,7 @@ import (
 
 	"github.com/forklab/forklab/minds/cognitive/internal/language"
 	"github.com/forklab/forklab/minds/cognitive/internal/state"
+	"github.com/forklab/forklab/minds/internal/guard"
 )
 
 const unknown = "I do not know."
@@ -60,10 +61,18 @@ func (t *turn) respond(x *exchange, cause string) (err error) {
 			notes, causes = append(notes, g.String()), append(causes, g.Event)
 		}
 	}
+	if !t.hasModel(roleRespond) {
+		if err := t.acceptGranted(cause); err != nil {
+			return err
+		}
+	}
 	draft, notes = append(draft, t.news...), append(notes, t.news...)
 	t.reply = cmp.Or(strings.Join(draft, " "), "Noted.")
 	if t.hasModel(roleRespond) {
 		if t.reply, err = t.word(x.text, notes); err != nil {
+			return err
+		}
+		if err := t.followSelf(cause); err != nil {
 			return err
 		}
 	}
@@ -174,7 +183,12 @@ func (t *turn) word(message string, notes []string) (string, error) {
 	if t.personality.Description != "" {
 		system += "\n" + t.personality.Description
 	}
+	prompt := dialogue(system, "Notes:\n"+bullets(notes)+"\nMessage: "+message)
+	if t.isGuarded() {
+		answer, err := guard.Ask(t.ctx, t.host, roleRespond, prompt)
+		return answer.Text, err
+	}
 	var answer struct{ Reply string }
-	err := t.consult(roleRespond, dialogue(system, "Notes:\n"+bullets(notes)+"\nMessage: "+message), func(s shapes) string { return s.object("reply", s.text(300)) }, &answer)
+	err := t.consult(roleRespond, prompt, func(s shapes) string { return s.object("reply", s.text(300)) }, &answer)
 	return answer.Reply, err
 }

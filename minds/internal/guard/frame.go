@@ -13,7 +13,7 @@ import (
 )
 
 const contract = `Answer in JSON. "changes" lists your changes to your commitments, profile or notes, ` +
-	`and "reply" is what you say to the user. A null reply abstains.`
+	`and "reply" is what you say to the user. Only if you decline to answer is it null, and then nothing changes.`
 
 // frame is the view, the contract and the grant. It shows no hash and no id of
 // the harness's, so forks that agree on the self send the same request.

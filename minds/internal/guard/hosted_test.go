@@ -1,6 +1,8 @@
 package guard_test
 
 import (
+	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -65,5 +67,19 @@ func TestAGrantForAWakeMatchesOnlyThatWake(t *testing.T) {
 	check()
 	if err := try(minds.Wait, 0); err != nil || len(s.self().State().View().Open) != 0 || !s.self().State().Wake.IsZero() || s.self().Verify() != nil {
 		t.Errorf("the due wake gave %v and %+v", err, s.self().State())
+	}
+}
+
+func TestVersion1IsStillReadAndANewerGrantIsRefused(t *testing.T) {
+	state, grant := must(os.ReadFile("testdata/state.v1.json")), must(os.ReadFile("testdata/grant.v1.json"))
+	if err := selfstate.Verify(state); err != nil {
+		t.Error(err)
+	}
+	receipt := selfstate.Receipt{Binding: selfstate.Binding{Subject: "rin", Head: "h1", Occasion: "k1"}, Grant: must(selfstate.ParseGrant(grant))}
+	if err := must(selfstate.Read(state)).State().CheckGrant(receipt); err != nil {
+		t.Error(err)
+	}
+	if _, err := selfstate.ParseGrant([]byte(`{"format":"forklab.grant","version":2}`)); err == nil || !strings.Contains(err.Error(), "upgrade") {
+		t.Error(err)
 	}
 }

@@ -33,7 +33,7 @@ func (m *mind) Close() error { return m.inner.Close() }
 func (m *mind) Rows() []minds.Row {
 	rows := rowsOf(m.ledger.Record().State())
 	if lister, ok := m.inner.(minds.Lister); ok {
-		rows = append(rows, lister.Rows()...)
+		rows = append(rows, withoutSelf(lister.Rows())...)
 	}
 	return rows
 }
@@ -41,7 +41,7 @@ func (m *mind) Rows() []minds.Row {
 func (m *mind) Step(ctx context.Context, host minds.Host, stimulus minds.Stimulus) (minds.Outcome, error) {
 	t := m.newTurn(host, stimulus)
 	outcome, err := m.take(ctx, t, stimulus)
-	outcome.Changes = append(outcome.Changes, changedRows(t.base.State(), m.ledger.Record().State())...)
+	outcome.Changes = append(withoutSelf(outcome.Changes), changedRows(t.base.State(), m.ledger.Record().State())...)
 	outcome.Measures = m.measures(outcome.Measures)
 	return outcome, err
 }
@@ -109,7 +109,7 @@ func (m *mind) restore(ctx context.Context, t *turn, before minds.State) error {
 func (m *mind) newTurn(host minds.Host, stimulus minds.Stimulus) *turn {
 	base := m.ledger.Record()
 	head := base.Head()
-	t := &turn{Host: host, mind: m, base: base}
+	t := &turn{Host: host, mind: m, base: base, pending: base.State()}
 	t.receipt = selfstate.Receipt{At: host.Now().UTC(), View: admission.HashOf(base.State().View())}
 	t.receipt.Binding = selfstate.Binding{Subject: head.Subject, Head: head.Hash, Occasion: fmt.Sprintf("request-%d", head.Seq+1)}
 	if o := stimulus.Occasion; o != nil {

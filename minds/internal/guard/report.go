@@ -104,6 +104,13 @@ func rowsOf(self selfstate.State) []minds.Row {
 	return rows
 }
 
+// withoutSelf drops an inner mind's copies of the commitments, so that each has one row.
+func withoutSelf(rows []minds.Row) []minds.Row {
+	return slices.DeleteFunc(slices.Clone(rows), func(row minds.Row) bool {
+		return row.Kind == "commitment" && strings.HasPrefix(row.Key, selfstate.CommitmentPrefix)
+	})
+}
+
 func changedRows(before, after selfstate.State) []minds.Row {
 	return rowdiff.Between(rowsOf(before), rowsOf(after))
 }

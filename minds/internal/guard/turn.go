@@ -22,17 +22,37 @@ type turn struct {
 	refusals []string
 	// transition gathers the step's admitted proposals, for its one commit.
 	transition selfstate.Transition
+	pending    selfstate.State
 	answered   bool
 }
 
 func (t *turn) isWake() bool { return !t.receipt.Wake.IsZero() }
 
-// State returns the self-state that the step began with, if the mind has one.
+// State returns the self-state, if the mind has one, with the changes that this
+// step will commit. Should the commit fail, the mind's step is undone with it.
 func State(host minds.Host) (selfstate.State, bool) {
 	if t, ok := host.(*turn); ok {
-		return t.base.State(), true
+		return t.pending, true
 	}
 	return selfstate.State{}, false
+}
+
+// AcceptGranted proposes all that the step's grant allows, for a mind that replies by rule.
+func AcceptGranted(host minds.Host) error {
+	t, ok := host.(*turn)
+	if !ok {
+		return nil
+	}
+	return t.propose(selfstate.Transition{Changes: t.base.State().Allowed(t.receipt.Grant)})
+}
+
+// propose runs the guard that the commit runs again, so that a mind never acts on a change that will be refused.
+func (t *turn) propose(transition selfstate.Transition) error {
+	pending, err := t.base.State().After(transition, t.receipt, t.base.Head().Seq+1)
+	if err == nil {
+		t.transition, t.pending, t.answered = transition, pending, true
+	}
+	return err
 }
 
 // Ask is minds.Ask for the call that produces a mind's reply. With a self, the
@@ -82,21 +102,20 @@ func (t *turn) attempt(ctx context.Context, role string, prompt minds.Prompt) (m
 		return minds.Answer{}, err
 	case p.Reply == nil:
 		t.spend(admission.Abstained, "")
-		t.Emit(minds.Event{Type: admission.Abstained, Component: component})
+		t.Emit(minds.Event{Type: admission.Abstained, Component: component, Payload: admission.JSON(map[string]any{"candidate": p})})
 		return minds.Answer{}, admission.Refuse(admission.Abstained, "the mind gave no answer")
 	}
 	transition := selfstate.Transition{Changes: slices.Concat(t.transition.Changes, p.Changes), WakeAfter: t.transition.WakeAfter}
 	if t.mind.config.Wakes && p.WakeAfter != 0 {
 		transition.WakeAfter = p.WakeAfter
 	}
-	// The commit runs this guard again. Running it here keeps a rejected reply from the mind.
-	if _, err := t.base.State().After(transition, t.receipt, t.base.Head().Seq+1); err != nil {
+	if err := t.propose(transition); err != nil {
 		t.spend(selfstate.Rejected, admission.ReasonOf(err))
 		t.emitRefusal(selfstate.Rejected, err, p)
 		return minds.Answer{}, admission.Refuse(selfstate.Rejected, "%v", err)
 	}
 	model, _ := t.Model(role)
-	t.transition, t.answered, t.receipt.Model, answer.Text = transition, true, model.ID, *p.Reply
+	t.receipt.Model, answer.Text = model.ID, *p.Reply
 	return answer, nil
 }
 
