@@ -40,7 +40,7 @@ func (p *Process) died(method string) error {
 		return p.failure(flooded, "wrote more than %d MiB to standard error for one `%s`; log less", maxOutput>>20, method)
 	}
 	if match := missingPythonModule.FindStringSubmatch(stderr); match != nil && !p.answered {
-		return p.failure(NotInstalled, "needs the Python module %q; install it with pip (`pip install -r requirements.txt` if the scenario has that file), or activate the environment that has it", match[1])
+		return p.failure(NotInstalled, "needs the Python module %q; install it with pip, from the scenario's requirements file if it has one, or activate the environment that has it", match[1])
 	}
 	if match := missingNodePackage.FindStringSubmatch(stderr); match != nil && !p.answered {
 		return p.failure(NotInstalled, "needs the Node package %q; run `npm install` in the scenario's folder", match[1])

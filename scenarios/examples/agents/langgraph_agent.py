@@ -6,13 +6,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
-from langgraph.prebuilt import ToolNode, tools_condition
+from langgraph.prebuilt import ToolNode
 
 Json = dict[str, Any]
 
@@ -29,22 +29,28 @@ def track_order(number: int) -> str:
 
 
 model = ChatOpenAI(model="support")  # a role: the scenario decides which model serves it
-tracker = model.bind_tools([track_order], tool_choice="required")
+
+
+def start(state: MessagesState) -> str:
+    return "plan" if any(map(str.isdigit, state["messages"][-1].text)) else "respond"
+
+
+def plan(state: MessagesState) -> Json:
+    # Models as small as the example's fill in a schema well, but seldom call a bound tool.
+    # With a larger one, `model.bind_tools` works as usual.
+    reader = model.with_structured_output(track_order.tool_call_schema)
+    arguments = dict(reader.invoke([SystemMessage("Find the order number."), state["messages"][-1]]))
+    call = {"name": "track_order", "args": arguments, "id": f"call_{len(state['messages'])}"}
+    return {"messages": [AIMessage("Let me look.", tool_calls=[call])]}
 
 
 def respond(state: MessagesState) -> Json:
-    # Models as small as the example's seldom use a tool unless they must.
-    last = state["messages"][-1]
-    must_track = isinstance(last, HumanMessage) and last.text.startswith("Where")
-    return {"messages": [(tracker if must_track else model).invoke([SYSTEM, *state["messages"]])]}
+    return {"messages": [model.invoke([SYSTEM, *state["messages"]])]}
 
 
 builder = StateGraph(MessagesState)
-builder.add_node("respond", respond)
-builder.add_node("tools", ToolNode([track_order]))
-builder.add_edge(START, "respond")
-builder.add_conditional_edges("respond", tools_condition)
-builder.add_edge("tools", "respond")
+builder.add_sequence([("plan", plan), ("tools", ToolNode([track_order])), ("respond", respond)])
+builder.add_conditional_edges(START, start)
 
 
 class Agent:
@@ -55,8 +61,13 @@ class Agent:
     def step(self, params: Json) -> Json:
         if params["kind"] != "say":
             return {}
-        messages = self.graph.invoke({"messages": [HumanMessage(params["text"])]}, THREAD)["messages"]
-        return {"reply": messages[-1].text, "measures": {"messages": len(messages)}}
+        heard = {"messages": [HumanMessage(params["text"])]}
+        events = []
+        for update in self.graph.stream(heard, THREAD, stream_mode="updates"):
+            for call in update["plan"]["messages"][0].tool_calls if "plan" in update else []:
+                payload = {"name": call["name"], "arguments": call["args"]}
+                events.append({"type": "capability_requested", "summary": call["name"], "payload": payload})
+        return {"reply": update["respond"]["messages"][0].text, "events": events}
 
 
 # The protocol loop. Standard output carries the answers, so prints go to standard error.

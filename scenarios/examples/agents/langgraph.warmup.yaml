@@ -1,0 +1,2 @@
+stimuli:
+  - say: Hello. I bought a kettle from you last week.
