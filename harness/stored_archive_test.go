@@ -77,6 +77,7 @@ func TestHostileArchivesAreRefused(t *testing.T) {
 		{`unknown field "program"`, edit(own, `"settings":{`, `"settings":{"program":{"command":["touch","ran"]},`)},
 		{`unknown field "models"`, edit(own, `"settings":{`, `"models":{"m":{"key_env":"HOME"}},"settings":{`)},
 		{`unknown field "extra"`, resealed(edit(own, `{"history":`, `{"extra":1,"history":`))},
+		{`unknown role "system"`, resealed(edit(own, `"role":"user"`, `"role":"system"`))},
 		{"unknown mind", resealed(edit(own, `"mind":"chat"`, `"mind":"sh"`))},
 		{"outside its own folder", resealed(edit(own, `"mind":"chat"`, `"mind":"process","files":{"../out":"AA=="}`))},
 		{"it holds files", resealed(edit(own, `"mind":"chat"`, `"mind":"chat","files":{"in":"AA=="}`))},

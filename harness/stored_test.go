@@ -274,3 +274,20 @@ func TestAForkOfARunIsNotSavedOnceItReplaysDifferently(t *testing.T) {
 		t.Errorf("got %v, want a refusal", err)
 	}
 }
+
+// BenchmarkSendAfter keeps the state the same, so that only the history grows.
+func BenchmarkSendAfter(b *testing.B) {
+	for _, commits := range []int{10, 2000} {
+		s := newShelf(b, &editable{})
+		s.ok(s.Create(b.Context(), "ada", MindOptions{Kind: "editable"}))
+		send := func() { s.ok(s.Send(b.Context(), "ada", Message{Kind: minds.Observe, Text: "Nothing."})) }
+		for range commits {
+			send()
+		}
+		b.Run(fmt.Sprint(commits, " commits"), func(b *testing.B) {
+			for b.Loop() {
+				send()
+			}
+		})
+	}
+}

@@ -120,10 +120,15 @@ func showStored(prefix string) cli.ActionFunc {
 }
 
 func mindHistory(c *cli.Context, s harness.Stored) error {
-	history, err := s.History(c.Args().First(), stored.Page{})
+	var page stored.Page
 	if last := c.Int("last"); last > 0 {
-		history.Items = history.Items[max(len(history.Items)-last, 0):]
+		first, err := s.History(c.Args().First(), stored.Page{Limit: 1})
+		if err != nil {
+			return err
+		}
+		page.Offset = max(first.Total-last, 0)
 	}
+	history, err := s.History(c.Args().First(), page)
 	report := func(out io.Writer, commits []stored.Commit, style reports.Style) error {
 		return reports.History(out, commits, c.Bool("events"), style)
 	}

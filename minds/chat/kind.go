@@ -48,6 +48,12 @@ func (kind) Load(snapshot *minds.Snapshot) (minds.State, error) {
 			return nil, fmt.Errorf("the snapshot does not hold a chat history: %w", err)
 		}
 	}
+	for _, message := range s.History {
+		// A message in another role, such as system, would reach the model and show in no row.
+		if rowKinds[message.Role] == "" {
+			return nil, fmt.Errorf("the chat history has a message in the unknown role %.40q", message.Role)
+		}
+	}
 	return s, nil
 }
 
