@@ -57,6 +57,7 @@ func (s *summary) describeResults(d *document) {
 	s.describeReplies(d)
 	s.describeVerdicts(d)
 	s.describeSettings(d)
+	s.describeProtocol(d)
 	next := s.describePartings(d)
 	if s.run.Calls == "recorded" {
 		s.describeMismatches(d)

@@ -35,6 +35,7 @@ type summary struct {
 	Labels          []labelRow         `json:"labels"`
 	Mismatches      []mismatchRow      `json:"mismatches"`
 	Rescored        []rescoredRow      `json:"rescored"`
+	Protocol        *protocolReport    `json:"protocol,omitempty"`
 	Against         *contrast          `json:"against,omitempty"`
 
 	run             *runs.Run
@@ -162,6 +163,7 @@ func (s *summary) loadResults(q *querier, isData bool) {
 	routes := load[routeRow](q, true, "SELECT DISTINCT variant, role, model FROM call_totals")
 	s.Settings, s.Unused = differingSettings(plan.Variants), s.unusedOverrides(routes)
 	s.loadModelGraded(q, routes)
+	s.loadProtocol(q)
 }
 
 // querier runs queries until one fails.

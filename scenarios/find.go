@@ -13,7 +13,7 @@ import (
 
 // telltaleKeys mark a file as meant to be a scenario even if its `stimuli` is
 // missing or misspelt, so that a broken scenario is reported and not skipped.
-var telltaleKeys = []string{"stimuli", "variants", "llm_roles", "expect", "hypothesis"}
+var telltaleKeys = []string{"stimuli", "variants", "protocol", "llm_roles", "expect", "hypothesis"}
 
 // Find returns the scenarios that a path stands for: the file itself, or those
 // directly in a folder, without the models files, case tables and warm-ups there.

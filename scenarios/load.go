@@ -21,6 +21,8 @@ type Resolver struct {
 	Kind func(mind Mind, dir string) (minds.Kind, error)
 	// Snapshot returns a stored snapshot by name.
 	Snapshot func(name string) (*minds.Snapshot, error)
+	// History returns what a stored mind was sent after the snapshot from, or with "" all of it.
+	History func(mind, from string) (History, error)
 }
 
 // document is a scenario as it is written.
@@ -41,6 +43,7 @@ type document struct {
 	Setup       *tree.Node `json:"setup"`
 	Stimuli     *tree.Node `json:"stimuli"`
 	Expect      *tree.Node `json:"expect"`
+	Protocol    *tree.Node `json:"protocol"`
 	Variants    *tree.Node `json:"variants"`
 	Matrix      *tree.Node `json:"matrix"`
 	Masks       *tree.Node `json:"masks"`
@@ -97,6 +100,10 @@ func (l *loader) load(path string, root *tree.Node) {
 		l.problems.Add(root.Problem("write a map with at least `stimuli:`; `forklab init` writes an example", "this is not a scenario"))
 		return
 	}
+	root, history, ok := l.withHistory(root)
+	if !ok {
+		return
+	}
 	l.root = root
 	d := &l.document
 	*d = document{Trials: 1, Compare: "digest", ScoreBy: "case"}
@@ -113,7 +120,9 @@ func (l *loader) load(path string, root *tree.Node) {
 	l.scenario = s
 	l.loadMind()
 	l.loadMasks()
-	s.Stimuli = l.requiredStimuli(root, "stimuli")
+	if s.Stimuli, s.Snapshot = history.Stimuli, history.Snapshot; s.Stimuli == nil || root.Get("stimuli") != nil {
+		s.Stimuli = append(s.Stimuli, l.requiredStimuli(root, "stimuli")...)
+	}
 	s.Expect = parseExpectations(d.Expect, l.problems)
 	l.loadSetup()
 	l.loadCases()

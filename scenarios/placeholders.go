@@ -68,6 +68,9 @@ func columnsNeeded(stimuli []Stimulus, expect []Expectation) (needs []need) {
 		fillJSON(data, note)
 	}
 	for _, s := range stimuli {
+		if s.Recorded {
+			continue
+		}
 		switch s.Kind {
 		case each:
 			needs = append(needs, need{eachColumn(s), s.at})

@@ -19,6 +19,8 @@ type Scenario struct {
 	Name       string `json:"name"`
 	Hypothesis string `json:"hypothesis,omitempty"`
 	Mind       Mind   `json:"mind"`
+	// Protocol is the kind of research protocol that made the variants, if one did.
+	Protocol string `json:"protocol,omitempty"`
 	// Warmup, if set, runs once and leaves the state that every fork starts from.
 	Warmup *Scenario `json:"warmup,omitempty"`
 	// Base is the scenario's own settings, which serve the judge and the simulated user.
@@ -110,6 +112,8 @@ type Stimulus struct {
 	Route    map[string]string `json:"route,omitempty"`
 	Dialogue *Dialogue         `json:"dialogue,omitempty"`
 	Expect   []Expectation     `json:"expect,omitempty"`
+	// Recorded marks a stimulus from a stored mind's history, whose text has no placeholders.
+	Recorded bool `json:"recorded,omitempty"`
 	// Occasion is set for a stored mind with a self, and never in a scenario.
 	Occasion *minds.Occasion `json:"occasion,omitempty"`
 

@@ -69,7 +69,7 @@ func (f *filler) script(written []Stimulus, expect []Expectation) Script {
 		if s.Kind == each {
 			script.Stimuli = append(script.Stimuli, f.listed(s)...)
 		} else {
-			script.Stimuli = append(script.Stimuli, f.stimulus(s, true))
+			script.Stimuli = append(script.Stimuli, f.stimulus(s, !s.Recorded))
 		}
 	}
 	step := 1

@@ -24,7 +24,7 @@ func (l *loader) loadVariants() {
 	s.Base = l.parseSettings(base)
 	l.checkFixedRoles()
 	l.checkRouteStimuli()
-	for _, v := range variants.Expand(base, l.document.Variants, l.document.Matrix, l.problems) {
+	for _, v := range variants.Expand(base, l.withProtocol(base), l.document.Matrix, l.problems) {
 		overrides := l.checkOverrides(l.withFullModels(v.Overrides))
 		settings := tree.Merge(base, overrides)
 		variant := l.parseSettings(settings)
