@@ -51,6 +51,7 @@ func (t *turn) respond(x *exchange, cause string) (err error) {
 		for _, gap := range t.Self.KnowledgeGaps {
 			if len(grounds) > 0 && language.Coverage(language.Stems(gap), language.Stems(question)) == 1 {
 				draft, notes = append(draft, "I know little about "+gap+"."), append(notes, "I know little about "+gap+".")
+				t.warn("self_model_mismatch", "I do know about "+gap, cause, func(string) { t.closeGaps(gap) })
 			}
 		}
 		if draft = append(draft, answer(question, grounds)); len(grounds) == 0 {
@@ -147,7 +148,7 @@ func answer(question string, grounds []ground) string {
 			}
 		}
 		return strings.Join(lines, " ")
-	case grounds[0].fit < 0.5:
+	case grounds[0].fit <= 0.5:
 		return unknown
 	}
 	return grounds[0].String()

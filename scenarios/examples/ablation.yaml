@@ -1,5 +1,5 @@
 # One night at an observatory, with each of the twelve parts switched off in turn. No model is called.
-hypothesis: Each part changes something that the mind does.
+hypothesis: Each part changes something that the mind does; attention, when little competes, changes least.
 mind: cognitive
 protocol: ablation
 config:
