@@ -2,6 +2,8 @@ package cognitive
 
 import (
 	"fmt"
+	"runtime"
+	"syscall"
 	"testing"
 
 	"github.com/forklab/forklab/minds"
@@ -19,6 +21,13 @@ func experienced(t tester, n int) *subject {
 		s.events = s.events[:0]
 	}
 	return s
+}
+
+// processorTime includes garbage collection, and leaves out waiting on a busy machine.
+func processorTime() int64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return usage.Utime.Nano() + usage.Stime.Nano()
 }
 
 // BenchmarkScale times, side by side, what must not grow with the state and what does.
@@ -39,9 +48,12 @@ func BenchmarkScale(b *testing.B) {
 			{"snapshot", func(int) { s.snapshot() }},
 		} {
 			b.Run(fmt.Sprintf("%s/memories=%d", job.name, n), func(b *testing.B) {
+				runtime.GC()
+				before := processorTime()
 				for i := 0; b.Loop(); i++ {
 					job.do(i)
 				}
+				b.ReportMetric(float64(processorTime()-before)/1e3/float64(b.N), "cpu-µs/op")
 			})
 		}
 	}
