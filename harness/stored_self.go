@@ -63,7 +63,10 @@ func (s Stored) bind(stimuli []scenarios.Stimulus, head stored.Mind, message Mes
 		}
 		for _, a := range earlier.Items {
 			// A provider's failure is not the request's fault, and does not use up its attempts.
-			if (a.Outcome == selfstate.Rejected || a.Outcome == admission.InvalidOutput) && (a.Request == message.request() || stimuli[i].Kind == minds.Wait) {
+			// A wake comes before every later message, so abstaining from one must not go on for ever.
+			isWake := stimuli[i].Kind == minds.Wait
+			failed := a.Outcome == selfstate.Rejected || a.Outcome == admission.InvalidOutput || isWake && a.Outcome == admission.Abstained
+			if failed && (a.Request == message.request() || isWake) {
 				occasion.Spent++
 			}
 		}

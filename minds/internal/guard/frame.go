@@ -12,8 +12,7 @@ import (
 	"github.com/forklab/forklab/minds"
 )
 
-const contract = `Answer in JSON. "changes" lists your changes to your commitments, profile or notes, ` +
-	`and "reply" is what you say to the user. Only if you decline to answer is it null, and then nothing changes.`
+const contract = `Answer in JSON: "reply" is what you say, and "changes" lists your changes to your commitments, profile or notes. A null reply abstains.`
 
 // frame is the view, the contract and the grant. It shows no hash and no id of
 // the harness's, so forks that agree on the self send the same request.
@@ -35,7 +34,7 @@ func (t *turn) frame() string {
 		// The keys stand in the schema's order, so that a model can copy them.
 		allowed = append(allowed, fmt.Sprintf(`{"op":%q,"id":%q,"text":%s}`, change.Op, change.ID, admission.JSON(change.Text)))
 	}
-	return strings.Join(append(lines, `Apart from notes, the host allows only: {"changes":[`+strings.Join(allowed, ",")+"]}"), "\n")
+	return strings.Join(append(lines, `Apart from notes, the host allows only: {"reply":"...","changes":[`+strings.Join(allowed, ",")+"]}"), "\n")
 }
 
 // fits refuses a request rather than drop any part of the view. The bounds on
@@ -60,8 +59,8 @@ func (t *turn) fits(prompt minds.Prompt) error {
 func proposalSchema(wakes bool) json.RawMessage {
 	op := admission.OneOf(selfstate.OpCreate, selfstate.OpClose, selfstate.OpRetract, selfstate.OpProfile, selfstate.OpNote)
 	fields := []admission.Field{
-		admission.List("changes", admission.Object(admission.Field{Name: "op", Schema: op}, admission.Text("id"), admission.Text("text"))),
 		{Name: "reply", Schema: `{"anyOf":[{"type":"string"},{"type":"null"}]}`},
+		admission.List("changes", admission.Object(admission.Field{Name: "op", Schema: op}, admission.Text("id"), admission.Text("text"))),
 	}
 	if wakes {
 		fields = append(fields, admission.Field{Name: "wake_after", Schema: `{"type":"integer"}`})
