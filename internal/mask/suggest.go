@@ -19,12 +19,11 @@ var (
 		regexp.MustCompile(`\b[0-9a-f]{32}\b`),
 		regexp.MustCompile(`\b\d\d:\d\d:\d\d(\.\d+)?`),
 	}
-	label     = regexp.MustCompile(`\pL[\pL_-]*[^\pL\pN\n]{1,4}$`)
-	number    = regexp.MustCompile(`^[\d.]+$`)
-	index     = regexp.MustCompile(`\.\d+\b`)
-	plainPath = regexp.MustCompile(`^[\w.-]+$`)
-	// prose is a field that a model reads, which a path would blank whole.
-	prose = regexp.MustCompile(`(^|\.)(content|text|input|output|system|instructions|arguments|description|messages|\d+)$`)
+	label  = regexp.MustCompile(`\pL[\pL_-]*[^\pL\pN\n]{1,4}$`)
+	number = regexp.MustCompile(`^[\d.]+$`)
+	index  = regexp.MustCompile(`\.\d+\b`)
+	// bookkeeping is a field that tags a request. No other is worth blanking whole.
+	bookkeeping = regexp.MustCompile(`^(user|seed|safety_identifier|prompt_cache_key|metadata\.[\w.-]+|([\w.-]+[._])?id)$`)
 )
 
 const tokenBytes = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_./+-"
@@ -55,7 +54,7 @@ func maskFor(d canon.Difference) string {
 	switch {
 	case d.Was == canon.Absent || d.Now == canon.Absent:
 		return ""
-	case !prose.MatchString(d.Path) && plainPath.MatchString(d.Path):
+	case bookkeeping.MatchString(d.Path):
 		return "$." + index.ReplaceAllString(d.Path, "[*]")
 	}
 	at := 0

@@ -42,6 +42,16 @@ func Python(t testing.TB, modules ...string) string {
 	return python
 }
 
+// Node returns the path of a node that can require the given packages, as through NODE_PATH.
+func Node(t testing.TB, packages ...string) string {
+	t.Helper()
+	node := Program(t, "node")
+	if exec.Command(node, append([]string{"-e", "process.argv.slice(1).forEach((name) => require.resolve(name))"}, packages...)...).Run() != nil {
+		missing(t, "Node with "+strings.Join(packages, ", "))
+	}
+	return node
+}
+
 // Root returns the folder that holds go.mod.
 func Root(t testing.TB) string {
 	t.Helper()

@@ -62,7 +62,7 @@ func Start(ctx context.Context, options Options) (*Proxy, error) {
 	p.OnRefusal(func(err error) {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
-		p.tally.refusals[err.Error()]++
+		p.tally.refusals[err.Error()] = true
 	})
 	return p, nil
 }

@@ -48,11 +48,11 @@ type tally struct {
 	used  map[tape.Key]bool
 	// unanswered has the last error of each call that no retry has mended.
 	unanswered map[tape.Key]string
-	refusals   map[string]int
+	refusals   map[string]bool
 }
 
 func newTally() tally {
-	return tally{used: map[tape.Key]bool{}, unanswered: map[tape.Key]string{}, refusals: map[string]int{}}
+	return tally{used: map[tape.Key]bool{}, unanswered: map[tape.Key]string{}, refusals: map[string]bool{}}
 }
 
 func (t *tally) note(result recorder.Result, err error, givenUp bool) {
@@ -68,6 +68,8 @@ func (t *tally) note(result recorder.Result, err error, givenUp bool) {
 		t.unanswered[result.Key] = "the call was given up before its answer came"
 		return
 	case err != nil:
+		// A request that could not be routed has no key.
+		result.Hash = cmp.Or(result.Hash, err.Error())
 		t.unanswered[result.Key] = err.Error()
 		return
 	case result.Source != recorder.Recorded:
