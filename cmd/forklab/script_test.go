@@ -16,7 +16,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"forklab": main})
+	testscript.Main(m, map[string]func(){"forklab": main, "asking-program": askingProgram, "asking-agent": askingAgent})
 }
 
 // TestScripts runs testdata/*.txtar. Each script has a mock server at $MOCK_URL, and these commands:
