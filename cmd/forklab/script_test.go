@@ -45,6 +45,12 @@ func respond(w http.ResponseWriter, r mockmodel.Request) {
 		mockmodel.Reply(w, r, strings.ToUpper(r.LastText()))
 	case model == "counter":
 		mockmodel.Reply(w, r, strconv.Itoa(r.Number))
+	case model == "fails-first" && r.Number == 1:
+		w.WriteHeader(http.StatusServiceUnavailable)
+	case model == "calls-tool" && r.LastText() == "use the tool":
+		fmt.Fprint(w, `{"choices":[{"message":{"tool_calls":[{"id":"toolu_01Zx9Qw7Lm2Kp8Vb4Nc6Ty3R","function":{"name":"look","arguments":"{}"}}]}}]}`)
+	case model == "calls-tool":
+		mockmodel.Reply(w, r, r.Body.Get(`messages.#(role=="tool").tool_call_id`).Str+" "+r.Header.Get("Authorization"))
 	case model == "history":
 		mockmodel.Reply(w, r, r.Body.Get("messages.#.content").Raw)
 	case strings.HasPrefix(model, "says-"):

@@ -131,11 +131,12 @@ func (w *walker) cover(text string) string {
 	var out strings.Builder
 	end := 0
 	for _, span := range spans {
-		if span[0] >= end && span[1] > span[0] {
+		if span[0] == span[1] {
+			continue
+		}
+		if span[0] >= end {
 			out.WriteString(text[end:span[0]] + blank)
 			w.places++
-		} else if span[0] >= end {
-			continue
 		}
 		end = max(end, span[1])
 	}

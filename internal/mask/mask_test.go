@@ -56,14 +56,14 @@ func TestOnlyWhatAMaskCoversIsIgnored(t *testing.T) {
 	forward, _ := Compile(`#\d+`, `\d+!`)
 	backward, _ := Compile(`\d+!`, `#\d+`)
 	words := rapid.StringMatching(`[a-c "\\\né🍴]{0,8}`)
-	rapid.Check(t, func(t *rapid.T) {
-		a, b := words.Draw(t, "a"), words.Draw(t, "b")
-		was, _ := forward.Apply(prompt(fmt.Sprintf("%s#%d!", a, rapid.Uint().Draw(t, "was"))))
-		now, _ := backward.Apply(prompt(fmt.Sprintf("%s#%d!", b, rapid.Uint().Draw(t, "now"))))
+	for seed := range 200 {
+		a, b := words.Example(seed), words.Example(seed+seed%2)
+		was, _ := forward.Apply(prompt(fmt.Sprintf("%s#%d!", a, rapid.Uint().Example(seed))))
+		now, _ := backward.Apply(prompt(fmt.Sprintf("%s#%d!", b, rapid.Uint().Example(-seed))))
 		if slices.Equal(was, now) != (a == b) {
 			t.Fatalf("%s and %s", was, now)
 		}
-	})
+	}
 }
 
 func TestSuggest(t *testing.T) {
