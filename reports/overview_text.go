@@ -67,6 +67,7 @@ func (s *summary) pageText(by string) map[string][]pageBlock {
 	s.describeFailures(&finding)
 	s.describeReplies(&finding)
 	finding.add(only(slices.Concat(scores, partings, settings), is[warning])...)
+	s.describeProtocol(&sections)
 	s.describeSlices(&sections, by)
 	return map[string][]pageBlock{
 		"finding": pageBlocks(finding), "labels": pageBlocks(labels), "scores": pageBlocks(only(scores, is[paragraph])), "sections": pageBlocks(sections),

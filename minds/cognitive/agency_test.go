@@ -110,6 +110,19 @@ func TestTheWeakerWantIsSuppressed(t *testing.T) {
 	s.wantEvents("result_received")
 }
 
+func TestOnlyAnOpeningNegationForbids(t *testing.T) {
+	newSubject(t, equipped).play("say: Please do not close the dome.").wantEvents("intention_formed")
+	newSubject(t, equipped).play("say: Close the dome, not later.").wantEvents("intention_formed", "Close the dome, not later.")
+}
+
+func TestWantsAreLimited(t *testing.T) {
+	s := newSubject(t, "")
+	for i := range reach + 1 {
+		s.play("say: Do not touch cable " + strconv.Itoa(i))
+	}
+	s.wantEvents("want_expired", "Do not touch cable 0")
+}
+
 func TestIntentionsAreLimited(t *testing.T) {
 	s := newSubject(t, equipped+"  max_intentions: 1").play("say: Close the dome.", "say: Restart the pump.")
 	s.wantEvents("want_deferred", "Restart the pump.")

@@ -53,7 +53,7 @@ func (t *turn) retract(belief state.Belief, cause string) {
 	p := language.Parse(belief.Proposition)
 	if stems := language.Stems(belief.Proposition); len(stems) > 0 {
 		for _, memory := range t.Memories.Find(stems[0], reach) {
-			told := slices.ContainsFunc(language.Sentences(strings.TrimPrefix(memory.Content, recurring)), func(sentence string) bool { return language.Parse(sentence).Agrees(p) })
+			told := slices.ContainsFunc(language.Clauses(strings.TrimPrefix(memory.Content, recurring)), func(sentence string) bool { return language.Parse(sentence).Agrees(p) })
 			if memory.Retracted = told; told {
 				put(t, &t.Memories, memory)
 			}

@@ -22,7 +22,7 @@ func (t *turn) proposeIntentions() {
 		return
 	}
 	open := len(t.Intentions.Keys(state.Live, reach))
-	for _, w := range live(t.Wants) {
+	for _, w := range slices.Backward(t.Wants.Find(state.Live, reach)) {
 		if w.Avoid || w.Status == state.Intended || w.Status == state.Deferred && open >= t.config.MaxIntentions {
 			continue
 		}

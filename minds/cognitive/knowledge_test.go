@@ -2,6 +2,7 @@ package cognitive
 
 import (
 	"math"
+	"strings"
 	"testing"
 )
 
@@ -18,6 +19,20 @@ func TestItAnswersFromBeliefs(t *testing.T) {
 	s.wantReply("What do you know about the dome?", "The dome is closed.")
 }
 
+func TestItReadsEverydayWordings(t *testing.T) {
+	for _, told := range []string{
+		"No, the dome is closed.", "Please remember that the dome is closed.", "The sky is clear and the dome is shut.",
+		"The dome is white; it is closed", "THE DOME IS CLOSED!\r\n",
+	} {
+		for _, asked := range []string{"Is the dome closed?", "Isn't the dome closed?", "Hi, is the dome still closed"} {
+			if s := newSubject(t, "").play("say: "+told, "wait: 1d", "say: "+asked); !strings.HasPrefix(s.outcome.Reply, "Yes.") {
+				t.Errorf("%q, then %q: got %q", told, asked, s.outcome.Reply)
+			}
+		}
+	}
+	newSubject(t, "").play("say: If the sky is dark and the dome is closed, wait.").wantReply("Is the dome closed?", unknown)
+}
+
 func TestWhatQuestionsDoNotMatchOnOneWord(t *testing.T) {
 	s := newSubject(t, "").play("say: Ann likes Bob.", "say: The spare key is in the shed.")
 	s.wantReply("Does Ann like Bob?", "Yes. Ann likes Bob.")
@@ -26,7 +41,7 @@ func TestWhatQuestionsDoNotMatchOnOneWord(t *testing.T) {
 }
 
 func TestTheOppositeIsAContradiction(t *testing.T) {
-	for _, opposite := range []string{"The dome is open.", "The dome is not closed.", "the dome isn’t closed"} {
+	for _, opposite := range []string{"The dome is open.", "The dome is not closed.", "the dome isn’t closed", "The dome is no longer closed."} {
 		s := newSubject(t, "").play("say: The dome is closed.", "say: "+opposite)
 		s.wantEvents("contradiction_detected", quote(opposite)+" against “The dome is closed”")
 		if confidence := *s.row("belief", "the dome is closed").Score; confidence != 0.5 {

@@ -98,8 +98,8 @@ func (t *turn) groundsFor(question string) (grounds []ground) {
 			continue
 		case held.Kind == heldBelief:
 			g.belief, g.Header = belief, belief.Header
-		case held.Kind == heldObservation && len(language.Sentences(held.Text)) > 1:
-			// Its sentences are beliefs of their own, which may since have been corrected.
+		case held.Kind == heldObservation && !slices.Equal(language.Clauses(held.Text), []string{strings.TrimSpace(held.Text)}):
+			// Its clauses are beliefs of their own, which may since have been corrected.
 			continue
 		}
 		grounds = append(grounds, g)

@@ -33,29 +33,33 @@ func processorTime() int64 {
 // BenchmarkScale times, side by side, what must not grow with the state and what does.
 func BenchmarkScale(b *testing.B) {
 	for _, n := range []int{600, 6_000, 60_000} {
-		s := experienced(b, n)
-		snapshot, frozen := s.snapshot(), s.frozen()
-		for _, job := range []struct {
-			name string
-			do   func(i int)
-		}{
-			{"observe", func(i int) { s.from(frozen, minds.Fork{Continued: true}).play("observe: " + sighting(n+i)) }},
-			{"ask", func(i int) {
-				s.from(frozen, minds.Fork{Continued: true}).play(fmt.Sprintf("say: Which telescope recorded comet c%d?", i*7919%n))
-			}},
-			{"fork", func(int) { s.from(frozen, minds.Fork{}) }},
-			{"load", func(int) { _, _ = Kind().Load(snapshot) }},
-			{"snapshot", func(int) { s.snapshot() }},
-		} {
-			b.Run(fmt.Sprintf("%s/memories=%d", job.name, n), func(b *testing.B) {
-				runtime.GC()
-				before := processorTime()
-				for i := 0; b.Loop(); i++ {
-					job.do(i)
-				}
-				b.ReportMetric(float64(processorTime()-before)/1e3/float64(b.N), "cpu-µs/op")
-			})
-		}
+		b.Run(fmt.Sprint("memories=", n), func(b *testing.B) { benchmarkAt(b, n) })
+	}
+}
+
+func benchmarkAt(b *testing.B, n int) {
+	s := experienced(b, n)
+	snapshot, frozen := s.snapshot(), s.frozen()
+	for _, job := range []struct {
+		name string
+		do   func(i int)
+	}{
+		{"observe", func(i int) { s.from(frozen, minds.Fork{Continued: true}).play("observe: " + sighting(n+i)) }},
+		{"ask", func(i int) {
+			s.from(frozen, minds.Fork{Continued: true}).play(fmt.Sprintf("say: Which telescope recorded comet c%d?", i*7919%n))
+		}},
+		{"fork", func(int) { s.from(frozen, minds.Fork{}) }},
+		{"load", func(int) { _, _ = Kind().Load(snapshot) }},
+		{"snapshot", func(int) { s.snapshot() }},
+	} {
+		b.Run(job.name, func(b *testing.B) {
+			runtime.GC()
+			before := processorTime()
+			for i := 0; b.Loop(); i++ {
+				job.do(i)
+			}
+			b.ReportMetric(float64(processorTime()-before)/1e3/float64(b.N), "cpu-µs/op")
+		})
 	}
 }
 

@@ -16,7 +16,7 @@ const (
 )
 
 func (t *turn) wantRequested(request string, urgency float64, cause string) {
-	want := state.Want{Description: request, Origin: "request", Action: t.actionFor(request), Avoid: language.Denies(request), Strength: 0.55, Urgency: urgency}
+	want := state.Want{Description: request, Origin: "request", Action: t.actionFor(request), Avoid: language.Forbids(request), Strength: 0.55, Urgency: urgency}
 	t.want(want, cause)
 }
 
@@ -58,6 +58,7 @@ func (t *turn) want(w state.Want, causes ...string) {
 	w.Strength = round(min(w.Strength, 1))
 	w.Header = t.header(key, t.emit(eventType, w.Description, fields{"origin": w.Origin, "strength": w.Strength, "avoid": w.Avoid}, causes...))
 	put(t, &t.Wants, w)
+	t.crowdOut(w.Event)
 	for _, other := range live(t.Wants) {
 		if t.opposed(w, other) && !t.contest(w, other) {
 			return
@@ -153,6 +154,16 @@ func (t *turn) giveUp(key, reason, cause string) {
 	t.endIntention(key, state.Abandoned, reason, cause)
 	if w, _ := t.Wants.Get(key); w.IsLive() || w.Status == state.Suspended {
 		t.setWantStatus(key, state.Abandoned)
+	}
+}
+
+// crowdOut lets the oldest wants that are not being acted on expire, once there are too many.
+func (t *turn) crowdOut(cause string) {
+	all := live(t.Wants)
+	idle := slices.DeleteFunc(slices.Clone(all), func(w state.Want) bool { return w.Status == state.Intended })
+	for _, w := range idle[:min(max(len(all)-reach, 0), len(idle))] {
+		t.emit("want_expired", w.Description, nil, cause, w.Event)
+		t.setWantStatus(w.Key, state.Expired)
 	}
 }
 

@@ -34,7 +34,12 @@ var scales = map[string]string{
 func Parse(sentence string) (p Proposition) {
 	var core []string
 	tense, linked := "", false
-	for _, word := range Words(sentence) {
+	words := Words(sentence)
+	// "Isn't it closed?" asks the same as "Is it closed?".
+	if len(words) > 1 && words[1] == "not" && IsYesOrNo(sentence) {
+		words = slices.Delete(words, 1, 2)
+	}
+	for _, word := range words {
 		switch {
 		case word == "was" || word == "were":
 			tense, linked = "was ", true
@@ -86,6 +91,16 @@ func (p Proposition) Excludes(q Proposition) bool {
 		return p.Negated != q.Negated
 	}
 	return p.Slot != "" && p.Slot == q.Slot && !p.Negated && !q.Negated
+}
+
+// Forbids reports whether a request opens with a negation, as "Please do not…" does.
+func Forbids(request string) bool {
+	for _, word := range Words(request) {
+		if negations[word] || !isGrammar(word) {
+			return negations[word]
+		}
+	}
+	return false
 }
 
 // Denies reports whether a sentence has an odd number of negations.

@@ -18,6 +18,9 @@ type Reading struct {
 
 var (
 	sentenceEnd = regexp.MustCompile(`[.!?]+["”')]*\s+|[。！？\n]+`)
+	// preamble is what may open a sentence without being part of it. Its "no" denies nothing.
+	preamble    = regexp.MustCompile(`(?i)^((no|yes|well|actually|ok|okay|hi|hello|sorry|correction|by the way)[,:]\s+|(please )?(remember|note)( that|:)\s+)+`)
+	conjunction = regexp.MustCompile(`(?i),? (and|but) |; `)
 	pleasantry  = set("hello hi hey thanks thank ok okay bye goodbye yes good morning evening")
 	pronouns    = set("it he she they")
 )
@@ -34,11 +37,30 @@ func Sentences(text string) (sentences []string) {
 	return sentences
 }
 
+// Clauses are a text's sentences without their preambles. A statement is also cut
+// at its conjunctions, if every part then has a subject and a linking verb.
+func Clauses(text string) (clauses []string) {
+	incomplete := func(part string) bool {
+		return slices.IndexFunc(Words(part), func(word string) bool { return copulas[word] }) < 1
+	}
+	for _, sentence := range Sentences(text) {
+		if rest := preamble.ReplaceAllString(sentence, ""); len(Words(rest)) > 0 {
+			sentence = rest
+		}
+		parts, opening := conjunction.Split(sentence, -1), Words(sentence)[0]
+		if strings.Contains(sentence, "?") || opening == "if" || slices.ContainsFunc(parts, incomplete) {
+			parts = []string{sentence}
+		}
+		clauses = append(clauses, parts...)
+	}
+	return clauses
+}
+
 // Read sorts a text's sentences. One that starts with any of verbs is a request.
 // A pronoun in the subject's place stands for the last subject, at first focus.
 func Read(text, focus string, verbs []string) Reading {
 	r := Reading{Urgency: Urgency(text)}
-	for _, sentence := range Sentences(text) {
+	for _, sentence := range Clauses(text) {
 		sentence = resolve(sentence, focus)
 		words := Words(sentence)
 		switch {

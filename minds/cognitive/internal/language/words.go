@@ -4,9 +4,11 @@
 package language
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/forklab/forklab/internal/canon"
 )
@@ -36,19 +38,32 @@ var (
 // Words splits text into lower-case words, with contractions spelled out.
 // Numbers keep their sign and decimals, and names such as db-3 stay whole.
 func Words(text string) []string {
-	runes := []rune(contractions.Replace(strings.ToLower(strings.ReplaceAll(text, "’", "'"))))
-	inWord := func(i int) bool {
-		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsNumber(runes[i]) || unicode.IsMark(runes[i]))
+	text = strings.ToLower(text)
+	if strings.ContainsAny(text, "'’") || strings.Contains(text, "cannot") {
+		text = contractions.Replace(strings.ReplaceAll(text, "’", "'"))
 	}
-	for i, r := range runes {
-		joins := (r == '-' || r == '.' || r == ':') && inWord(i-1) && inWord(i+1)
-		signs := r == '-' && i+1 < len(runes) && unicode.IsDigit(runes[i+1])
-		if !inWord(i) && !joins && !signs {
-			runes[i] = ' '
+	words, start := make([]string, 0, 12), -1
+	for i, r := range text {
+		inside := isWordPart(r)
+		if r == '-' || r == '.' || r == ':' {
+			before, _ := utf8.DecodeLastRuneInString(text[:i])
+			after, _ := utf8.DecodeRuneInString(text[i+1:])
+			inside = isWordPart(before) && isWordPart(after) || r == '-' && unicode.IsDigit(after)
+		}
+		switch {
+		case inside && start < 0:
+			start = i
+		case !inside && start >= 0:
+			words, start = append(words, text[start:i]), -1
 		}
 	}
-	return strings.Fields(string(runes))
+	if start >= 0 {
+		words = append(words, text[start:])
+	}
+	return words
 }
+
+func isWordPart(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) }
 
 // Key names a text whatever its case and punctuation.
 func Key(text string) string {
@@ -88,9 +103,15 @@ func Stem(word string) string {
 	return word
 }
 
-func isGrammar(word string) bool {
-	return articles[word] || copulas[word] || auxiliaries[word] || negations[word] || questionWords[word] || fillers[word] || otherGrammar[word]
-}
+var grammar = func() map[string]bool {
+	all := map[string]bool{}
+	for _, words := range []map[string]bool{articles, copulas, auxiliaries, negations, questionWords, fillers, otherGrammar} {
+		maps.Copy(all, words)
+	}
+	return all
+}()
+
+func isGrammar(word string) bool { return grammar[word] }
 
 // Content returns the words of a text that carry its meaning, in order.
 func Content(text string) []string { return slices.DeleteFunc(Words(text), isGrammar) }
