@@ -77,11 +77,9 @@ func (s Stored) Fork(ctx context.Context, snapshot, name string, options MindOpt
 // begin starts the mind once as a new fork before it is stored, so that its
 // first commit is already without inherited authority and work in flight.
 func (s Stored) begin(ctx context.Context, name string, origin stored.Origin, frozen *stored.Frozen) (stored.Mind, error) {
-	if frozen.Setup.Kind != inAnotherProcess || frozen.Snapshot == nil {
-		var err error
-		if frozen, err = s.lab.disinherit(ctx, frozen, s.Now().Truncate(time.Millisecond), &origin); err != nil {
-			return stored.Mind{}, badInput(err)
-		}
+	frozen, err := s.lab.disinherit(ctx, frozen, s.Now().Truncate(time.Millisecond), &origin)
+	if err != nil {
+		return stored.Mind{}, badInput(err)
 	}
 	return s.Begin(name, origin, frozen, s.Now())
 }
@@ -172,9 +170,6 @@ func (s Stored) load(reference string) (stored.View, *stored.Frozen, error) {
 // inspect returns a mind's rows, and its state as a fork would get it: without
 // the tallies that start again in every fork, and so would make any copy differ.
 func (l Lab) inspect(ctx context.Context, frozen *stored.Frozen) ([]minds.Row, minds.Content, error) {
-	if frozen.Setup.Kind == inAnotherProcess {
-		return frozen.Rows, frozen.Snapshot.Content, nil
-	}
 	f, err := l.sandbox(frozen, "", &job{options: Options{Calls: Recorded}})
 	if err != nil {
 		return nil, minds.Content{}, err

@@ -42,7 +42,7 @@ func (s Stored) Import(ctx context.Context, file io.Reader, name string, options
 	if frozen.Setup, _, err = s.lab.configure(frozen.Setup, options); err != nil {
 		return stored.Mind{}, badInput(err)
 	}
-	if frozen.Setup.Kind == inAnotherProcess && frozen.Setup.Program == nil {
+	if lacksCommand(frozen.Setup) {
 		origin.Notes = append(origin.Notes, "an archive brings no command, so the mind takes no stimuli until --settings gives it one, with its config")
 	}
 	return s.begin(ctx, name, origin, frozen)
@@ -59,7 +59,7 @@ func (l Lab) readArchive(file io.Reader, maxSize int64) (frozen *stored.Frozen, 
 	case gjson.GetBytes(data, "format").Str != stored.ArchiveFormat:
 		return nil, origin, fmt.Errorf("it is neither a %s nor a %s; make one with `forklab mind export`", stored.ArchiveFormat, noema.Format)
 	}
-	if frozen, origin, err = stored.ParseArchive(data); err != nil || frozen.Setup.Kind == inAnotherProcess {
+	if frozen, origin, err = stored.ParseArchive(data); err != nil {
 		return frozen, origin, err
 	}
 	return frozen, origin, guard(func() error { return l.checkKnownFields(frozen) })

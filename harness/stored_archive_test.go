@@ -80,6 +80,7 @@ func TestHostileArchivesAreRefused(t *testing.T) {
 		{`unknown role "system"`, resealed(edit(own, `"role":"user"`, `"role":"system"`))},
 		{"unknown mind", resealed(edit(own, `"mind":"chat"`, `"mind":"sh"`))},
 		{"outside its own folder", resealed(edit(own, `"mind":"chat"`, `"mind":"process","files":{"../out":"AA=="}`))},
+		{"../out", resealed([]byte(`{"snapshot":{"mind":"process","state":{"version":1,"folders":["../out"]}}}`))},
 		{"it holds files", resealed(edit(own, `"mind":"chat"`, `"mind":"chat","files":{"in":"AA=="}`))},
 		{"cannot be", resealed(edit(own, `"steps":`, `"steps":-`))},
 		{"checksum", edit(theirs, "closed", "open")},
@@ -138,15 +139,19 @@ func TestANoemaArchiveBecomesACognitiveMind(t *testing.T) {
 
 func TestAnImportedProcessMindRunsNothing(t *testing.T) {
 	s := newShelf(t)
-	archive := resealed(bytes.Replace(storedSample(t, "chat.v1.json"), []byte(`"mind":"chat"`), []byte(`"mind":"process"`), 1))
+	archive := resealed([]byte(`{"settings":{"config":{"run":"touch ran"}},"snapshot":{"mind":"process","state":{"version":1,"agent":null}}}`))
 	s.ok(s.Import(t.Context(), bytes.NewReader(archive), "agent", MindOptions{}, 0))
 	s.ok(s.View(t.Context(), "agent"))
 	if _, err := s.Send(t.Context(), "agent", Message{Text: "Hello"}); !errors.Is(err, errNoCommand) {
 		t.Errorf("got %v", err)
 	}
-	s.ok(s.Import(t.Context(), bytes.NewReader(archive), "given", settingsFile(t, "mind: {command: [cat]}"), 0))
+	options := settingsFile(t, "mind: {command: [touch, ran]}")
+	s.ok(s.Import(t.Context(), bytes.NewReader(archive), "given", options, 0))
 	if view, _ := s.View(t.Context(), "given"); view.Setup.Program == nil || view.Setup.Config != nil {
 		t.Errorf("the user's command would get the settings %+v", view.Setup)
+	}
+	if _, err := os.Stat(filepath.Join(filepath.Dir(options.Settings), "ran")); err == nil {
+		t.Error("the command ran before anything was sent")
 	}
 }
 

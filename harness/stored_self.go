@@ -120,8 +120,8 @@ func (s Stored) Verify(name string) (commits int, err error) {
 		return 0, err
 	}
 	_, frozen, err := s.LoadMind(name)
-	if err != nil || frozen.Setup.Kind == inAnotherProcess {
-		return commits, err
+	if err != nil {
+		return 0, err
 	}
 	_, kind, err := s.lab.kindOf(frozen.Setup)
 	if err != nil {

@@ -130,6 +130,9 @@ func (s Stored) sentBefore(name string, message Message) (Sent, error) {
 }
 
 func (m Message) stimuli(spec minds.Spec, setup stored.Setup, elapsed time.Duration) ([]scenarios.Stimulus, error) {
+	if lacksCommand(setup) {
+		return nil, errNoCommand
+	}
 	stimulus, err := m.stimulus(spec)
 	if err = cmp.Or(err, checkModel(m.Model, setup)); err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ import (
 	"github.com/forklab/forklab/scenarios"
 )
 
-// inAnotherProcess is the kind whose start runs a user's command.
+// inAnotherProcess is the kind whose steps run a user's command.
 const inAnotherProcess = "process"
 
 // MindOptions set up a new stored mind. For a fork or an import, they are laid
@@ -43,7 +43,7 @@ func (l Lab) configure(base stored.Setup, options MindOptions) (stored.Setup, *m
 	setup := base
 	var snapshot *minds.Snapshot
 	// Without its command, an imported mind can still be shown, compared and exported.
-	if base.Kind != inAnotherProcess || base.Program != nil || written.Get("mind") != nil {
+	if !lacksCommand(base) || written.Get("mind") != nil {
 		s, err := l.loadMind(base, written, options)
 		if err != nil {
 			return base, nil, err
@@ -67,6 +67,10 @@ func (l Lab) configure(base stored.Setup, options MindOptions) (stored.Setup, *m
 		setup.Roles = map[string]string{"default": options.Model}
 	}
 	return setup, snapshot, checkModel(options.Model, setup)
+}
+
+func lacksCommand(setup stored.Setup) bool {
+	return setup.Kind == inAnotherProcess && setup.Program == nil
 }
 
 var errNoCommand = errors.New("the mind runs in another process, and an archive brings no command; import or fork it with --settings FILE, where FILE has `mind: {command: […]}`")
@@ -102,7 +106,7 @@ func (l Lab) loadMind(base stored.Setup, written *tree.Node, options MindOptions
 		return nil, err
 	}
 	// A user's program gives its config any meaning, so an archive's could name a command or an endpoint.
-	if base.Kind == inAnotherProcess && base.Program == nil {
+	if lacksCommand(base) {
 		inherited = []byte("{}")
 	}
 	root := tree.Merge(tree.FromJSON(inherited, "", 0), written)
@@ -161,8 +165,14 @@ func setupOf(s *scenarios.Scenario, v scenarios.Variant, dir string) stored.Setu
 
 func (l Lab) kindOf(setup stored.Setup) (scenarios.Mind, minds.Kind, error) {
 	mind := scenarios.Mind{Name: setup.Kind}
-	if setup.Kind == inAnotherProcess && json.Unmarshal(setup.Program, &mind) != nil {
-		return mind, nil, badInput(errNoCommand)
+	if lacksCommand(setup) {
+		// Only a step starts the program.
+		return mind, processKind(mind, ""), nil
+	}
+	if setup.Program != nil {
+		if err := json.Unmarshal(setup.Program, &mind); err != nil {
+			return mind, nil, err
+		}
 	}
 	kind, err := l.kind(mind, setup.Dir)
 	return mind, kind, badInput(err)

@@ -43,6 +43,11 @@ func loadState(snapshot *minds.Snapshot) (minds.State, error) {
 	case err != nil || s.Version < 1:
 		return nil, fmt.Errorf("the snapshot does not hold the state of a process mind; take it again")
 	}
+	for _, name := range s.Folders {
+		if !fs.ValidPath(name) {
+			return nil, fmt.Errorf("the snapshot holds a folder outside its own: %.120q", name)
+		}
+	}
 	return s, nil
 }
 
