@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -60,6 +61,14 @@ func resume(c *cli.Context) error {
 	}
 	if run.Command == "check" || run.Command == "replay" {
 		return labelGate(c, run)
+	}
+	if run.Command == "record" && run.Status == runs.Done {
+		exact, err := repeats(c, run.Path, run, func(scratch harness.Lab, offline harness.Options) (*runs.Run, error) {
+			return scratch.Replay(c.Context, run, offline)
+		})
+		if err != nil || !exact {
+			return cmp.Or[error](err, gateFailed)
+		}
 	}
 	return completion(run)
 }

@@ -16,6 +16,12 @@ import (
 
 // replaysExactly replays what has just been recorded, and explains it if that is not exact.
 func replaysExactly(c *cli.Context, s *scenarios.Scenario, recorded *runs.Run) (bool, error) {
+	return repeats(c, s.Path, recorded, func(scratch harness.Lab, offline harness.Options) (*runs.Run, error) {
+		return scratch.Check(c.Context, s, offline)
+	})
+}
+
+func repeats(c *cli.Context, path string, recorded *runs.Run, again func(harness.Lab, harness.Options) (*runs.Run, error)) (bool, error) {
 	if recorded.Totals.Done == 0 || c.Err() != nil {
 		return true, nil
 	}
@@ -29,18 +35,18 @@ func replaysExactly(c *cli.Context, s *scenarios.Scenario, recorded *runs.Run) (
 	offline.Calls = harness.Recorded
 	scratch := lab(c)
 	scratch.Store = runs.Store{Dir: dir}
-	replay, err := scratch.Check(c.Context, s, offline)
+	replay, err := again(scratch, offline)
 	switch {
 	case c.Err() != nil:
 		return false, unfinished
 	case err != nil:
-		return false, fmt.Errorf("%s is written, but replaying it failed: %w", s.Recording, err)
+		return false, fmt.Errorf("%s is written, but replaying it failed: %w", recorded.Recording, err)
 	case replay.Totals.Label == runs.Exact:
 		return true, nil
 	}
 	varying, err := varyingForks(recorded, replay)
 	if len(varying) > 0 {
-		explainVariation(s, varying)
+		explainVariation(path, varying)
 	}
 	return len(varying) == 0, err
 }
@@ -70,8 +76,8 @@ func varyingForks(recorded, replay *runs.Run) (varying []*runs.Fork, err error) 
 	return varying, nil
 }
 
-func explainVariation(s *scenarios.Scenario, forks []*runs.Fork) {
-	notef("%s is not repeatable: a replay right after recording was not exact in %d of its forks", s.Path, len(forks))
+func explainVariation(path string, forks []*runs.Fork) {
+	notef("%s is not repeatable: a replay right after recording was not exact in %d of its forks", path, len(forks))
 	f := forks[max(slices.IndexFunc(forks, func(f *runs.Fork) bool { return f.Mismatch != nil }), 0)]
 	m := f.Mismatch
 	if m == nil {
