@@ -32,6 +32,13 @@ func byStep(calls []runs.Call) map[int][]runs.Call {
 
 // label labels every step of a fork, and adds the steps that it should have run but did not.
 func (l *labeller) label(fork *runs.Fork, unplayed []scenarios.Stimulus) error {
+	if fork.Status == runs.Done && len(unplayed) == 0 && !slices.ContainsFunc(fork.Calls, isMiss) && l.reference.Records(fork) {
+		fork.Steps, fork.Label, fork.RecordedScore = slices.Clone(fork.Steps), runs.Exact, fork.Score
+		for i := range fork.Steps {
+			fork.Steps[i].Label = runs.Exact
+		}
+		return nil
+	}
 	recorded, err := l.reference.Fork(fork.ForkID)
 	if err != nil {
 		return err

@@ -9,7 +9,6 @@ import (
 	"io"
 	"maps"
 	"math"
-	"mime"
 	"net"
 	"net/http"
 	"net/url"
@@ -99,9 +98,8 @@ func (u *upstream) attempt(ctx context.Context, e *endpoint, p *prepared) (Resul
 	case len(body) > maxReplyBytes:
 		return Result{}, &Failure{Type: InvalidOutput, Message: fmt.Sprintf("the response is larger than the limit of %d MiB", maxReplyBytes>>20)}
 	}
-	contentType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	answer := tape.Answer{
-		Status: response.StatusCode, ContentType: contentType, Body: body,
+		Status: response.StatusCode, ContentType: mediaType(response), Body: body,
 		LatencyMS: math.Round(time.Since(started).Seconds()*1e4) / 10, Live: true,
 	}
 	if failure := statusFailure(answer, response.Header, p.Model); failure != nil {
@@ -124,12 +122,17 @@ func (u *upstream) exchange(ctx context.Context, e *endpoint, p *prepared) (*htt
 		return nil, nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	if contentType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); contentType == wire.StreamType && response.StatusCode == http.StatusOK {
+	if mediaType(response) == wire.StreamType && response.StatusCode == http.StatusOK {
 		body, err := e.readStream(response.Body, p)
 		return response, body, err
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
 	return response, e.clean(body), err
+}
+
+func mediaType(response *http.Response) string {
+	name, _, _ := strings.Cut(response.Header.Get("Content-Type"), ";")
+	return strings.ToLower(strings.TrimSpace(name))
 }
 
 func setHeaders(header http.Header, model *provider.Model, key string) {

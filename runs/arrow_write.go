@@ -2,6 +2,7 @@ package runs
 
 import (
 	"cmp"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,7 +11,6 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
-	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/forklab/forklab/internal/canon"
 )
@@ -31,7 +31,8 @@ type tableWriter struct {
 	path    string
 	file    *os.File
 	writer  *ipc.FileWriter
-	builder *array.RecordBuilder
+	schema  *arrow.Schema
+	columns []columnBuffer
 	err     error
 
 	column, rows, bytes int
@@ -39,7 +40,10 @@ type tableWriter struct {
 
 func newTableWriter(dir, name string, columns []Column) (*tableWriter, error) {
 	var fields []arrow.Field
-	for _, column := range columns {
+	buffers := make([]columnBuffer, len(columns))
+	for i, column := range columns {
+		buffers[i].kind = column.Type
+		buffers[i].reset()
 		fields = append(fields, arrow.Field{Name: column.Name, Type: arrowTypes[column.Type], Nullable: true})
 	}
 	schema := arrow.NewSchema(fields, nil)
@@ -47,17 +51,20 @@ func newTableWriter(dir, name string, columns []Column) (*tableWriter, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &tableWriter{path: filepath.Join(dir, name+tableExtension), file: file, builder: array.NewRecordBuilder(memory.DefaultAllocator, schema)}
+	w := &tableWriter{path: filepath.Join(dir, name+tableExtension), file: file, schema: schema, columns: buffers}
 	if w.writer, err = ipc.NewFileWriter(file, ipc.WithSchema(schema)); err != nil {
 		w.discard()
 	}
 	return w, err
 }
 
-func (w *tableWriter) cell() array.Builder { return w.builder.Field(w.column) }
-
-func (w *tableWriter) next() *tableWriter {
-	if w.column++; w.column == len(w.builder.Fields()) {
+func (w *tableWriter) cell(kind Type, valid bool, text string, bits uint64) *tableWriter {
+	column := &w.columns[w.column]
+	if column.kind != kind {
+		panic("the wrong type of cell for " + w.schema.Field(w.column).Name + " in " + w.path)
+	}
+	column.add(valid, text, bits)
+	if w.column++; w.column == len(w.columns) {
 		if w.column, w.rows = 0, w.rows+1; w.rows == batchRows || w.bytes > maxBatchBytes {
 			w.flush()
 		}
@@ -66,8 +73,7 @@ func (w *tableWriter) next() *tableWriter {
 }
 
 func (w *tableWriter) null() *tableWriter {
-	w.cell().AppendNull()
-	return w.next()
+	return w.cell(w.columns[w.column].kind, false, "", 0)
 }
 
 func (w *tableWriter) text(value string) *tableWriter {
@@ -75,8 +81,7 @@ func (w *tableWriter) text(value string) *tableWriter {
 		value = strings.ToValidUTF8(value, "\uFFFD")
 	}
 	w.bytes += len(value)
-	w.cell().(*array.StringBuilder).Append(value)
-	return w.next()
+	return w.cell(Text, true, value, 0)
 }
 
 func (w *tableWriter) orNull(value string) *tableWriter {
@@ -119,31 +124,36 @@ func (w *tableWriter) count(value *int64) *tableWriter {
 	if value == nil {
 		return w.null()
 	}
-	w.cell().(*array.Int64Builder).Append(*value)
-	return w.next()
+	return w.cell(Int, true, "", uint64(*value))
 }
 
 func (w *tableWriter) float(value *float64) *tableWriter {
 	if value == nil {
 		return w.null()
 	}
-	w.cell().(*array.Float64Builder).Append(*value)
-	return w.next()
+	return w.cell(Float, true, "", math.Float64bits(*value))
 }
 
 func (w *tableWriter) bool(value *bool) *tableWriter {
 	if value == nil {
 		return w.null()
 	}
-	w.cell().(*array.BooleanBuilder).Append(*value)
-	return w.next()
+	if *value {
+		return w.cell(Bool, true, "", 1)
+	}
+	return w.cell(Bool, true, "", 0)
 }
 
 func (w *tableWriter) flush() {
-	record := w.builder.NewRecord()
-	defer record.Release()
 	if w.rows > 0 && w.err == nil {
-		w.err = w.writer.Write(record)
+		arrays := make([]arrow.Array, len(w.columns))
+		for i := range arrays {
+			arrays[i] = w.columns[i].array()
+		}
+		w.err = w.writer.Write(array.NewRecord(w.schema, arrays, int64(w.rows)))
+	}
+	for i := range w.columns {
+		w.columns[i].reset()
 	}
 	w.rows, w.bytes = 0, 0
 }

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -8,7 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 )
 
 func checksum(path string) (string, error) {
@@ -24,14 +29,23 @@ func checksum(path string) (string, error) {
 
 func checksumAll(dir string) (map[string]string, error) {
 	sums := map[string]string{}
+	var mutex sync.Mutex
+	var files errgroup.Group
+	files.SetLimit(runtime.NumCPU())
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || name == manifestFile || name == lockFile || strings.HasPrefix(entry.Name(), ".") {
 			return err
 		}
-		sums[name], err = checksum(filepath.Join(dir, name))
-		return err
+		files.Go(func() error {
+			sum, err := checksum(filepath.Join(dir, name))
+			mutex.Lock()
+			defer mutex.Unlock()
+			sums[name] = sum
+			return err
+		})
+		return nil
 	})
-	return sums, err
+	return sums, cmp.Or(files.Wait(), err)
 }
 
 // verify checks a file against the manifest, if the run has ended.

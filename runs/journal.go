@@ -63,14 +63,18 @@ func (j *journal) keepSynced() {
 }
 
 func (j *journal) sync() error {
-	j.mutex.Lock()
-	err := j.flush()
-	j.mutex.Unlock()
-	err = cmp.Or(err, j.file.Sync())
+	err := cmp.Or(j.drain(), j.file.Sync())
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	j.err = cmp.Or(j.err, err)
 	return j.err
+}
+
+// drain writes what waits in memory.
+func (j *journal) drain() error {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	return j.flush()
 }
 
 func (j *journal) flush() error {

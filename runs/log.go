@@ -105,8 +105,7 @@ func openLog(path, format string) (*Log, error) {
 	return log, err
 }
 
-func indexLog(name string, file io.ReaderAt, format string) (*Log, error) {
-	l := &Log{Reader: tape.NewReader(file), name: name, file: file, forks: map[ForkID]tape.Span{}}
+func scanLines(file io.ReaderAt, format string) *bufio.Scanner {
 	scanner := bufio.NewScanner(io.NewSectionReader(file, 0, math.MaxInt64))
 	scanner.Buffer(make([]byte, 1<<18), maxLineBytes)
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
@@ -119,18 +118,39 @@ func indexLog(name string, file io.ReaderAt, format string) (*Log, error) {
 		}
 		return 0, nil, nil
 	})
+	return scanner
+}
+
+// firstInvalidLine returns the number of the first line after the header that is not JSON, or zero.
+func firstInvalidLine(file io.ReaderAt, format string) int {
+	scanner := scanLines(file, format)
 	for number := 1; scanner.Scan(); number++ {
+		if line := scanner.Bytes(); number > 1 && !gjson.ValidBytes(line) && len(bytes.TrimSpace(line)) > 0 {
+			return number
+		}
+	}
+	return 0
+}
+
+func indexLog(name string, file io.ReaderAt, format string) (*Log, error) {
+	l := &Log{Reader: tape.NewReader(file), name: name, file: file, forks: map[ForkID]tape.Span{}}
+	// Checking the lines takes as long as indexing them, so another core does that.
+	invalid := make(chan int, 1)
+	go func() { invalid <- firstInvalidLine(file, format) }()
+	scanner, unknown := scanLines(file, format), 0
+	for number := 1; unknown == 0 && scanner.Scan(); number++ {
 		at := tape.Span{Offset: l.size, Length: len(scanner.Bytes())}
 		l.size += int64(at.Length)
-		var err error
 		if number == 1 {
-			err = l.readHeader(scanner.Bytes(), format)
+			if err := l.readHeader(scanner.Bytes(), format); err != nil {
+				return nil, err
+			}
 		} else if !l.index(scanner.Text(), at) {
-			err = l.damaged(fmt.Sprintf("%s:%d", name, number))
+			unknown = number
 		}
-		if err != nil {
-			return nil, err
-		}
+	}
+	if number := <-invalid; number+unknown > 0 {
+		return nil, l.damaged(fmt.Sprintf("%s:%d", name, min(cmp.Or(number, unknown), cmp.Or(unknown, number))))
 	}
 	if err := scanner.Err(); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -161,8 +181,8 @@ func (l *Log) damaged(place string) error {
 }
 
 func (l *Log) index(text string, at tape.Span) bool {
-	if !gjson.Valid(text) {
-		return strings.TrimSpace(text) == ""
+	if strings.TrimSpace(text) == "" {
+		return true
 	}
 	line := gjson.Parse(text)
 	kind, _, _ := strings.Cut(strings.TrimLeft(line.Raw, `{ "`), `"`)
@@ -196,6 +216,23 @@ func (l *Log) Fork(id ForkID) (*Fork, error) {
 		return nil, l.damaged(l.name)
 	}
 	return line.Fork, nil
+}
+
+// Records reports whether a recording's entry for a fork is, byte for byte, the
+// one that the fork would get. That is quicker to see than to read the entry.
+func (l *Log) Records(fork *Fork) bool {
+	at, ok := l.forks[fork.ForkID]
+	if !ok || l.Header.Format != recordingFormat {
+		return false
+	}
+	line := lineBuffers.Get().(*bytes.Buffer)
+	defer lineBuffers.Put(line)
+	line.Reset()
+	if newEncoder(line).Encode(forkLine{fork.slim()}) != nil || line.Len() != at.Length {
+		return false
+	}
+	entry, err := at.Read(l.file)
+	return err == nil && bytes.Equal(entry, line.Bytes())
 }
 
 // Close closes the file. A nil Log has none.

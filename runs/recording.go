@@ -163,7 +163,7 @@ func (f *Fork) slim() *Fork {
 		if step.Digest == "" {
 			continue
 		}
-		kept := Step{Step: step.Step, StimulusID: step.StimulusID, Reply: step.Reply, Digest: step.Digest}
+		kept := Step{Step: step.Step, StimulusID: step.StimulusID, Reply: step.Reply, Digest: step.Digest, Events: make([]Event, 0, len(step.Events))}
 		for _, e := range step.Events {
 			kept.Events = append(kept.Events, Event{Event: minds.Event{Type: e.Type, Component: e.Component}, Digest: e.Digest, Shape: e.Shape})
 		}

@@ -168,8 +168,14 @@ func (t *tableSet) commit(m Manifest) error {
 	for i, metric := range slices.Concat([]string{"score"}, m.Plan.Metrics) {
 		t.tables["metrics"].text(m.ID).text(metric).int(i + 1)
 	}
+	cells := map[string]gjson.Result{}
 	for _, c := range t.cases {
-		row, cells := t.tables["cases"].text(m.ID).text(c.ID).orNull(c.Cluster), gjson.ParseBytes(c.Row).Map()
+		row := t.tables["cases"].text(m.ID).text(c.ID).orNull(c.Cluster)
+		clear(cells)
+		gjson.ParseBytes(c.Row).ForEach(func(key, cell gjson.Result) bool {
+			cells[key.Str] = cell
+			return true
+		})
 		for _, column := range t.rowColumns {
 			switch cell := cells[column]; cell.Type {
 			case gjson.String:

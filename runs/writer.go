@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/forklab/forklab/internal/tape"
 )
@@ -172,10 +173,20 @@ func (w *Writer) Progress() Totals {
 // once its status and totals are known.
 func (w *Writer) Finish(stopReason string, conclude func(*Manifest)) (*Run, error) {
 	defer w.release()
-	err := w.journal.close()
-	if w.journal = nil; err != nil {
+	if err := w.journal.drain(); err != nil {
 		return nil, err
 	}
+	// The journal goes to disk while the tables are finished.
+	var closing errgroup.Group
+	closing.Go(w.journal.close)
+	w.journal = nil
+	if err := cmp.Or(w.seal(stopReason, conclude), closing.Wait()); err != nil {
+		return nil, err
+	}
+	return &Run{Dir: w.Dir, Manifest: w.Manifest}, writeManifest(w.Dir, w.Manifest)
+}
+
+func (w *Writer) seal(stopReason string, conclude func(*Manifest)) (err error) {
 	w.tables.addUnstarted(stopReason)
 	w.Status, w.Totals, w.Finished = Done, w.tables.totals, time.Now().UTC()
 	if w.Totals.Stopped > 0 {
@@ -183,10 +194,8 @@ func (w *Writer) Finish(stopReason string, conclude func(*Manifest)) (*Run, erro
 	}
 	conclude(&w.Manifest)
 	if err := w.tables.commit(w.Manifest); err != nil {
-		return nil, err
+		return err
 	}
-	if w.Checksums, err = checksumAll(w.Dir); err != nil {
-		return nil, err
-	}
-	return &Run{Dir: w.Dir, Manifest: w.Manifest}, writeManifest(w.Dir, w.Manifest)
+	w.Checksums, err = checksumAll(w.Dir)
+	return err
 }
