@@ -36,6 +36,8 @@ type Options struct {
 	Limit, Sample int
 	// Reuse, in Run and Record, is an earlier run whose answers are taken before any others.
 	Reuse *runs.Run
+	// Started, if set, is called with the run's id once its folder exists.
+	Started func(id string)
 	// Progress, if set, is called from one goroutine several times a second.
 	Progress func(runs.Totals)
 }

@@ -91,6 +91,11 @@ func (h *host) route(role string) (string, *provider.Model) {
 		roles, models = base.Roles, base.Models
 	}
 	name := provider.Route(role, roles, models)
+	for _, s := range h.fork.members[0].Switches {
+		if name == s.From && h.step >= s.Step && h.scope == scopeMind && h.fork.record.Phase == runs.Main {
+			name = s.To
+		}
+	}
 	return name, models[name]
 }
 

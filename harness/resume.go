@@ -13,8 +13,9 @@ import (
 
 // ResumeOptions adjust how a run goes on.
 type ResumeOptions struct {
-	// Jobs and Progress are as in Options.
+	// Jobs, Started and Progress are as in Options.
 	Jobs     int
+	Started  func(id string)
 	Progress func(runs.Totals)
 	// RetryErrors repeats every failed fork, and not just those that a provider left without an answer.
 	RetryErrors bool
@@ -55,7 +56,7 @@ func (l Lab) goOn(ctx context.Context, run *runs.Run, s *scenarios.Scenario, opt
 	if err != nil {
 		return nil, fmt.Errorf("the limits cannot be stored: %w", err)
 	}
-	j := &job{command: run.Command, options: Options{Calls: Calls(run.Calls), Jobs: options.Jobs, Progress: options.Progress}}
+	j := &job{command: run.Command, options: Options{Calls: Calls(run.Calls), Jobs: options.Jobs, Started: options.Started, Progress: options.Progress}}
 	p, err := newPlan(s, j.options)
 	if err != nil {
 		return nil, err

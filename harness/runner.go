@@ -99,6 +99,9 @@ func (l Lab) carryOut(ctx context.Context, p *plan, j *job, writer *runs.Writer)
 	r := &runner{job: j, lab: l, plan: p, writer: writer, groups: map[groupID]*sharedGroup{}}
 	ctx, r.abort = context.WithCancelCause(ctx)
 	defer r.abort(nil)
+	if j.options.Started != nil {
+		j.options.Started(writer.ID)
+	}
 	stopReporting := r.reportProgress()
 	err := r.run(ctx)
 	stopReporting()

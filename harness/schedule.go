@@ -37,7 +37,7 @@ func classify(s *scenarios.Scenario) ([]*class, error) {
 	bySettings := map[string]*class{}
 	for i := range s.Variants {
 		v := &s.Variants[i]
-		settings := scenarios.Variant{Models: v.Models, Roles: v.Roles, Settings: v.Settings}
+		settings := scenarios.Variant{Models: v.Models, Roles: v.Roles, Settings: v.Settings, Switches: v.Switches}
 		// Two variants that are alike in everything are a test of the mind's
 		// own repeatability, so each of them runs.
 		twin := slices.ContainsFunc(s.Variants[:i], func(other scenarios.Variant) bool { return slices.Equal(other.Omit, v.Omit) })

@@ -41,26 +41,51 @@ func (f *fork) describe() string {
 // SaveFork stores a fork of a run as a snapshot. It gets the state back by
 // replaying the fork offline, and refuses if any step comes out differently.
 func (s Stored) SaveFork(ctx context.Context, run *runs.Run, at Moment, name string) (stored.Snapshot, error) {
+	var snapshot stored.Snapshot
+	err := s.retracing(run, func(r *runner) error {
+		frozen, place, err := r.stateAt(ctx, at, run.ScenarioDir)
+		if err == nil {
+			snapshot, err = s.PutSnapshot(name, stored.Origin{Run: run.ID, Fork: place}, frozen, false)
+		}
+		return err
+	})
+	return snapshot, err
+}
+
+// ExportForks gives visit the archive of the mind that each fork left, got as
+// in SaveFork, or the reason why there is none. It stores nothing.
+func (s Stored) ExportForks(ctx context.Context, run *runs.Run, forks []runs.ForkID, visit func(i int, archive []byte, err error)) error {
+	return s.retracing(run, func(r *runner) error {
+		for i := 0; i < len(forks) && ctx.Err() == nil; i++ {
+			var archive []byte
+			frozen, _, err := r.stateAt(ctx, Moment{Variant: forks[i].Variant, Case: forks[i].Case, Trial: forks[i].Trial}, run.ScenarioDir)
+			if err == nil {
+				archive, err = frozen.Archive(run.Name)
+			}
+			visit(i, archive, err)
+		}
+		return ctx.Err()
+	})
+}
+
+// retracing calls use with a runner that answers from a run's journal alone.
+func (s Stored) retracing(run *runs.Run, use func(*runner) error) error {
 	scenario, err := s.lab.restore(run)
 	if err != nil {
-		return stored.Snapshot{}, badInput(err)
+		return badInput(err)
 	}
 	defer closeKinds(scenario)
 	journal, err := run.Journal()
 	if err != nil {
-		return stored.Snapshot{}, err
+		return err
 	}
 	defer journal.Close()
 	r, err := s.lab.bareRunner(scenario, &job{options: Options{Calls: Recorded}, sources: []recorder.Source{journal}, reference: journal}, &memoryJournal{})
 	if err != nil {
-		return stored.Snapshot{}, err
+		return err
 	}
 	defer r.recorder.Close()
-	frozen, place, err := r.stateAt(ctx, at, run.ScenarioDir)
-	if err != nil {
-		return stored.Snapshot{}, err
-	}
-	return s.PutSnapshot(name, stored.Origin{Run: run.ID, Fork: place}, frozen, false)
+	return use(r)
 }
 
 func pick[T any](noun, name string, items []T, nameOf func(T) string) (item T, err error) {

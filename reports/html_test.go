@@ -47,7 +47,7 @@ func madeUpRun(t *testing.T, cases int, padding string) *runs.Run {
 			},
 			Calls:        []runs.Call{{Step: 2, Role: "default", Model: "m", N: 1, Source: "live", Outcome: "ok", Cost: new(0.001 + 0.004*float64(v))}},
 			Expectations: []runs.Expectation{{Step: 2, Kind: "contains", Score: score, Passed: passed, Reason: markupReply}},
-			State:        []minds.Row{{Kind: "belief", Key: "a", Text: "shared"}, {Kind: "belief", Key: "b", Text: reply}},
+			State:        []minds.Row{{Kind: "belief", Key: "a", Text: "shared"}, {Kind: "belief", Key: "b", Text: reply}, {Kind: "goal", Key: "g", Text: "shared"}},
 		}
 		if n == cases*4-1 {
 			fork.Status, fork.Error, fork.Score, fork.Passed = runs.Error, markupReply, nil, nil
@@ -98,7 +98,7 @@ func TestHTMLInBrowser(t *testing.T) {
 	tab.See(".differences tr", "+50.0")
 	tab.See(".differences .badge", "better")
 	tab.See(".map tr", "against plain0%100%")
-	tab.See(".matrices .heat", "33%")
+	tab.See(".matrices", "beliefplain<i>marked</i>33%goalplain<i>marked</i>100%")
 	tab.See("svg circle", "plain: k 2, pass^k 50.0%")
 	tab.See("svg circle", "plain: cost $0.06, score 50.0%")
 	tab.See(".parting .reply", markupReply+`\u001b\u202e`)
@@ -106,7 +106,7 @@ func TestHTMLInBrowser(t *testing.T) {
 	tab.Look("report")
 
 	tab.Click(".cases button", "Next")
-	tab.See(".cases", "21–30 of 30 cases")
+	tab.See(".cases", "13–24 of 30 cases")
 	tab.Fill(".cases select", "disagree")
 	tab.Fill(".cases input", "NUMBER 2")
 	tab.Until(`[...document.querySelectorAll(".cases td.case > :first-child")].map((e) => e.textContent).join() === "c21,c23,c25,c27,c29"`)

@@ -68,4 +68,3 @@ func NewOverview(ctx context.Context, run *runs.Run, by string) (*Overview, erro
 
 // MarshalJSON gives all but the cases.
 func (v *Overview) MarshalJSON() ([]byte, error) { return json.Marshal(v.page) }
-

@@ -71,6 +71,15 @@ type Variant struct {
 	Roles  map[string]string          `json:"llm_roles,omitempty"`
 	minds.Settings
 	Omit []string `json:"omit,omitempty"`
+	// Switches are made by branching a run, and have no key in YAML.
+	Switches []Switch `json:"switches,omitempty"`
+}
+
+// Switch gives the mind's calls for one model to another, from a step of the main phase on.
+type Switch struct {
+	Step int    `json:"step"`
+	From string `json:"from"`
+	To   string `json:"to"`
 }
 
 // Setup is a script that runs once per row, for the cases that name that row to fork from.

@@ -74,6 +74,7 @@ func newApp() *cli.App {
 			whyCommand(),
 			queryCommand(),
 			exportCommand(),
+			serveCommand(),
 			importCommand(),
 
 			mindCommand(),

@@ -18,7 +18,7 @@ function caseGrid(page, source) {
     ...variants.map((variant, v) => [swatch(v, variant.name), (row) =>
       h(".marks", row.forks.slice(v * trials, (v + 1) * trials).map((fork, t) => mark(row, variant, fork, t + 1)))]),
   ];
-  const perPage = Math.max(1, Math.min(20, Math.floor(2000 / (variants.length * trials))));
+  const perPage = Math.max(1, Math.min(12, Math.floor(2000 / (variants.length * trials))));
   const grid = paged(perPage, "case", (offset, limit) => source.cases({ ...query, offset, limit }),
     (rows) => (rows.length ? withArrowKeys(table(columns, rows)) : note("No case matches.")));
   const set = (key, value) => ((query[key] = value), grid.go(0));

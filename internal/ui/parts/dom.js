@@ -88,7 +88,7 @@ function select(options, chosen, onchange, attributes = {}) {
 function table(columns, rows) {
   return scroller(h("table",
     h("thead", h("tr", columns.map(([title, , kind = ""]) => h(`th.${kind}`, { scope: "col" }, title)))),
-    h("tbody", rows.map((row) => h("tr", columns.map(([, cell, kind = ""]) => h(`td.${kind}`, cell(row))))))));
+    h("tbody", rows.map((row) => h("tr", columns.map(([title, cell, kind = ""]) => h(`td.${kind}`, { "data-title": typeof title === "string" && title }, cell(row))))))));
 }
 
 // folded builds its content when it is first opened.

@@ -5,12 +5,12 @@ function report(page, source, ...actions) {
   const parts = [
     ["Labels", page.text.labels.length > 0 && section("Replay labels", null, blocks(page.text.labels))],
     ["Scores", scoresSection(page)],
+    ["Measures", page.text.sections.length > 0 && section("Measures", null, blocks(page.text.sections))],
     ["Cases", section("Cases", "One mark for each fork: ✓ passed, ✕ failed, • not scored, ! error, … stopped. Open one to read it beside the baseline.", caseGrid(page, source))],
     ["Divergence", divergenceSection(page)],
     ["Transcripts", partingSection(page, source)],
     ["Overlap", overlapSection(page)],
     ["Reliability and cost", h(".columns", reliabilitySection(page), costSection(page))],
-    ["More", page.text.sections.length > 0 && section("Further measures", null, blocks(page.text.sections))],
     ["Provenance", provenanceSection(page)],
   ].filter(([, part]) => part && part.childElementCount > 0);
   const jump = (part) => () => ((part.tabIndex = -1), part.scrollIntoView(), part.focus({ preventScroll: true }));
@@ -101,11 +101,11 @@ function partingSection(page, source) {
 
 function overlapSection(page) {
   const kinds = Map.groupBy(page.overlap.filter((row) => row.jaccard != null), (row) => row.kind);
-  const names = page.plan.variants.map(({ name }) => ({ name, label: variantLabel(page, name) }));
+  const names = () => page.plan.variants.map(({ name }) => ({ name, label: variantLabel(page, name) }));
   const matrix = ([kind, rows]) => {
     const byPair = new Map(rows.map((row) => [JSON.stringify([row.a, row.b]), { value: row.jaccard, title: `score gap ${decimal(row.score_gap)}` }]));
-    const columns = names.filter(({ name }) => rows.some((row) => row.a === name));
-    return h("div", h("h3", kind), heatMap("", columns, names.slice(1), (b, a) => byPair.get(JSON.stringify([a.name, b.name]))));
+    const columns = names().filter(({ name }) => rows.some((row) => row.a === name));
+    return h("div", h("h3", kind), heatMap("", columns, names().slice(1), (b, a) => byPair.get(JSON.stringify([a.name, b.name]))));
   };
   return kinds.size > 0 && section("Overlap", "How much of what changed since the snapshot two variants share, by kind of state (Jaccard).", h(".matrices", [...kinds].map(matrix)));
 }
@@ -162,7 +162,7 @@ function provenanceSection({ run, plan, settings, reproducibility, compatibility
       ["variant", ({ name }) => variantLabel({ plan }, name), "name"], ...settings.map(({ path, values }) => [path, ({ name }) => values[name], "text"]),
     ], plan.variants)],
     p.scenario && [h("h3", "Repeat it, offline, from the run's folder"), h("pre", `forklab replay ${run}`)],
-    h("h3", "Runtime identity"), h(".identity", facts(Object.entries(p.identity ?? {}))),
+    p.identity && [h("h3", "Runtime identity"), h(".identity", facts(Object.entries(p.identity)))],
     p.scenario && folded("The resolved scenario", () => h("pre", JSON.stringify(p.scenario, null, 2))),
     p.checksums && folded("Checksums", () => h(".identity", facts(Object.entries(p.checksums)))));
 }

@@ -103,7 +103,7 @@ function stepDetails(fork, step, other, source) {
     const { request, response } = await source.exchange(fork, fork.calls.indexOf(call));
     return [h("pre", pretty(request)), h("pre", pretty(response))];
   });
-  return events.length + calls.length > 0 && folded(`${plural(events.length, "event")}, ${plural(calls.length, "call")}`, () => [
+  return events.length + calls.length > 0 && folded(plural(events.length, "event") + (calls.length ? `, ${plural(calls.length, "call")}` : ""), () => [
     eventList(events, other && (other.events ?? [])),
     calls.map((call) => h(".call",
       h("code", `${call.role} → ${call.model}`), " ", badge(call.source ?? "not sent"), " ", badge(call.outcome),

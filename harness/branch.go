@@ -1,0 +1,76 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/scenarios"
+)
+
+// Branch says where in a run another model takes over. A variant or a case may
+// be left out where the run has only one.
+type Branch struct {
+	Variant string `json:"variant,omitempty"`
+	Case    string `json:"case,omitempty"`
+	Step    int    `json:"step"`
+	// Model is one of the variant's, and serves the calls that Replace would
+	// have. That is by default the first model that the mind called from Step on.
+	Model   string `json:"model"`
+	Replace string `json:"replace,omitempty"`
+}
+
+// Branch runs every trial of one case again, as it was and with the branch's
+// model. Answers that the run has are reused, so the steps before are the same.
+func (l Lab) Branch(ctx context.Context, run *runs.Run, at Branch, options Options) (*runs.Run, error) {
+	s, err := l.restore(run)
+	if err != nil {
+		return nil, err
+	}
+	original, noVariant := pick("variant", at.Variant, s.Variants, func(v scenarios.Variant) string { return v.Name })
+	row, noCase := pick("case", at.Case, s.Cases, func(c scenarios.Case) string { return c.ID })
+	_, noModel := pick("model", at.Model, slices.Sorted(maps.Keys(original.Models)), func(name string) string { return name })
+	if err := cmp.Or(noVariant, noCase, noModel); err != nil {
+		return nil, err
+	}
+	at.Variant, at.Case = original.Name, row.ID
+	if at.Replace, err = replacedModel(run, at); err != nil {
+		return nil, err
+	}
+	branched := original
+	branched.Axes, branched.Switches = nil, append(slices.Clone(original.Switches), scenarios.Switch{Step: at.Step, From: at.Replace, To: at.Model})
+	// An independent variant's answers are kept under its name, so there the branch takes its place.
+	if s.Variants = []scenarios.Variant{branched}; !s.Independent {
+		branched.Name = fmt.Sprintf("%s → %s at step %d", original.Name, at.Model, at.Step)
+		s.Variants = []scenarios.Variant{original, branched}
+	}
+	s.Name, s.Cases, s.Path = s.Name+"-branch", []scenarios.Case{row}, filepath.Join(run.ScenarioDir, filepath.Base(run.Path))
+	s.Hypothesis = fmt.Sprintf("It matters whether %s takes over from %s at step %d of case %s in the run %s.", at.Model, at.Replace, at.Step, row.ID, run.ID)
+	options.Calls, options.Reuse = Live, run
+	return l.Run(ctx, s, options)
+}
+
+// replacedModel refuses a branch that could change nothing.
+func replacedModel(run *runs.Run, at Branch) (string, error) {
+	journal, err := run.Journal()
+	if err != nil {
+		return "", err
+	}
+	defer journal.Close()
+	for trial := 1; trial <= run.Plan.Trials && at.Step > 0 && at.Model != ""; trial++ {
+		fork, err := journal.Fork(runs.ForkID{Phase: runs.Main, Variant: at.Variant, Case: at.Case, Trial: trial})
+		if err != nil {
+			return "", err
+		}
+		for _, call := range cmp.Or(fork, &runs.Fork{}).Calls {
+			if call.Step >= at.Step && call.Scope == scopeMind && call.Model != at.Model && cmp.Or(at.Replace, call.Model) == call.Model {
+				return call.Model, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("from step %d on, that fork made no call that %q could take over; choose an earlier step, counted from 1, or another model", at.Step, at.Model)
+}
