@@ -26,7 +26,8 @@ func interval(lo, hi *float64) string {
 	if lo == nil || hi == nil {
 		return unknown
 	}
-	return fmt.Sprintf("%.1f–%.1f%%", 100**lo, 100**hi)
+	// Rounding must not close an interval at either end.
+	return fmt.Sprintf("%.1f–%.1f%%", min(100**lo, 99.9), max(100**hi, 0.1))
 }
 
 // points writes a difference of shares in percentage points.

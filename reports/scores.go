@@ -47,7 +47,7 @@ func (s *summary) describeScores(d *document) {
 		for _, row := range s.Scores[len(s.PassRates):] {
 			g.rows = append(g.rows, []string{s.metricName(row.Metric), row.Variant, percent(row.Mean), interval(row.Lo, row.Hi), row.share()})
 		}
-		d.add(g)
+		d.add(heading("Named metrics"), g)
 	}
 	s.describePhases(d)
 	switch {

@@ -1,12 +1,17 @@
 package reports
 
 import (
+	"cmp"
 	"context"
+	"sync"
 
 	"github.com/forklab/forklab/analysis"
 	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/runs"
 )
+
+// largeRun is the number of forks from which a second database saves more time than it takes to open.
+const largeRun = 2000
 
 // summary is a run's report as data, and the form of `report --format json`.
 type summary struct {
@@ -148,22 +153,43 @@ func summarise(ctx context.Context, db *analysis.DB, run *runs.Run, style Style)
 
 func (s *summary) isLabelled() bool { return s.run.Command == "check" || s.run.Command == "replay" }
 
+// loadResults reads the forks' scores and their calls and steps side by side, as the two share no large table.
 func (s *summary) loadResults(q *querier, isData bool) {
+	other := &querier{ctx: q.ctx, db: q.db}
+	var routes []routeRow
+	var loading sync.WaitGroup
+	// A run that has not ended would have to derive its tables again for a second database.
+	if s.run.Ended() && s.Totals.Planned >= largeRun {
+		loading.Go(func() {
+			if other.db, other.err = analysis.Open(q.ctx, s.run); other.err == nil {
+				defer other.db.Close()
+				routes = s.loadBehaviour(other, isData)
+			}
+		})
+	} else {
+		routes = s.loadBehaviour(other, isData)
+	}
 	plan := s.run.Plan
 	paired, repeated, scored := len(plan.Variants) > 1, plan.Trials > 1, s.Totals.Scored > 0
 	s.Scores = load[scoreRow](q, true, "FROM scores")
 	s.loadPassRates(q)
 	s.PassK = load[passKRow](q, isData || repeated && scored, "FROM pass_k WHERE ? OR k = ?", isData, plan.Trials)
 	s.Comparisons = load[comparisonRow](q, paired && scored, "FROM comparisons")
-	s.Usage = load[usageRow](q, true, "FROM usage ORDER BY phase DESC, variant")
-	s.Divergence = load[divergenceRow](q, paired, "FROM divergence WHERE ? OR a = ?", isData, plan.Variants[0].Name)
-	s.FirstSteps = load[firstStepRow](q, paired || isData, "FROM first_steps WHERE ? OR a IN (?, b)", isData, plan.Variants[0].Name)
 	s.Agreement = load[agreementRow](q, repeated, "FROM agreement")
 	s.Overlap = load[overlapRow](q, paired && isData, "FROM overlap")
-	routes := load[routeRow](q, true, "SELECT DISTINCT variant, role, model FROM call_totals")
+	loading.Wait()
+	q.err = cmp.Or(q.err, other.err)
 	s.Settings, s.Unused = differingSettings(plan.Variants), s.unusedOverrides(routes)
 	s.loadModelGraded(q, routes)
 	s.loadProtocol(q)
+}
+
+func (s *summary) loadBehaviour(q *querier, isData bool) []routeRow {
+	baseline, paired := s.run.Plan.Variants[0].Name, len(s.run.Plan.Variants) > 1
+	s.Usage = load[usageRow](q, true, "FROM usage ORDER BY phase DESC, variant")
+	s.Divergence = load[divergenceRow](q, paired, "FROM divergence WHERE ? OR a = ?", isData, baseline)
+	s.FirstSteps = load[firstStepRow](q, paired || isData, "FROM first_steps WHERE ? OR a IN (?, b)", isData, baseline)
+	return load[routeRow](q, true, "SELECT DISTINCT variant, role, model FROM call_totals")
 }
 
 // querier runs queries until one fails.

@@ -42,7 +42,9 @@ def work_out(forks: Any) -> list[dict[str, float]]:
         if binary:
             row["p"] = mcnemar(pd.crosstab(units[a], units[b]), exact=True).pvalue
         pairs.append(row)
-    for row, adjusted in zip(pairs, multipletests([row["p"] for row in pairs], method="holm")[1], strict=True):
+    for row, adjusted in zip(
+        pairs, multipletests([row["p"] for row in pairs], method="holm")[1], strict=True
+    ):
         row["p_holm"] = adjusted
     return rows + pairs
 
