@@ -151,10 +151,34 @@ func (s *summary) describePhases(d *document) {
 	}
 }
 
+// silentRow counts a variant's steps that gave no reply, whatever its models said.
+type silentRow struct {
+	Variant   string `json:"variant"`
+	Empty     int    `json:"empty"`
+	Unsettled int    `json:"unsettled"`
+}
+
+const silentQuery = `
+SELECT variant, count(*) FILTER (outcome = 'empty') AS empty, count(*) FILTER (outcome = 'unsettled') AS unsettled
+FROM steps WHERE phase = 'main' AND outcome IN ('empty', 'unsettled') GROUP BY variant ORDER BY variant`
+
 // describeReplies counts the replies that are not wrong so much as missing.
 func (s *summary) describeReplies(d *document) {
-	var items []string
+	var items, unsettled []string
+	empty := map[string]int{}
+	for _, row := range s.Silent {
+		if empty[row.Variant] = row.Empty; row.Unsettled > 0 {
+			unsettled = append(unsettled, fmt.Sprintf("%s (%s)", row.Variant, plural(row.Unsettled, "step")))
+		}
+	}
+	if unsettled != nil {
+		d.warnf("The mind did not settle within its limit: %s.", listSome(unsettled, mostNamed))
+	}
 	for _, u := range s.Usage {
+		// A mind may reply with nothing although no call did.
+		if u.Phase == runs.Main {
+			u.Empty = max(u.Empty, empty[u.Variant])
+		}
 		if u.Truncated+u.Empty+u.Refused == 0 {
 			continue
 		}

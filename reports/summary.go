@@ -36,6 +36,7 @@ type summary struct {
 	Settings        []settingRow       `json:"settings"`
 	Unused          []unusedRow        `json:"unused_overrides"`
 	Usage           []usageRow         `json:"usage"`
+	Silent          []silentRow        `json:"silent_steps"`
 	Failures        []failureRow       `json:"failures"`
 	Labels          []labelRow         `json:"labels"`
 	Mismatches      []mismatchRow      `json:"mismatches"`
@@ -189,6 +190,7 @@ func (s *summary) loadBehaviour(q *querier, isData bool) []routeRow {
 	s.Usage = load[usageRow](q, true, "FROM usage ORDER BY phase DESC, variant")
 	s.Divergence = load[divergenceRow](q, paired, "FROM divergence WHERE ? OR a = ?", isData, baseline)
 	s.FirstSteps = load[firstStepRow](q, paired || isData, "FROM first_steps WHERE ? OR a IN (?, b)", isData, baseline)
+	s.Silent = load[silentRow](q, true, silentQuery)
 	return load[routeRow](q, true, "SELECT DISTINCT variant, role, model FROM call_totals")
 }
 

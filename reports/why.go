@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/forklab/forklab/internal/causes"
 	"github.com/forklab/forklab/internal/terminal"
@@ -35,7 +36,7 @@ func Why(out io.Writer, f *causes.Finding, style Style) error {
 	case f.Conclusion == causes.NoFlip:
 		d.sayf("Nothing flips the outcome: not all %d %s together, nor a half of them, nor any one alone.", f.Budget.Factors, factors)
 	case f.Note != "":
-		d.warnf("Note that %s.", f.Note)
+		d.warnf("%s.", strings.ToUpper(f.Note[:1])+f.Note[1:])
 	}
 	describeCauses(&d, f.Causes, intervention, map[bool]string{true: "Confirmed on %s", false: "Not confirmed; on the search's own %s"}[f.Conclusion == causes.Confirmed])
 	describeCauses(&d, f.Rejected, intervention, "Did not hold on %s")
