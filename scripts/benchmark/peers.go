@@ -82,7 +82,9 @@ func (b *bench) measurePeer(name string, prepare peer) peerFigures {
 	defer refusing.close()
 	f.refused = refusing.timeWithin(refusedPatience+time.Duration(startUp.seconds*float64(time.Second)), refusing.calls(), command...)
 	for _, t := range []*timing{&f.live, &f.cached, &f.refused} {
-		t.seconds -= startUp.seconds
+		if t.seconds -= startUp.seconds; t.seconds <= 0 {
+			b.fail(fmt.Errorf("%s took no longer than its start-up, so it has no rate; use more cases", name))
+		}
 	}
 	return f
 }
