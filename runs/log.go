@@ -8,11 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
@@ -197,9 +195,7 @@ func (l *Log) index(text string, at tape.Span) bool {
 }
 
 // Forks lists the forks in the order of the file.
-func (l *Log) Forks() []ForkID {
-	return slices.SortedFunc(maps.Keys(l.forks), func(a, b ForkID) int { return cmp.Compare(l.forks[a].Offset, l.forks[b].Offset) })
-}
+func (l *Log) Forks() []ForkID { return tape.InFileOrder(l.forks) }
 
 // Fork returns a fork's entry, or nil if it has none.
 func (l *Log) Fork(id ForkID) (*Fork, error) {

@@ -4,12 +4,16 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/forklab/forklab/internal/tree"
 )
 
 // placeholder matches {{name}}, and \{{name}}, which stands for that text itself.
 var placeholder = regexp.MustCompile(`\\?\{\{\s*([\pL\pN_][^{}"\n]*?)\s*\}\}`)
+
+// templates has the places of the placeholders in each text, which every fork fills anew.
+var templates sync.Map
 
 // normalise makes a column's name match whatever its letter case and outer spaces.
 func normalise(column string) string { return strings.ToLower(strings.TrimSpace(column)) }
@@ -19,12 +23,24 @@ func fill(text string, value func(column string) string) string {
 	if !strings.Contains(text, "{{") {
 		return text
 	}
-	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
-		if match[0] == '\\' {
-			return match[1:]
+	matches, known := templates.Load(text)
+	if !known {
+		matches = placeholder.FindAllStringIndex(text, -1)
+		templates.Store(text, matches)
+	}
+	var filled strings.Builder
+	end := 0
+	for _, at := range matches.([][]int) {
+		filled.WriteString(text[end:at[0]])
+		match := text[at[0]:at[1]]
+		if end = at[1]; match[0] == '\\' {
+			filled.WriteString(match[1:])
+		} else {
+			filled.WriteString(value(normalise(match[2 : len(match)-2])))
 		}
-		return value(normalise(match[2 : len(match)-2]))
-	})
+	}
+	filled.WriteString(text[end:])
+	return filled.String()
 }
 
 func fillJSON(data json.RawMessage, value func(column string) string) json.RawMessage {

@@ -1,9 +1,9 @@
 package tape
 
 import (
+	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -107,8 +107,24 @@ func parseAnswer(line gjson.Result, whole bool) Answer {
 }
 
 // Keys lists the answers in the order of the file.
-func (r *Reader) Keys() []Key {
-	return slices.SortedFunc(maps.Keys(r.answers), func(a, b Key) int { return int(r.answers[a].Offset - r.answers[b].Offset) })
+func (r *Reader) Keys() []Key { return InFileOrder(r.answers) }
+
+// InFileOrder lists the keys of an index by where their lines lie.
+func InFileOrder[K comparable](index map[K]Span) []K {
+	type place struct {
+		offset int64
+		key    int
+	}
+	keys, places := make([]K, 0, len(index)), make([]place, 0, len(index))
+	for key, at := range index {
+		keys, places = append(keys, key), append(places, place{at.Offset, len(keys)})
+	}
+	slices.SortFunc(places, func(a, b place) int { return cmp.Compare(a.offset, b.offset) })
+	sorted := make([]K, len(keys))
+	for i, p := range places {
+		sorted[i] = keys[p.key]
+	}
+	return sorted
 }
 
 // Has reports whether an answer is stored under key.

@@ -9,7 +9,8 @@ import (
 )
 
 func parseChat(root gjson.Result) (Reply, error) {
-	choice := root.Get("choices.0")
+	choices, model, usage := threeFields(root, "choices", "model", "usage")
+	choice := choices.Get("0")
 	message := choice.Get("message")
 	if !message.IsObject() {
 		return Reply{}, fmt.Errorf("the response has no choices[0].message: %.200s", root.Raw)
@@ -18,18 +19,35 @@ func parseChat(root gjson.Result) (Reply, error) {
 	if finish == "error" {
 		return Reply{}, fmt.Errorf("%w: %s", ErrProvider, ErrorMessage([]byte(choice.Raw)))
 	}
-	reply := Reply{Text: chatText(message.Get("content")), Served: root.Get("model").Str, Usage: chatUsage(root.Get("usage"))}
-	for _, call := range message.Get("tool_calls").Array() {
+	content, toolCalls, refused := threeFields(message, "content", "tool_calls", "refusal")
+	reply := Reply{Text: chatText(content), Served: model.Str, Usage: chatUsage(usage)}
+	for _, call := range toolCalls.Array() {
 		reply.ToolCalls = append(reply.ToolCalls, ToolCall{
 			ID: call.Get("id").Str, Name: call.Get("function.name").Str, Arguments: call.Get("function.arguments").String(),
 		})
 	}
-	refusal := message.Get("refusal").Str
+	refusal := refused.Str
 	if reply.Text == "" {
 		reply.Text = refusal
 	}
 	reply.settle(finish == "length", refusal != "" || finish == "content_filter")
 	return reply, nil
+}
+
+// threeFields reads an object once, where three lookups would read it three times.
+func threeFields(object gjson.Result, first, second, third string) (a, b, c gjson.Result) {
+	object.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case first:
+			a = value
+		case second:
+			b = value
+		case third:
+			c = value
+		}
+		return true
+	})
+	return a, b, c
 }
 
 // chatText also reads content given as a list of parts, as some compatible servers send it.
@@ -52,9 +70,9 @@ func chatUsage(usage gjson.Result) Usage {
 
 // openAIUsage takes cached tokens out of the input's count, which includes them.
 func openAIUsage(usage gjson.Result, input, output string) Usage {
-	u := Usage{Input: count(usage.Get(input)), Output: count(usage.Get(output))}
+	in, out, details := threeFields(usage, input, output, input+"_details")
+	u := Usage{Input: count(in), Output: count(out)}
 	if u.Input != nil {
-		details := usage.Get(input + "_details")
 		read, written := details.Get("cached_tokens").Int(), details.Get("cache_write_tokens").Int()
 		u.Input, u.CacheRead, u.CacheWrite = new(max(*u.Input-read-written, 0)), &read, &written
 	}

@@ -74,7 +74,7 @@ func Parse(path string, body []byte) (Reply, error) {
 		return Reply{}, fmt.Errorf("the response is not JSON: %.200q", body)
 	}
 	root := gjson.ParseBytes(body)
-	if root.Get("error").Type != gjson.Null {
+	if strings.Contains(root.Raw, `"error"`) && root.Get("error").Type != gjson.Null {
 		return Reply{}, fmt.Errorf("%w: %s", ErrProvider, ErrorMessage(body))
 	}
 	switch path {
