@@ -16,7 +16,7 @@ async function experimentPage(id, { by, partial }) {
     button("SQL", () => visit(withQuery("/sql", { run: id }))),
     action("Save report", () => download(withQuery(`${address}/report.html`, { by }), `${id}.html`)),
     action("Export", () => exportRun(address, id)));
-  return content.toSpliced(1, 0, run.stop_reason && warning(`Stopped: ${run.stop_reason}`));
+  return content.toSpliced(1, 0, run.stop_reason && run.stop_reason !== "interrupted" && warning(`Stopped: ${run.stop_reason}`));
 }
 
 async function exportRun(address, id) {

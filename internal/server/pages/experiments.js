@@ -31,7 +31,7 @@ function runTable(runs) {
   };
   return table([
     ["scenario", (run) => [link(path`/experiments/${run.id}`, h("strong", run.scenario)), " ", badge(run.protocol), h(".about", `${run.command} · ${run.id}`)]],
-    ["status", (run) => h(".controls", badge(run.status), badge(run.totals?.label), run.totals?.errored > 0 && badge(plural(run.totals.errored, "error"), "bad"))],
+    ["status", (run) => h(".controls", badge(run.status), replayBadge(run.totals), run.totals?.errored > 0 && badge(plural(run.totals.errored, "error"), "bad"))],
     ["variants", (run) => run.variants, "number.wide"],
     ["finished", ({ totals }) => (totals ? `${count(totals.done)}/${count(totals.planned)}` : unknown), "number.wide"],
     ["passed", passed, "number"],

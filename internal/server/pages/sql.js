@@ -25,8 +25,7 @@ async function sqlPage({ run = "" }) {
   };
   const columnsOf = async (name) => h("p.columns-list", (await query(`FROM "${name}" LIMIT 0`)).columns.map((c) => [h("code", { title: c.type }, c.name), " "]));
   const entry = (e) => folded(h("code", e.name), () => [
-    // A definition's lines are joined, but for those that are indented.
-    e.definition && h("p.note.text", e.definition.replace(/\n(?=\S)/g, " ")),
+    e.definition?.split(/\n(?=\s)/).map((paragraph) => note(paragraph.split("`").map((part, i) => (i % 2 ? h("code", part) : part)))),
     runs.length > 0 && e.kind !== "measure" && later(() => columnsOf(e.name)),
     e.sql && folded("How it is computed", () => h("pre", e.sql)),
     runs.length > 0 && h("p", button("Query it", () => use(e.kind === "measure" ? `FROM measures WHERE name = '${e.name}'` : `FROM ${e.name}`), { class: "link" })),

@@ -34,7 +34,8 @@ function xyChart(series, { xTitle, yTitle, xMarks, yMarks, xLabel = shortNumber,
   const all = series.flatMap((s) => s.points);
   if (all.length === 0) return note("There is nothing to plot.");
   const ys = all.flatMap((p) => [p.y, p.lo ?? p.y, p.hi ?? p.y]), xs = all.map((p) => p.x);
-  xMarks ??= ticks(smallest(xs), largest(xs));
+  const span = largest(xs) - smallest(xs);
+  xMarks ??= ticks(smallest(xs), largest(xs), xs.every(Number.isInteger) ? Math.min(span || 1, 4) : 4);
   yMarks ??= ticks(smallest(ys), largest(ys));
   const box = { left: 62, right: 456, top: 12, bottom: 206 };
   const place = (marks, from, to) => (v) => from + ((to - from) * (v - marks[0])) / (marks.at(-1) - marks[0] || 1);

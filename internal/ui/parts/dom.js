@@ -69,6 +69,8 @@ const tones = new Map([
 ]);
 
 const badge = (word, tone = tones.get(word)) => (word ? h(`span.badge.${tone ?? ""}`, word) : null);
+// A replay with forks that did not run is not exact, whatever its other steps are.
+const replayBadge = (totals) => badge(totals?.label === "exact" && totals.stopped > 0 ? "not_run" : totals?.label);
 const note = (...text) => h("p.note", ...text);
 const warning = (...text) => h("p.warning", { role: "alert" }, ...text);
 const button = (label, onclick, attributes = {}) => h("button", { type: "button", onclick, ...attributes }, label);
@@ -151,7 +153,7 @@ function modal(title, ...content) {
 
 // resultTable shows the result of SQL.
 function resultTable({ columns, rows, more }) {
-  const cell = (i) => (row) => (row[i] == null ? h("span.muted", "NULL") : /^(DOUBLE|FLOAT)$/.test(columns[i].type) ? rounded(row[i]) : row[i]);
+  const cell = (i) => (row) => (row[i] == null ? h("span.muted", "NULL") : /^(DOUBLE|FLOAT)$/.test(columns[i].type) ? rounded(row[i]) : h(".value", row[i]));
   const rounded = (text) => (/\.\d{5}/.test(text) && Math.abs(text) < 1e6 ? h("span", { title: text }, Math.abs(text) < 1 ? Number(text).toPrecision(4) : Number(text).toFixed(4)) : text);
   return [
     pagedList(rows, 50, "row", (page) => table(columns.map((c, i) => [c.name, cell(i), c.number ? "number" : "text"]), page)),

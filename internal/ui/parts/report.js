@@ -17,7 +17,7 @@ function report(page, source, ...actions) {
   const finding = blocks(page.text.finding);
   finding.find((element) => !element.className && element.tagName === "P")?.classList.add("lead");
   return [
-    h("header.masthead", h("h1", page.scenario), badge(page.status), badge(totals.label), h(".controls.actions.screen", actions),
+    h("header.masthead", h("h1", page.scenario), badge(page.status), replayBadge(totals), h(".controls.actions.screen", actions),
       note(`${plural(plan.variants.length, "variant")} × ${plural(plan.cases, "case")} × ${plural(plan.trials, "trial")} · ${plural(totals.live_calls, "live call")} · ${moment(page.started)}`)),
     h("section.card.finding", { "aria-label": "Finding" }, page.hypothesis ? note("Hypothesis: ", page.hypothesis) : null, finding, page.left_out?.map((text) => note(text))),
     h("nav.controls.contents.screen", { "aria-label": "Sections" }, parts.map(([name, part]) => button(name, jump(part), { class: "link" }))),
