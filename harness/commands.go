@@ -34,6 +34,8 @@ type Options struct {
 	Variants []string
 	// Limit keeps the first cases, and Sample a seeded choice of them.
 	Limit, Sample int
+	// Shard keeps one part of the cases that are left, for Merge to join.
+	Shard Shard
 	// Reuse, in Run and Record, is an earlier run whose answers are taken before any others.
 	Reuse *runs.Run
 	// Started, if set, is called with the run's id once its folder exists.

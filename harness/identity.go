@@ -3,15 +3,12 @@ package harness
 import (
 	"cmp"
 	"maps"
-	"os"
-	"runtime"
-	"runtime/debug"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/forklab/forklab/harness/internal/grade"
+	"github.com/forklab/forklab/internal/build"
 	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
@@ -25,7 +22,7 @@ const settingsPrefix = "settings."
 // identity names all that can change a run's events apart from its stimuli and the models' answers.
 func identity(s *scenarios.Scenario) map[string]string {
 	zone, _ := time.Date(2000, 1, 1, 0, 0, 0, 0, time.Local).Zone()
-	id := buildIdentity()
+	id := build.Identity()
 	id["timezone"], id["version.digests"], id["version.judge"] = zone, digestVersion, grade.JudgeVersion
 	for part, version := range s.Kind.Spec().Versions {
 		id["version."+part] = version
@@ -55,27 +52,6 @@ func keepSettingsIdentity(id, original map[string]string) {
 			id[key] = value
 		}
 	}
-}
-
-func buildIdentity() map[string]string {
-	id := map[string]string{"build.go": runtime.Version(), "build.platform": runtime.GOOS + "/" + runtime.GOARCH}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		id["build.version"] = info.Main.Version
-		names := map[string]string{"vcs.revision": "build.commit", "vcs.time": "build.commit_time", "vcs.modified": "build.modified"}
-		for _, setting := range info.Settings {
-			if name := names[setting.Key]; name != "" {
-				id[name] = setting.Value
-			}
-		}
-	}
-	// Two builds of uncommitted code would otherwise always look alike.
-	if id["build.modified"] != "false" {
-		path, _ := os.Executable()
-		if info, err := os.Stat(path); err == nil {
-			id["build.size"] = strconv.FormatInt(info.Size(), 10)
-		}
-	}
-	return id
 }
 
 func compatibility(recorded, current map[string]string) (string, []canon.Difference) {

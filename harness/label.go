@@ -144,11 +144,12 @@ func (l *labeller) leftOver(step int) []runs.Call {
 // reportRemoved keeps a check from passing when cases, variants or trials have
 // dropped out of the scenario unnoticed.
 func (r *runner) reportRemoved() error {
-	if r.command != "check" || r.plan.filtered || r.reference == nil {
+	p := r.plan.audited()
+	if r.command != "check" || p == nil || r.reference == nil {
 		return nil
 	}
 	for _, id := range r.reference.Forks() {
-		if r.plan.has(id) || r.earlier.ended[id] {
+		if p.has(id) || r.earlier.ended[id] {
 			continue
 		}
 		fork := &runs.Fork{ForkID: id, Status: runs.Removed}

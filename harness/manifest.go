@@ -60,6 +60,9 @@ func (l Lab) create(p *plan, j *job) (*runs.Writer, error) {
 	for _, v := range p.Variants {
 		m.Plan.Variants = append(m.Plan.Variants, runs.Variant{Name: v.Name, Axes: v.Axes, Settings: flatSettings(v)})
 	}
+	if err := p.shard.describe(&m, files); err != nil {
+		return nil, err
+	}
 	return l.Store.Create(m, storedCases(p.Cases), files)
 }
 

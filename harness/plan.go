@@ -19,6 +19,7 @@ type plan struct {
 	// whole is the scenario before the cut, and filtered says that forks of it were left out.
 	whole    *scenarios.Scenario
 	filtered bool
+	shard    *sharding
 
 	variantNames, caseIDs, setupIDs map[string]bool
 }
@@ -51,7 +52,7 @@ func newPlan(s *scenarios.Scenario, options Options) (*plan, error) {
 	}
 	p := &plan{Scenario: &cut, whole: s, filtered: len(cut.Variants) < len(s.Variants) || len(cut.Cases) < len(s.Cases) || cut.Trials < s.Trials}
 	p.index()
-	return p, nil
+	return p.cutShard(options.Shard)
 }
 
 // sample ranks cases by a hash of their ids, so a larger sample holds a smaller one.

@@ -61,7 +61,7 @@ func (l Lab) goOn(ctx context.Context, run *runs.Run, s *scenarios.Scenario, opt
 	if err != nil {
 		return nil, err
 	}
-	p.filtered = run.Plan.Filtered
+	p.filtered, p.shard = run.Plan.Filtered, resumedShard(run.Plan.Shard)
 	defer j.close()
 	if err := j.reopenSources(run, p); err != nil {
 		return nil, fmt.Errorf("the run %s takes answers from a file that cannot be read: %w; put it back, or start again with `--reuse %[1]s`", run.ID, err)

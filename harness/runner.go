@@ -156,15 +156,19 @@ func (r *runner) run(ctx context.Context) (err error) {
 	defer closeKinds(r.plan.Scenario)
 	r.scorers.Dir, r.scorers.Secrets = r.writer.ScenarioDir, withholdKeys(r.plan.whole)
 	defer r.scorers.Close()
+	maxCost, maxCalls := r.plan.caps()
 	r.recorder, err = recorder.New(recorder.Options{
 		Sources: r.sources, Offline: r.options.Calls == Recorded, Journal: r.writer, Rehearsal: r.rehearsal,
 		Earlier: r.earlier.answers, Counted: r.earlier.counted, FailedBefore: r.earlier.failed,
-		MaxCost: r.plan.Limits.Cost, MaxCalls: r.plan.Limits.Calls, Ledger: r.writer,
+		MaxCost: maxCost, MaxCalls: maxCalls, Ledger: r.writer,
 	})
 	if err != nil {
 		return err
 	}
 	defer r.recorder.Close()
+	if err := r.reportRemoved(); err != nil {
+		return err
+	}
 	classes, err := classify(r.plan.Scenario)
 	if err != nil {
 		return err
@@ -183,7 +187,7 @@ func (r *runner) run(ctx context.Context) (err error) {
 		workers.Go(func() { r.work(ctx) })
 	}
 	workers.Wait()
-	return r.reportRemoved()
+	return nil
 }
 
 func closeKinds(s *scenarios.Scenario) {

@@ -49,6 +49,9 @@ func (s *summary) document(style Style) (d document) {
 func (s *summary) describeResults(d *document) {
 	plan := s.run.Plan
 	d.add(heading(fmt.Sprintf("%s: %s × %s × %s", s.Scenario, plural(len(plan.Variants), "variant"), plural(plan.Cases, "case"), plural(plan.Trials, "trial"))))
+	if shard := plan.Shard; shard != nil {
+		d.warnf("This is shard %d/%d alone. `forklab merge` joins %s with the others.", shard.Index, shard.Count, s.run.Dir)
+	}
 	if s.Hypothesis != "" {
 		d.sayf("Hypothesis: %s", s.Hypothesis)
 	}

@@ -82,6 +82,7 @@ type Plan struct {
 	Trials   int       `json:"trials"`
 	// Filtered says that the scenario has forks which the plan leaves out.
 	Filtered bool     `json:"filtered,omitempty"`
+	Shard    *Shard   `json:"shard,omitempty"`
 	Metrics  []string `json:"metrics,omitempty"`
 	ScoreBy  string   `json:"score_by"`
 	Seed     int64    `json:"seed"`

@@ -81,6 +81,10 @@ func runEach(c *cli.Context, all []*scenarios.Scenario, start starter, report fu
 }
 
 func printReport(c *cli.Context, run *runs.Run) error {
+	if run.Totals.Planned == 0 && run.Totals.Label != runs.Diverged {
+		notef("note: the shard %s has no cases; merge needs it all the same", run.Dir)
+		return nil
+	}
 	// An interrupted run still gets its report.
 	ctx := context.WithoutCancel(c.Context)
 	return output(c, func(out io.Writer, style reports.Style) error { return reports.Report(ctx, out, run, style) })

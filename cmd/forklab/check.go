@@ -38,6 +38,7 @@ func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name: "check", Usage: "replay scenarios against their recordings, offline, and label every step", ArgsUsage: "PATH…",
 		Flags: slices.Concat(planFlags(), labelFlags(), []cli.Flag{
+			shardFlag(),
 			&cli.StringFlag{Name: "against", Usage: "also compare scores with the recordings at `GIT_REF`, and exit 1 if a variant is worse"},
 			&cli.StringFlag{Name: "junit", Usage: "write a JUnit report to `FILE`", TakesFile: true},
 		}),
@@ -46,6 +47,9 @@ func checkCommand() *cli.Command {
 }
 
 func checkAll(c *cli.Context) error {
+	if c.IsSet("against") && c.IsSet("shard") {
+		return errors.New("--against tests all cases together, so it cannot take --shard; run it once without")
+	}
 	all, err := loadAll(c)
 	if err != nil {
 		return err

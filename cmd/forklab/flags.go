@@ -79,7 +79,7 @@ func planFlags() []cli.Flag {
 func options(c *cli.Context) harness.Options {
 	return harness.Options{
 		Calls: harness.Calls(c.String("calls")), Jobs: c.Int("jobs"), Trials: c.Int("trials"),
-		Variants: c.StringSlice("variant"), Limit: c.Int("limit"), Sample: c.Int("sample"),
+		Variants: c.StringSlice("variant"), Limit: c.Int("limit"), Sample: c.Int("sample"), Shard: parseShard(c.String("shard")),
 	}
 }
 

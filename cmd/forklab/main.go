@@ -65,6 +65,8 @@ func newApp() *cli.App {
 			checkCommand(),
 			replayCommand(),
 			resumeCommand(),
+			mergeCommand(),
+			workerCommand(),
 			proxyCommand(),
 
 			runsCommand(),

@@ -16,7 +16,7 @@ func resumeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "resume", Usage: "finish a run that was stopped or killed, paying for no answer twice", ArgsUsage: "[RUN]",
 		Flags: []cli.Flag{
-			jobsFlag(), formatFlag(),
+			jobsFlag(), batchesFlag(), formatFlag(),
 			&cli.BoolFlag{Name: "retry-errors", Usage: "repeat every failed fork, not just those that a provider left without an answer"},
 			&cli.Float64Flag{Name: "max-cost", Usage: "set limits.cost to `USD` for the whole run", DefaultText: "the run's"},
 			&cli.IntFlag{Name: "max-calls", Usage: "set limits.calls to `N` for the whole run", DefaultText: "the run's"},
@@ -45,7 +45,7 @@ func resume(c *cli.Context) error {
 	}
 	run, err := withProgress(c, earlier.Name, func(o harness.Options) (*runs.Run, error) {
 		settings.Jobs, settings.Progress = o.Jobs, o.Progress
-		return lab(c).Resume(c.Context, earlier, settings)
+		return resumeRun(c, earlier, settings)
 	})
 	if err != nil {
 		return err

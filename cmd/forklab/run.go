@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -20,7 +21,7 @@ func callsFlag() cli.Flag {
 func runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "run scenarios and print their reports", ArgsUsage: "PATH…",
-		Flags: append(append(planFlags(), spendingFlags()...), formatFlag(),
+		Flags: append(slices.Concat(planFlags(), spendingFlags(), fleetFlags()), batchesFlag(), shardFlag(), formatFlag(),
 			&cli.Float64Flag{Name: "min-pass", Usage: "exit 1 unless this `RATE` (0 to 1) of each variant's planned forks pass", DefaultText: "no gate"},
 		),
 		Action: func(c *cli.Context) error {
@@ -34,7 +35,7 @@ func runCommand() *cli.Command {
 			if c.Bool("dry-run") {
 				return dryRun(c, all)
 			}
-			done, err := runAll(c, all, func(s *scenarios.Scenario, o harness.Options) (*runs.Run, error) { return lab(c).Run(c.Context, s, o) })
+			done, err := runAll(c, all, func(s *scenarios.Scenario, o harness.Options) (*runs.Run, error) { return startRun(c, s, o) })
 			if err != nil {
 				return err
 			}

@@ -1,0 +1,45 @@
+package harness
+
+import (
+	"cmp"
+
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/scenarios"
+)
+
+// Prepare makes the folder of a run without starting a fork, for Resume or
+// another machine to carry out.
+func (l Lab) Prepare(s *scenarios.Scenario, options Options) (*runs.Run, error) {
+	j, err := newJob("run", s, options)
+	defer j.close()
+	if err != nil {
+		return nil, err
+	}
+	p, err := newPlan(s, j.options)
+	if err == nil {
+		err = checkPrices(p, j)
+	}
+	if err != nil {
+		return nil, err
+	}
+	writer, err := l.create(p, j)
+	if err != nil {
+		return nil, err
+	}
+	return writer.Leave(nil)
+}
+
+// Gather ends a prepared run with the results that fill writes, in place of any
+// that it had. Forks that are still missing count as stopped, for the given reason.
+func (l Lab) Gather(run *runs.Run, stopReason string, fill func(*runs.Writer) error) (*runs.Run, error) {
+	writer, err := run.Restart()
+	if err != nil {
+		return nil, err
+	}
+	err = fill(writer)
+	gathered, finishErr := writer.Finish(stopReason, l.judgeReproducibility)
+	if err = cmp.Or(err, finishErr); err != nil {
+		return nil, &BrokenError{run.ID, err}
+	}
+	return gathered, nil
+}

@@ -1,0 +1,109 @@
+package fleet
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"gocloud.dev/blob"
+	"gocloud.dev/blob/fileblob"
+	_ "gocloud.dev/blob/s3blob" // For s3:// URLs.
+)
+
+func openBucket(ctx context.Context, address string) (bucket *blob.Bucket, err error) {
+	u, err := url.Parse(address)
+	switch {
+	case err != nil || u.Scheme != "s3" && (u.Scheme != "file" || u.Host != ""):
+		return nil, fmt.Errorf("the bucket %q is neither s3://NAME nor file:///PATH; give one of those", address)
+	case u.Scheme == "file":
+		// A temporary file elsewhere could not be renamed onto a network drive.
+		bucket, err = fileblob.OpenBucket(u.Path, &fileblob.Options{CreateDir: true, NoTempDir: true, Metadata: fileblob.MetadataDontWrite})
+	default:
+		bucket, err = blob.OpenBucket(ctx, address)
+	}
+	if err == nil {
+		var exists bool
+		if exists, err = bucket.IsAccessible(ctx); err == nil && !exists {
+			err = errors.New("it does not exist")
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the bucket %s: %w; create it, and check the credentials", address, err)
+	}
+	return bucket, nil
+}
+
+// folder is the objects of a bucket under one prefix.
+type folder struct {
+	bucket *blob.Bucket
+	prefix string
+}
+
+func runFolder(bucket *blob.Bucket, run string) folder { return folder{bucket, "runs/" + run + "/"} }
+
+func (f folder) sub(name string) folder { return folder{f.bucket, f.prefix + name + "/"} }
+
+func (f folder) batch(number int) folder { return f.sub(fmt.Sprintf("batches/%07d", number)) }
+
+func (f folder) write(ctx context.Context, name string, data []byte) error {
+	return f.bucket.WriteAll(ctx, f.prefix+name, data, &blob.WriterOptions{ContentType: "application/octet-stream"})
+}
+
+func (f folder) read(ctx context.Context, name string) ([]byte, error) {
+	return f.bucket.ReadAll(ctx, f.prefix+name)
+}
+
+func (f folder) writeJSON(ctx context.Context, name string, value any) error {
+	data, err := encode(value)
+	if err != nil {
+		return err
+	}
+	return f.write(ctx, name, data)
+}
+
+func (f folder) readJSON(ctx context.Context, name string, value any) error {
+	data, err := f.read(ctx, name)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, value)
+}
+
+// encode leaves < and & alone: JSON inside a scenario or a case may reach a model as text.
+func encode(value any) ([]byte, error) {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return []byte(out.String()), err
+}
+
+// names lists the objects at any depth, but for those still being written to a file bucket.
+func (f folder) names(ctx context.Context) (names []string, err error) {
+	for list := f.bucket.List(&blob.ListOptions{Prefix: f.prefix}); ; {
+		object, err := list.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return names, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		if name := strings.TrimPrefix(object.Key, f.prefix); filepath.IsLocal(name) && !strings.HasSuffix(name, ".tmp") {
+			names = append(names, name)
+		}
+	}
+}
+
+func (f folder) readAll(ctx context.Context) (map[string][]byte, error) {
+	names, err := f.names(ctx)
+	files := map[string][]byte{}
+	for i := 0; i < len(names) && err == nil; i++ {
+		files[names[i]], err = f.read(ctx, names[i])
+	}
+	return files, err
+}

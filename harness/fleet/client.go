@@ -1,0 +1,220 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"gocloud.dev/gcerrors"
+
+	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/scenarios"
+)
+
+const (
+	// fleetFile, in a run's folder, says where the run was submitted.
+	fleetFile    = "fleet.json"
+	fleetVersion = 1
+
+	defaultWindow = 256
+	// limitedWindow is the default where models have rate limits, which the batches in flight divide.
+	limitedWindow = 4
+)
+
+// heartbeatTimeout is how long a worker may be silent before its batch goes to another.
+var heartbeatTimeout = 30 * time.Second
+
+// ErrLeft is returned when the client's context ends. The workers go on, and Resume joins them again.
+var ErrLeft = errors.New("left the run to its workers")
+
+// Options adjust how a run is spread.
+type Options struct {
+	harness.ResumeOptions
+	// Batches is the most batches in flight across the fleet.
+	Batches int
+}
+
+type fleetEntry struct {
+	Version int `json:"version"`
+	Fleet
+}
+
+// Run submits a scenario, waits for the workers, and returns an ordinary local run.
+func (f Fleet) Run(ctx context.Context, s *scenarios.Scenario, plan harness.Options, batches int) (*runs.Run, error) {
+	if plan.Reuse != nil || plan.Shard != (harness.Shard{}) {
+		return nil, errors.New("a run on a fleet can neither be a shard nor reuse another run; drop that flag, and use a recording for answers that you have")
+	}
+	c, err := f.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer c.close()
+	run, err := f.Lab.Prepare(s, plan)
+	if err != nil {
+		return nil, err
+	}
+	entry, _ := encode(fleetEntry{fleetVersion, f})
+	if err := os.WriteFile(filepath.Join(run.Dir, fleetFile), entry, 0o644); err != nil {
+		return nil, err
+	}
+	return f.carryOut(ctx, c, run, Options{harness.ResumeOptions{Progress: plan.Progress}, batches})
+}
+
+// Of returns the fleet that a run was submitted to, or nil for a local run.
+func Of(run *runs.Run) (*Fleet, error) {
+	data, err := run.ReadFile(fleetFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var entry fleetEntry
+	if err == nil {
+		err = json.Unmarshal(data, &entry)
+	}
+	if entry.Version > fleetVersion {
+		err = &runs.TooNewError{Path: filepath.Join(run.Dir, fleetFile), Version: entry.Version, Known: fleetVersion}
+	}
+	return &entry.Fleet, err
+}
+
+// Resume joins a run's workflow if that is still going, and else starts one for the batches that are left.
+func (f Fleet) Resume(ctx context.Context, run *runs.Run, options Options) (*runs.Run, error) {
+	c, err := f.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer c.close()
+	return f.carryOut(ctx, c, run, options)
+}
+
+func (f Fleet) carryOut(ctx context.Context, c *connection, run *runs.Run, options Options) (*runs.Run, error) {
+	from := runFolder(c.bucket, run.ID)
+	in, stopReason, err := f.await(ctx, c, from, run, options)
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("%w; `forklab resume %s` joins it again", ErrLeft, run.ID)
+	}
+	if err != nil {
+		return nil, &harness.BrokenError{Run: run.ID, Err: err}
+	}
+	return f.Lab.Gather(run, stopReason, func(w *runs.Writer) error {
+		for number := range in.Batches {
+			if err := download(ctx, from.batch(number), w, number == warmupBatch); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (f Fleet) await(ctx context.Context, c *connection, from folder, run *runs.Run, options Options) (in inputs, stopReason string, err error) {
+	if err = from.readJSON(ctx, inputsObject, &in); gcerrors.Code(err) == gcerrors.NotFound {
+		if run.Totals.Done > 0 {
+			return in, "", fmt.Errorf("the bucket %s no longer has the run; delete %s to finish it on this machine", f.Bucket, filepath.Join(run.Dir, fleetFile))
+		}
+		if err = uploadInputs(ctx, from, run); err == nil {
+			err = from.readJSON(ctx, inputsObject, &in)
+		}
+	}
+	if err != nil {
+		return in, "", err
+	}
+	s, err := newSchedule(run, options)
+	if err == nil {
+		err = s.survey(ctx, from, in.Batches)
+	}
+	if err != nil || len(s.Todo) == 0 {
+		return in, "", err
+	}
+	// If the workflow is still going, this returns it and starts nothing.
+	execution, err := c.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: "forklab-" + run.ID, TaskQueue: f.queue()}, workflowName, s)
+	if err != nil {
+		return in, "", err
+	}
+	f.note("the run %s is the workflow %s; Ctrl-C leaves it running", run.ID, execution.GetID())
+	stopReason, err = f.watch(ctx, c.temporal, execution.GetID(), run.Totals.Planned, options.Progress)
+	return in, stopReason, err
+}
+
+// newSchedule also notes raised caps in the run, for Gather to store.
+func newSchedule(run *runs.Run, options Options) (*schedule, error) {
+	s, err := scenarioOf(run.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	s.Limits.Cost, s.Limits.Calls = cmp.Or(options.MaxCost, s.Limits.Cost), cmp.Or(options.MaxCalls, s.Limits.Calls)
+	window := cmp.Or(options.Batches, defaultWindow)
+	if tightest := tightestRate(&s); tightest > 0 {
+		window = min(cmp.Or(options.Batches, limitedWindow), tightest)
+	}
+	run.Scenario, err = encode(s)
+	return &schedule{
+		Run: run.ID, Window: window, Heartbeat: heartbeatTimeout, RetryErrors: options.RetryErrors,
+		MaxCost: s.Limits.Cost, MaxCalls: s.Limits.Calls, Started: map[int]usage{},
+	}, err
+}
+
+// survey learns from the bucket what is done and what has been used. A batch
+// with failed forks runs again, as a local run's would on resuming.
+func (s *schedule) survey(ctx context.Context, run folder, batches int) error {
+	var warmup attempt
+	for number := range batches {
+		a, err := furthest(ctx, run.batch(number))
+		if err != nil {
+			return err
+		}
+		r := a.report(warmup)
+		if a.Bytes == 0 {
+			r = report{}
+		}
+		if s.Used = s.Used.plus(r.Used); number == warmupBatch {
+			warmup = a
+		}
+		if a.Done && a.Totals.Errored == 0 {
+			addTotals(&s.Totals, r.Totals)
+			continue
+		}
+		if r.Used != (usage{}) {
+			s.Started[number] = r.Used
+		}
+		if last := len(s.Todo) - 1; last >= 0 && s.Todo[last][1] == number {
+			s.Todo[last][1]++
+		} else {
+			s.Todo = append(s.Todo, [2]int{number, number + 1})
+		}
+	}
+	return nil
+}
+
+func download(ctx context.Context, batch folder, w *runs.Writer, isWarmup bool) error {
+	a, err := furthest(ctx, batch)
+	if err != nil || a.Bytes == 0 {
+		return err
+	}
+	data, err := a.journal(ctx, batch)
+	if err != nil {
+		return err
+	}
+	journal, err := runs.ParseJournal(batch.prefix, data)
+	if err != nil {
+		return err
+	}
+	files, err := batch.sub("files").readAll(ctx)
+	for name, data := range files {
+		err = cmp.Or(err, w.WriteFile(name, data))
+	}
+	if err = cmp.Or(err, w.Absorb(journal)); err != nil || !isWarmup {
+		return err
+	}
+	warmup, err := journal.Warmup()
+	if warmup == nil {
+		return err
+	}
+	return w.AppendFork(warmup)
+}

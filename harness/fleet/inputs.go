@@ -1,0 +1,223 @@
+package fleet
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/scenarios"
+)
+
+const (
+	inputsObject    = "inputs.json"
+	referenceObject = "reference"
+	casesObject     = "cases.json"
+
+	// A batch has about a 64th of the forks, within these bounds: small enough to
+	// spread a modest run, and large enough that scheduling costs little.
+	minBatchForks, maxBatchForks, aimedBatches = 16, 1000, 64
+)
+
+// inputs is what all batches of a run share.
+type inputs struct {
+	Manifest runs.Manifest `json:"manifest"`
+	// Reference is the file name of the recording, if the run has one.
+	Reference string `json:"reference,omitempty"`
+	// Batches counts the warm-up's too.
+	Batches int `json:"batches"`
+
+	folder folder
+	files  map[string][]byte
+}
+
+func scenarioOf(m runs.Manifest) (s scenarios.Scenario, err error) {
+	err = json.Unmarshal(m.Scenario, &s)
+	return s, err
+}
+
+// uploadInputs writes inputsObject last, so that it marks a whole upload.
+func uploadInputs(ctx context.Context, to folder, run *runs.Run) error {
+	batches, err := cutBatches(run)
+	if err != nil {
+		return err
+	}
+	for number, cases := range batches {
+		if err := to.batch(number).writeJSON(ctx, casesObject, cases); err != nil {
+			return err
+		}
+	}
+	files, err := run.Attachments()
+	if err != nil {
+		return err
+	}
+	delete(files, fleetFile)
+	for name, data := range files {
+		if err := to.sub("files").write(ctx, name, data); err != nil {
+			return err
+		}
+	}
+	in := inputs{Manifest: run.Manifest, Batches: len(batches)}
+	if run.Reference != "" {
+		data, err := os.ReadFile(run.Reference)
+		if err == nil {
+			in.Reference, err = filepath.Base(run.Reference), to.write(ctx, referenceObject, data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return to.writeJSON(ctx, inputsObject, in)
+}
+
+// cutBatches keeps together all variants and trials of a case, and all cases of a setup row.
+func cutBatches(run *runs.Run) ([][]runs.Case, error) {
+	s, err := scenarioOf(run.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	cases, err := run.Cases()
+	if err != nil {
+		return nil, err
+	}
+	var units [][]runs.Case
+	positions := map[string]int{}
+	for _, c := range cases {
+		unit := c.ID
+		if s.Setup != nil {
+			unit = s.Setup.RowOf(scenarios.Case{Row: string(c.Row)})
+		}
+		if _, known := positions[unit]; !known {
+			positions[unit], units = len(units), append(units, nil)
+		}
+		units[positions[unit]] = append(units[positions[unit]], c)
+	}
+	size := min(max(run.Totals.Planned/aimedBatches, minBatchForks), maxBatchForks)
+	batches := [][]runs.Case{warmupBatch: nil}
+	for _, unit := range units {
+		if last := len(batches) - 1; last == warmupBatch || len(batches[last])*len(run.Plan.Variants)*run.Plan.Trials >= size {
+			batches = append(batches, nil)
+		}
+		batches[len(batches)-1] = append(batches[len(batches)-1], unit...)
+	}
+	return batches, nil
+}
+
+func (b *batchWorker) fetchInputs(ctx context.Context, run string) (err error) {
+	if b.inputs != nil && b.inputs.Manifest.ID == run {
+		return nil
+	}
+	in := &inputs{folder: runFolder(b.bucket, run)}
+	if err := in.folder.readJSON(ctx, inputsObject, in); err != nil {
+		return fmt.Errorf("a worker cannot read the run from its bucket: %w; give the client and the workers the same --bucket", err)
+	}
+	if in.files, err = in.folder.sub("files").readAll(ctx); err != nil {
+		return err
+	}
+	b.inputs, in.Manifest.Reference = nil, ""
+	if in.Reference != "" {
+		in.Manifest.Reference = filepath.Join(b.scratch, referenceObject+filepath.Ext(in.Reference))
+		data, err := in.folder.read(ctx, referenceObject)
+		if err == nil {
+			err = os.WriteFile(in.Manifest.Reference, data, 0o600)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	b.inputs = in
+	return nil
+}
+
+// seed makes a batch an interrupted run, whose journal is that of its furthest
+// attempt or else of the warm-up. It also returns the warm-up's attempt.
+func (in *inputs) seed(ctx context.Context, store runs.Store, a assignment, dir string) (u *uploader, warmup attempt, err error) {
+	batch := in.folder.batch(a.Batch)
+	var cases []runs.Case
+	if err := batch.readJSON(ctx, casesObject, &cases); err != nil {
+		return nil, warmup, err
+	}
+	if a.Batch != warmupBatch {
+		if warmup, err = furthest(ctx, in.folder.batch(warmupBatch)); err != nil {
+			return nil, warmup, err
+		}
+	}
+	from := batch
+	earlier, err := furthest(ctx, batch)
+	if earlier.Bytes == 0 {
+		earlier, from = warmup, in.folder.batch(warmupBatch)
+	}
+	if err != nil {
+		return nil, warmup, err
+	}
+	journal, err := earlier.journal(ctx, from)
+	if err != nil {
+		return nil, warmup, err
+	}
+	m := in.Manifest
+	m.ScenarioDir, m.Plan.Filtered = dir, true
+	if m.Scenario, err = a.share(m, warmup.Used); err != nil {
+		return nil, warmup, err
+	}
+	writer, err := store.Create(m, cases, in.files)
+	if err != nil {
+		return nil, warmup, err
+	}
+	if a.CapsCost || a.CapsCalls {
+		err = writer.SetUsed(earlier.Used.Calls, earlier.Used.Cost)
+	}
+	// Resuming would cut a torn last line, perhaps after it had been uploaded.
+	run, leaveErr := writer.Leave(journal[:bytes.LastIndexByte(journal, '\n')+1])
+	if err = cmp.Or(err, leaveErr); err != nil {
+		return nil, warmup, err
+	}
+	return newUploader(batch, run, in.files, earlier.Used), warmup, nil
+}
+
+func allVariants(s *scenarios.Scenario) (all []scenarios.Variant) {
+	for ; s != nil; s = s.Warmup {
+		all = slices.Concat(all, s.Variants, []scenarios.Variant{s.Base})
+	}
+	return all
+}
+
+// share returns the scenario with the batch's part of the caps and the rate limits.
+func (a assignment) share(m runs.Manifest, warmup usage) (json.RawMessage, error) {
+	s, err := scenarioOf(m)
+	if err != nil {
+		return nil, err
+	}
+	s.Limits.Cost, s.Limits.Calls = nil, nil
+	if a.CapsCost {
+		s.Limits.Cost = new(warmup.Cost + a.Allowance.Cost)
+	}
+	if a.CapsCalls {
+		s.Limits.Calls = new(warmup.Calls + a.Allowance.Calls)
+	}
+	for _, v := range allVariants(&s) {
+		for _, model := range v.Models {
+			model.Concurrency, model.RPM, model.TPM = model.Concurrency/a.Shares, model.RPM/a.Shares, model.TPM/a.Shares
+		}
+	}
+	return encode(s)
+}
+
+// tightestRate is the smallest rate limit of any model, or zero. No more batches
+// than that may be in flight, or one's share would round down to no limit at all.
+func tightestRate(s *scenarios.Scenario) (tightest int) {
+	for _, v := range allVariants(s) {
+		for _, model := range v.Models {
+			for _, limit := range []int{model.Concurrency, model.RPM, model.TPM} {
+				if limit > 0 && (tightest == 0 || limit < tightest) {
+					tightest = limit
+				}
+			}
+		}
+	}
+	return tightest
+}

@@ -1,0 +1,183 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+	"gocloud.dev/blob"
+
+	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/build"
+	"github.com/forklab/forklab/runs"
+)
+
+// uploadEvery bounds what a killed worker has paid for in vain.
+const uploadEvery = time.Second
+
+// Work runs batches, one at a time with jobs forks in flight, until ctx ends. A
+// scenario's own programs run in dir. It fails if it is given a run of another build.
+func (f Fleet) Work(ctx context.Context, dir string, jobs int) error {
+	c, err := f.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	scratch, err := os.MkdirTemp("", "forklab-worker-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	b := &batchWorker{fleet: f, bucket: c.bucket, scratch: scratch, jobs: jobs}
+	if b.dir, err = filepath.Abs(dir); err != nil {
+		return err
+	}
+	b.working, b.quit = context.WithCancelCause(ctx)
+	defer b.quit(nil)
+	w := worker.New(c.temporal, f.queue(), worker.Options{
+		MaxConcurrentActivityExecutionSize: 1, MaxHeartbeatThrottleInterval: uploadEvery, WorkerStopTimeout: 30 * time.Second,
+		DisableEagerActivities: true, DeadlockDetectionTimeout: time.Minute, OnFatalError: b.quit,
+	})
+	w.RegisterWorkflowWithOptions(runWorkflow, workflow.RegisterOptions{Name: workflowName})
+	w.RegisterActivityWithOptions(b.run, activity.RegisterOptions{Name: activityName})
+	if err := w.Start(); err != nil {
+		return fmt.Errorf("cannot work for Temporal at %s: %w", f.Temporal, err)
+	}
+	f.note("waiting for batches on the queue %s", f.queue())
+	<-b.working.Done()
+	if w.Stop(); ctx.Err() != nil {
+		return nil
+	}
+	return context.Cause(b.working)
+}
+
+type batchWorker struct {
+	fleet        Fleet
+	bucket       *blob.Bucket
+	scratch, dir string
+	jobs         int
+	working      context.Context
+	quit         context.CancelCauseFunc
+	// inputs are those of the latest batch's run.
+	inputs *inputs
+}
+
+func (b *batchWorker) run(ctx context.Context, a assignment) (report, error) {
+	var progress atomic.Pointer[runs.Totals]
+	progress.Store(&runs.Totals{})
+	// Heartbeats have a clock of their own, so that a slow bucket does not pass for a dead worker.
+	defer every(uploadEvery/2, func() { activity.RecordHeartbeat(ctx, *progress.Load()) })()
+
+	if err := b.fetchInputs(ctx, a.Run); err != nil {
+		return report{}, err
+	}
+	if differences := build.Differences(b.inputs.Manifest.Identity); len(differences) > 0 {
+		err := fmt.Errorf("a worker of another build was refused by the run %s (%s); give it the client's binary, or another --queue", a.Run, strings.Join(differences, ", "))
+		b.quit(err)
+		return report{}, err
+	}
+	store := runs.Store{Dir: filepath.Join(b.scratch, "store")}
+	defer func() { _ = os.RemoveAll(store.Dir) }()
+	u, warmup, err := b.inputs.seed(ctx, store, a, b.dir)
+	if err != nil {
+		return report{}, err
+	}
+	run, err := b.resume(ctx, store, u, a, &progress)
+	if err != nil {
+		return report{}, err
+	}
+	if u.Totals, u.Done, u.StopReason = run.Totals, run.Status == runs.Done, run.StopReason; a.Batch == warmupBatch {
+		if u.StopReason, err = warmupFailure(run); err != nil {
+			return report{}, err
+		}
+		u.Done = u.StopReason == ""
+	}
+	// What was paid for is saved even if the batch has been taken away.
+	saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	if err := u.upload(saving); err != nil {
+		return report{}, err
+	}
+	if cmp.Or(ctx.Err(), b.working.Err()) != nil && !u.Done {
+		return report{}, errors.New("the worker left the batch")
+	}
+	b.fleet.note("run %s, batch %d: %d of %d forks done", a.Run, a.Batch, run.Totals.Done, run.Totals.Planned)
+	return u.report(warmup), nil
+}
+
+func (b *batchWorker) resume(ctx context.Context, store runs.Store, u *uploader, a assignment, progress *atomic.Pointer[runs.Totals]) (*runs.Run, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(b.working, cancel)()
+	// An upload that fails is made up for by the next, and the last one is checked.
+	defer every(uploadEvery, func() {
+		u.Totals = *progress.Load()
+		_ = u.upload(ctx)
+	})()
+	lab := harness.Lab{Store: store, Minds: b.fleet.Lab.Minds}
+	run := *u.run
+	return lab.Resume(ctx, &run, harness.ResumeOptions{Jobs: b.jobs, RetryErrors: a.RetryErrors, Progress: func(t runs.Totals) { progress.Store(&t) }})
+}
+
+func warmupFailure(run *runs.Run) (string, error) {
+	journal, err := run.Journal()
+	if err != nil {
+		return "", err
+	}
+	defer journal.Close()
+	warmup, err := journal.Warmup()
+	if err != nil || warmup == nil || warmup.Status == runs.Done {
+		return "", err
+	}
+	return "the warm-up did not finish: " + warmup.Error, nil
+}
+
+func (a attempt) report(warmup attempt) report {
+	r := report{Used: a.Used.minus(warmup.Used), Totals: a.Totals}
+	r.Totals.LiveCalls, r.Totals.Spent = a.Totals.LiveCalls-warmup.Totals.LiveCalls, a.Totals.Spent-warmup.Totals.Spent
+	if !a.Done {
+		r.StopReason, r.Capped = cmp.Or(a.StopReason, "a batch stopped"), strings.Contains(a.StopReason, "forklab resume --max-")
+	}
+	return r
+}
+
+// every calls action again and again until stop is called, which waits for it.
+func every(interval time.Duration, action func()) (stop func()) {
+	ticker, stopped := time.NewTicker(interval), make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-ticker.C:
+				action()
+			case stopped <- struct{}{}:
+				return
+			}
+		}
+	}()
+	return func() {
+		<-stopped
+		ticker.Stop()
+	}
+}
+
+// rootCause words an error without Temporal's wrappers.
+func rootCause(err error) string {
+	var failure *temporal.ApplicationError
+	switch {
+	case errors.As(err, &failure):
+		return failure.Message()
+	case temporal.IsCanceledError(err):
+		return "the workflow was cancelled"
+	}
+	return err.Error()
+}
