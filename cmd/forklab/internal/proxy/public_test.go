@@ -42,7 +42,11 @@ func passThrough(t *testing.T, name string, call gjson.Result) {
 		w.WriteHeader(status)
 		fmt.Fprint(w, body)
 	})
-	b.Models = ""
+	fails := status > http.StatusBadRequest || name == "groq-stream-error-event-1" || name == "openrouter-stream-error-1"
+	// Only a models file can turn retries off, and a 429 is otherwise retried for minutes.
+	if !fails {
+		b.Models = ""
+	}
 	for name, value := range map[string]string{"OPENAI_BASE_URL": b.URL, "ANTHROPIC_BASE_URL": b.URL, "OPENAI_API_KEY": "", "ANTHROPIC_API_KEY": ""} {
 		t.Setenv(name, value)
 	}
@@ -54,7 +58,7 @@ func passThrough(t *testing.T, name string, call gjson.Result) {
 	var got reply
 	program := func(c client) { got = c.post(path, request) }
 	s := b.run("auto", program)
-	if status > http.StatusBadRequest || name == "groq-stream-error-event-1" || name == "openrouter-stream-error-1" {
+	if fails {
 		b.expect(s, "live 0, recorded 0, missed 0, left 0, failed 1")
 		if !strings.HasPrefix(s.Failures[0], "backend_failed") || b.recorded() != "" || got.StatusCode == http.StatusOK && got.broken == nil {
 			t.Errorf("got %d, %q", got.StatusCode, s.Failures)
