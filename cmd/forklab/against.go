@@ -13,7 +13,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -61,9 +61,9 @@ func git(ctx context.Context, dir string, args ...string) ([]byte, error) {
 }
 
 // printAgainst prints how a run differs from a baseline, and returns where it is worse.
-func printAgainst(c *cli.Context, run *runs.Run, baseline reports.Baseline) (worse []reports.Regression, err error) {
-	err = output(c, func(out io.Writer, style reports.Style) (err error) {
-		worse, err = reports.Against(context.WithoutCancel(c.Context), out, run, baseline, style)
+func printAgainst(c *cli.Context, run *runs.Run, baseline present.Baseline) (worse []present.Regression, err error) {
+	err = output(c, func(out io.Writer, style present.Style) (err error) {
+		worse, err = present.Against(context.WithoutCancel(c.Context), out, run, baseline, style)
 		return err
 	})
 	return worse, err
@@ -83,17 +83,17 @@ func compareRuns(c *cli.Context, run *runs.Run) error {
 		return err
 	}
 	defer journal.Close()
-	_, err = printAgainst(c, run, reports.Baseline{Name: earlier.ID, Log: journal, Run: earlier})
+	_, err = printAgainst(c, run, present.Baseline{Name: earlier.ID, Log: journal, Run: earlier})
 	return err
 }
 
-func writeJUnit(c *cli.Context, checks []reports.Checked) error {
+func writeJUnit(c *cli.Context, checks []present.Checked) error {
 	path := c.String("junit")
 	if path == "" {
 		return nil
 	}
 	var data bytes.Buffer
-	if err := reports.JUnit(context.WithoutCancel(c.Context), &data, checks, c.StringSlice("allow")); err != nil {
+	if err := present.JUnit(context.WithoutCancel(c.Context), &data, checks, c.StringSlice("allow")); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {

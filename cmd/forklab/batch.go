@@ -11,8 +11,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/internal/terminal"
-	"github.com/forklab/forklab/reports"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -87,7 +87,7 @@ func printReport(c *cli.Context, run *runs.Run) error {
 	}
 	// An interrupted run still gets its report.
 	ctx := context.WithoutCancel(c.Context)
-	return output(c, func(out io.Writer, style reports.Style) error { return reports.Report(ctx, out, run, style) })
+	return output(c, func(out io.Writer, style present.Style) error { return present.Report(ctx, out, run, style) })
 }
 
 // completion gives exit code 3 unless every fork of every run finished.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/forklab/forklab/analysis"
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -64,7 +64,7 @@ func checkAll(c *cli.Context) error {
 			return err
 		}
 	}
-	checks := make([]reports.Checked, len(all))
+	checks := make([]present.Checked, len(all))
 	start := func(s *scenarios.Scenario, o harness.Options) (*runs.Run, error) {
 		return lab(c).Check(c.Context, s, withLive(c, o))
 	}
@@ -72,7 +72,7 @@ func checkAll(c *cli.Context) error {
 		if checks[i].Run = run; baselines == nil {
 			return printReport(c, run)
 		}
-		checks[i].Regressions, err = printAgainst(c, run, reports.Baseline{Name: c.String("against"), Log: baselines[i]})
+		checks[i].Regressions, err = printAgainst(c, run, present.Baseline{Name: c.String("against"), Log: baselines[i]})
 		return err
 	})
 	if err != nil {
@@ -81,7 +81,7 @@ func checkAll(c *cli.Context) error {
 	if err := writeJUnit(c, checks); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(checks, func(checked reports.Checked) bool { return len(checked.Regressions) > 0 }) {
+	if slices.ContainsFunc(checks, func(checked present.Checked) bool { return len(checked.Regressions) > 0 }) {
 		return gateFailed
 	}
 	return labelGate(c, done...)

@@ -4,7 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/internal/present"
 )
 
 func compareCommand() *cli.Command {
@@ -12,7 +12,7 @@ func compareCommand() *cli.Command {
 		Name: "compare", Usage: "say how two stored minds or snapshots differ", ArgsUsage: "A B", Flags: []cli.Flag{formatFlag(), outputFlag()},
 		Action: withArgs(2, 2, func(c *cli.Context, s harness.Stored) error {
 			comparison, err := s.Compare(c.Context, c.Args().Get(0), c.Args().Get(1))
-			return present(c, reports.Comparison, comparison, err)
+			return printResult(c, present.Comparison, comparison, err)
 		}),
 	}
 }

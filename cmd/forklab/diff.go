@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -29,7 +29,7 @@ func diffCommand() *cli.Command {
 			if b.Variant, b.Trial = c.Args().Get(c.NArg()/2), c.Int("other-trial"); c.NArg() == 2 {
 				a.Variant = c.Args().First()
 			}
-			return output(c, func(out io.Writer, style reports.Style) error { return reports.Diff(out, run, a, b, style) })
+			return output(c, func(out io.Writer, style present.Style) error { return present.Diff(out, run, a, b, style) })
 		},
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -39,17 +39,17 @@ func dryRun(c *cli.Context, all []*scenarios.Scenario) error {
 		if err != nil {
 			return err
 		}
-		plan := reports.DryRun{
+		plan := present.DryRun{
 			Scenario: estimate.Scenario, Variants: estimate.Variants, Cases: estimate.Cases, Trials: estimate.Trials,
 			Forks: estimate.Forks, CutShort: estimate.CutShort, MaxCost: s.Limits.Cost, MaxCalls: s.Limits.Calls,
 		}
 		for _, model := range estimate.Models {
-			plan.Models = append(plan.Models, reports.Forecast(model))
+			plan.Models = append(plan.Models, present.Forecast(model))
 		}
 		if i > 0 {
 			fmt.Println()
 		}
-		if err := output(c, func(out io.Writer, style reports.Style) error { return plan.Write(out, style) }); err != nil {
+		if err := output(c, func(out io.Writer, style present.Style) error { return plan.Write(out, style) }); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/internal/present"
 )
 
 func exportCommand() *cli.Command {
@@ -31,7 +31,7 @@ func exportCommand() *cli.Command {
 				name = "all-runs"
 			}
 			path := cmp.Or(c.String("output"), strings.TrimSuffix(name+"."+format, ".parquet"))
-			if err := reports.Export(c.Context, db, format, path); err != nil {
+			if err := present.Export(c.Context, db, format, path); err != nil {
 				return err
 			}
 			notef("wrote %s", path)

@@ -11,8 +11,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/internal/terminal"
-	"github.com/forklab/forklab/reports"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -84,8 +84,8 @@ func options(c *cli.Context) harness.Options {
 }
 
 // output lets produce write the command's result. A file is replaced only if it succeeds.
-func output(c *cli.Context, produce func(io.Writer, reports.Style) error) error {
-	style := reports.Style{Format: c.String("format"), By: c.String("by")}
+func output(c *cli.Context, produce func(io.Writer, present.Style) error) error {
+	style := present.Style{Format: c.String("format"), By: c.String("by")}
 	path := c.String("output")
 	if path == "" {
 		style.Color = terminal.HasColor(os.Stdout)

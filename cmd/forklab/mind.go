@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/runs/stored"
 )
@@ -51,12 +51,12 @@ func withArgs(least, most int, action func(*cli.Context, harness.Stored) error) 
 	}
 }
 
-// present prints a result, unless getting it failed.
-func present[T any](c *cli.Context, report func(io.Writer, T, reports.Style) error, result T, err error) error {
+// printResult prints a result, unless getting it failed.
+func printResult[T any](c *cli.Context, report func(io.Writer, T, present.Style) error, result T, err error) error {
 	if err != nil {
 		return err
 	}
-	return output(c, func(out io.Writer, style reports.Style) error { return report(out, result, style) })
+	return output(c, func(out io.Writer, style present.Style) error { return report(out, result, style) })
 }
 
 func mindFlags() []cli.Flag {
@@ -103,19 +103,19 @@ func createMind(c *cli.Context, s harness.Stored) error {
 
 func listMinds(c *cli.Context, s harness.Stored) error {
 	all, err := s.Minds(stored.Page{})
-	return present(c, reports.Minds, all.Items, err)
+	return printResult(c, present.Minds, all.Items, err)
 }
 
 func listAttempts(c *cli.Context, s harness.Stored) error {
 	all, err := s.Attempts(c.Args().First(), "", stored.Page{})
-	return present(c, reports.Attempts, all.Items, err)
+	return printResult(c, present.Attempts, all.Items, err)
 }
 
 func showStored(prefix string) cli.ActionFunc {
 	return withArgs(1, 1, func(c *cli.Context, s harness.Stored) error {
 		view, err := s.View(c.Context, prefix+c.Args().First())
 		view.Name = c.Args().First()
-		return present(c, reports.View, view, err)
+		return printResult(c, present.View, view, err)
 	})
 }
 
@@ -129,15 +129,15 @@ func mindHistory(c *cli.Context, s harness.Stored) error {
 		page.Offset = max(first.Total-last, 0)
 	}
 	history, err := s.History(c.Args().First(), page)
-	report := func(out io.Writer, commits []stored.Commit, style reports.Style) error {
-		return reports.History(out, commits, c.Bool("events"), style)
+	report := func(out io.Writer, commits []stored.Commit, style present.Style) error {
+		return present.History(out, commits, c.Bool("events"), style)
 	}
-	return present(c, report, history.Items, err)
+	return printResult(c, report, history.Items, err)
 }
 
 func replayMind(c *cli.Context, s harness.Stored) error {
 	replay, err := s.Replay(c.Context, c.Args().First(), c.String("from"), c.Bool("live"))
-	if err := present(c, reports.Replay, replay, err); err != nil {
+	if err := printResult(c, present.Replay, replay, err); err != nil {
 		return err
 	}
 	allowed := map[string]bool{runs.Exact: true, runs.NotRun: true}

@@ -10,7 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/runs/stored"
 )
 
@@ -26,11 +26,11 @@ func exportStored(prefix string) cli.ActionFunc {
 		if len(archive) > stored.MaxArchiveSize {
 			notef("warning: the archive is past the usual limit of 32 MiB; import it with --max-size %dMiB", len(archive)>>20+1)
 		}
-		return present(c, verbatim, archive, err)
+		return printResult(c, verbatim, archive, err)
 	})
 }
 
-func verbatim(out io.Writer, data []byte, _ reports.Style) error {
+func verbatim(out io.Writer, data []byte, _ present.Style) error {
 	_, err := out.Write(data)
 	return err
 }

@@ -34,5 +34,5 @@ func grant(c *cli.Context, s harness.Stored) error {
 		return err
 	}
 	file, err := s.Grant(c.Args().First(), request.JSON(), c.String("key"), c.Bool("wake"))
-	return present(c, verbatim, file, err)
+	return printResult(c, verbatim, file, err)
 }

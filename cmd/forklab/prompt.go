@@ -14,10 +14,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/internal/problem"
 	"github.com/forklab/forklab/internal/sqltext"
 	"github.com/forklab/forklab/internal/terminal"
-	"github.com/forklab/forklab/reports"
 )
 
 const promptHelp = `End SQL with a semicolon. The arrow keys recall earlier lines, and Ctrl-C stops a query.
@@ -115,7 +115,7 @@ func (p *prompt) take(ctx context.Context, line string) error {
 }
 
 func (p *prompt) query(ctx context.Context, sql string) error {
-	return reports.Query(ctx, os.Stdout, p.db, sql, reports.Style{Format: p.format})
+	return present.Query(ctx, os.Stdout, p.db, sql, present.Style{Format: p.format})
 }
 
 func (p *prompt) command(ctx context.Context, name string, args []string) error {

@@ -11,8 +11,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/internal/terminal"
-	"github.com/forklab/forklab/reports"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -43,8 +43,8 @@ func queryCommand() *cli.Command {
 			if !c.Args().Present() {
 				return runPrompt(c.Context, db, format)
 			}
-			return output(c, func(out io.Writer, _ reports.Style) error {
-				return reports.Query(c.Context, out, db, c.Args().First(), reports.Style{Format: format})
+			return output(c, func(out io.Writer, _ present.Style) error {
+				return present.Query(c.Context, out, db, c.Args().First(), present.Style{Format: format})
 			})
 		},
 	}

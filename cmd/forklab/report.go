@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -57,7 +57,7 @@ func fillTemplate(c *cli.Context, run *runs.Run) error {
 		return err
 	}
 	defer db.Close()
-	return output(c, func(out io.Writer, style reports.Style) error {
-		return reports.Template(c.Context, out, db, c.String("template"), style)
+	return output(c, func(out io.Writer, style present.Style) error {
+		return present.Template(c.Context, out, db, c.String("template"), style)
 	})
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -29,7 +29,7 @@ func runsCommand() *cli.Command {
 					break
 				}
 			}
-			return output(c, func(out io.Writer, style reports.Style) error { return reports.List(out, listed, style) })
+			return output(c, func(out io.Writer, style present.Style) error { return present.List(out, listed, style) })
 		},
 	}
 }

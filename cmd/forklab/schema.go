@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/scenarios"
 )
 
@@ -14,7 +14,7 @@ func schemaCommand() *cli.Command {
 		Name: "schema", Usage: "print the JSON Schema of scenarios, for editors",
 		Flags: []cli.Flag{outputFlag()},
 		Action: func(c *cli.Context) error {
-			return output(c, func(out io.Writer, _ reports.Style) error {
+			return output(c, func(out io.Writer, _ present.Style) error {
 				_, err := io.WriteString(out, scenarios.Schema())
 				return err
 			})

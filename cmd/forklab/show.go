@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -45,8 +45,8 @@ func showCommand() *cli.Command {
 				return err
 			}
 			id := runs.ForkID{Phase: c.String("phase"), Variant: c.String("variant"), Case: c.String("case"), Trial: c.Int("trial")}
-			detail := reports.Detail{Events: c.Bool("events"), Requests: c.Bool("requests")}
-			return output(c, func(out io.Writer, style reports.Style) error { return reports.Transcript(out, run, id, detail, style) })
+			detail := present.Detail{Events: c.Bool("events"), Requests: c.Bool("requests")}
+			return output(c, func(out io.Writer, style present.Style) error { return present.Transcript(out, run, id, detail, style) })
 		},
 	}
 }

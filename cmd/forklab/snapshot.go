@@ -7,7 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/runs/stored"
 )
 
@@ -65,7 +65,7 @@ func snapshotOfMindOrFork(c *cli.Context, s harness.Stored) (stored.Snapshot, er
 
 func listSnapshots(c *cli.Context, s harness.Stored) error {
 	all, err := s.Snapshots(c.Args().First(), stored.Page{})
-	return present(c, reports.Snapshots, all.Items, err)
+	return printResult(c, present.Snapshots, all.Items, err)
 }
 
 func forkSnapshot(c *cli.Context, s harness.Stored) error {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/causes"
-	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/internal/present"
 )
 
 func whyCommand() *cli.Command {
@@ -45,7 +45,7 @@ func whyCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			err = output(c, func(out io.Writer, style reports.Style) error { return reports.Why(out, finding, style) })
+			err = output(c, func(out io.Writer, style present.Style) error { return present.Why(out, finding, style) })
 			if err == nil && (finding.Conclusion == causes.Stopped || c.Err() != nil) {
 				return unfinished
 			}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -23,7 +23,7 @@ type cachedRun struct {
 	version string
 
 	mutex   sync.Mutex
-	view    *reports.Overview
+	view    *present.Overview
 	journal *runs.Log
 }
 

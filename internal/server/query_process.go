@@ -11,8 +11,8 @@ import (
 	"syscall"
 
 	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/internal/sqltext"
-	"github.com/forklab/forklab/reports"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/runs/stored"
 )
@@ -94,7 +94,7 @@ func (t queryTask) run(ctx context.Context) (result queryResult, err error) {
 		source = "SELECT COLUMNS(*)::VARCHAR " + source
 	}
 	var rows bytes.Buffer
-	if err := reports.Query(ctx, &rows, db, fmt.Sprintf("%s LIMIT %d OFFSET %d", source, t.Page.Limit+1, t.Page.Offset), reports.Style{Format: "json"}); err != nil {
+	if err := present.Query(ctx, &rows, db, fmt.Sprintf("%s LIMIT %d OFFSET %d", source, t.Page.Limit+1, t.Page.Offset), present.Style{Format: "json"}); err != nil {
 		return result, err
 	}
 	if rows.Len() > maxResultBytes {

@@ -7,18 +7,18 @@ import (
 	"slices"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/reports"
+	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/runs/stored"
 )
 
-func (s *Server) getReport(r *http.Request) (view *reports.Overview, err error) {
+func (s *Server) getReport(r *http.Request) (view *present.Overview, err error) {
 	run, err := s.openRun(r.PathValue("id"))
 	if err != nil {
 		return nil, err
 	}
 	if by := text(r, "by"); by != "" {
-		if view, err = reports.NewOverview(r.Context(), run, by); err != nil {
+		if view, err = present.NewOverview(r.Context(), run, by); err != nil {
 			return nil, refuse(http.StatusBadRequest, "%v", err)
 		}
 		return view, nil
@@ -27,7 +27,7 @@ func (s *Server) getReport(r *http.Request) (view *reports.Overview, err error) 
 		if view = cached.view; view != nil {
 			return nil
 		}
-		if view, err = reports.NewOverview(r.Context(), run, ""); err == nil {
+		if view, err = present.NewOverview(r.Context(), run, ""); err == nil {
 			cached.view = view
 		}
 		return err
@@ -41,14 +41,14 @@ func (s *Server) getReportFile(r *http.Request) (download, error) {
 		return download{}, err
 	}
 	var file bytes.Buffer
-	err = reports.Report(r.Context(), &file, run, reports.Style{Format: "html", By: text(r, "by")})
+	err = present.Report(r.Context(), &file, run, present.Style{Format: "html", By: text(r, "by")})
 	return download{run.ID + ".html", file.Bytes()}, err
 }
 
-func (s *Server) listCases(r *http.Request) (stored.Paged[reports.CaseRow], error) {
+func (s *Server) listCases(r *http.Request) (stored.Paged[present.CaseRow], error) {
 	view, err := s.getReport(r)
 	if err != nil {
-		return stored.Paged[reports.CaseRow]{}, err
+		return stored.Paged[present.CaseRow]{}, err
 	}
 	rows, err := view.Cases(text(r, "search"), text(r, "filter"))
 	if err != nil {
@@ -154,7 +154,7 @@ func (s *Server) exportExperiment(r *http.Request) (export experimentExport, _ e
 		return export, err
 	}
 	var report bytes.Buffer
-	if err := reports.Report(r.Context(), &report, run, reports.Style{Format: "json"}); err != nil {
+	if err := present.Report(r.Context(), &report, run, present.Style{Format: "json"}); err != nil {
 		return export, err
 	}
 	journal, err := run.Journal()

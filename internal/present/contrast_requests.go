@@ -1,0 +1,114 @@
+package present
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/runs"
+)
+
+// mostRequestsRead bounds how many forks' requests are compared for each variant.
+const mostRequestsRead = 200
+
+// requestChange is one edit, with the first request that shows it.
+type requestChange = canon.Difference
+
+// requestChanges lists each edit once, however many cases repeat it. It looks at
+// a fork's first changed request only: later ones also hold changed replies.
+func requestChanges(before, after analysis.Side) ([]requestChange, error) {
+	changes, seen, read := []requestChange{}, map[string]bool{}, map[string]int{}
+	ids := after.Log.Forks()
+	slices.SortFunc(ids, func(x, y runs.ForkID) int {
+		return cmp.Or(cmp.Compare(y.Phase, x.Phase), cmp.Compare(x.Trial, y.Trial), cmp.Compare(x.Case, y.Case), cmp.Compare(x.Variant, y.Variant))
+	})
+	for _, id := range ids {
+		earlier := id
+		if i := slices.Index(after.Variants, id.Variant); i >= 0 {
+			earlier.Variant = before.Variants[i]
+		} else if id.Phase != runs.Warmup {
+			continue
+		}
+		if read[id.Variant] >= mostRequestsRead {
+			continue
+		}
+		differences, err := firstChangedRequest(before.Log, after.Log, earlier, id)
+		if err != nil {
+			return nil, err
+		}
+		if differences != nil {
+			read[id.Variant]++
+		}
+		for _, difference := range differences {
+			if key := editKey(difference); !seen[key] {
+				seen[key], changes = true, append(changes, difference)
+			}
+		}
+	}
+	return changes, nil
+}
+
+func firstChangedRequest(before, after *runs.Log, earlier, later runs.ForkID) ([]canon.Difference, error) {
+	x, errX := before.Fork(earlier)
+	y, errY := after.Fork(later)
+	if x == nil || y == nil {
+		return nil, cmp.Or(errX, errY)
+	}
+	unanswered := func(c runs.Call) bool { return c.N == 0 }
+	x.Calls, y.Calls = slices.DeleteFunc(x.Calls, unanswered), slices.DeleteFunc(y.Calls, unanswered)
+	for i := range min(len(x.Calls), len(y.Calls)) {
+		if x.Calls[i].Hash == y.Calls[i].Hash {
+			continue
+		}
+		// The same request got another answer, so what follows is no edit.
+		if repliesDifferBefore(x, y, y.Calls[i]) {
+			return nil, nil
+		}
+		was, errX := before.Request(x.Calls[i].Hash)
+		now, errY := after.Request(y.Calls[i].Hash)
+		differences := canon.Diff(was.Body, now.Body)
+		if was.Model != now.Model {
+			differences = append(differences, canon.Difference{Path: "llm_roles." + y.Calls[i].Role, Was: was.Model, Now: now.Model})
+		}
+		return differences, cmp.Or(errX, errY)
+	}
+	return nil, nil
+}
+
+func repliesDifferBefore(x, y *runs.Fork, call runs.Call) bool {
+	for i := range min(len(x.Steps), len(y.Steps)) {
+		heard := y.Steps[i].Step < call.Step || y.Steps[i].Step == call.Step && call.Role == judgeRole
+		if heard && x.Steps[i].Reply != y.Steps[i].Reply {
+			return true
+		}
+	}
+	return false
+}
+
+// editKey is the same for one edit of a template, whatever each case filled in around it.
+func editKey(d canon.Difference) string {
+	surplus := map[string]int{}
+	for _, word := range token.FindAllString(d.Was, -1) {
+		surplus[word]--
+	}
+	for _, word := range token.FindAllString(d.Now, -1) {
+		surplus[word]++
+	}
+	var edited []string
+	for word, n := range surplus {
+		if n != 0 {
+			edited = append(edited, word)
+		}
+	}
+	slices.Sort(edited)
+	return canon.Digest(strings.Map(withoutDigit, d.Path), strings.Join(edited, "\x00"))
+}
+
+func withoutDigit(r rune) rune {
+	if r >= '0' && r <= '9' {
+		return -1
+	}
+	return r
+}

@@ -1,0 +1,70 @@
+package present
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/runs"
+)
+
+// maxMappedSteps is how many steps the divergence map has.
+const maxMappedSteps = 200
+
+// Overview is a run's report as the web pages need it. Many goroutines may use it.
+// Its JSON form follows those pages and may change; `report --format json` is stable.
+type Overview struct {
+	page  page
+	cases []CaseRow
+}
+
+type page struct {
+	*summary
+	Started time.Time `json:"started"`
+	Plan    runs.Plan `json:"plan"`
+	// Text has parts of the text report: the finding, the replay labels and further sections.
+	Text            map[string][]pageBlock `json:"text"`
+	StepDifferences []map[string]any       `json:"step_differences"`
+	MappedSteps     int                    `json:"mapped_steps"`
+	// Tags counts the cases that each filter keeps.
+	Tags       map[string]int `json:"tags"`
+	Provenance provenance     `json:"provenance"`
+}
+
+type provenance struct {
+	Command    string            `json:"command"`
+	Path       string            `json:"path"`
+	Calls      string            `json:"calls"`
+	Definition string            `json:"definition"`
+	Identity   map[string]string `json:"identity"`
+	Checksums  map[string]string `json:"checksums"`
+	Scenario   json.RawMessage   `json:"scenario"`
+	Served     []map[string]any  `json:"served"`
+}
+
+// NewOverview computes a run's report, with its scores split by a column if by names one.
+func NewOverview(ctx context.Context, run *runs.Run, by string) (*Overview, error) {
+	db, err := analysis.Open(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	s, err := summarise(ctx, db, run, Style{Format: "json", By: by})
+	if err != nil {
+		return nil, err
+	}
+	q := &querier{ctx: ctx, db: db}
+	v := &Overview{page: page{summary: s, Started: run.Started, Plan: run.Plan, Text: s.pageText(by), MappedSteps: maxMappedSteps, Tags: map[string]int{}}}
+	// One step more than is shown tells the page that some were left out.
+	v.page.StepDifferences = load[map[string]any](q, true,
+		"SELECT * EXCLUDE (run) FROM step_differences QUALIFY dense_rank() OVER (ORDER BY step) <= ?", maxMappedSteps+1)
+	v.page.Provenance = provenance{
+		Command: run.Command, Path: run.Path, Calls: run.Calls, Definition: run.Definition, Identity: run.Identity, Checksums: run.Checksums, Scenario: run.Scenario,
+		Served: load[map[string]any](q, true, "SELECT model, served, count(*) AS calls FROM calls WHERE served IS NOT NULL GROUP BY ALL ORDER BY ALL"),
+	}
+	return v, v.loadCases(q, run)
+}
+
+// MarshalJSON gives all but the cases.
+func (v *Overview) MarshalJSON() ([]byte, error) { return json.Marshal(v.page) }

@@ -1,0 +1,87 @@
+package present
+
+import "github.com/tidwall/gjson"
+
+// protocolReport has the figures behind a research protocol's section.
+type protocolReport struct {
+	Kind        string          `json:"kind"`
+	Means       []meanRow       `json:"measure_means"`
+	Overlap     []overlapRow    `json:"overlap"`
+	Ranges      []rangeRow      `json:"ranges"`
+	Share       []shareRow      `json:"architecture_share"`
+	Downstream  []downstreamRow `json:"downstream"`
+	Differences []differenceRow `json:"state_differences"`
+	Conflicts   []conflictRow   `json:"conflicts"`
+
+	variants []string
+}
+
+type meanRow struct {
+	Variant string  `json:"variant"`
+	Name    string  `json:"name"`
+	Mean    float64 `json:"mean"`
+}
+
+type rangeRow struct {
+	Name   string  `json:"name"`
+	Lo     float64 `json:"lo"`
+	Hi     float64 `json:"hi"`
+	Stable *bool   `json:"stable"`
+}
+
+type shareRow struct {
+	Share    *float64 `json:"share"`
+	Stable   int      `json:"stable"`
+	Measures int      `json:"measures"`
+}
+
+type downstreamRow struct {
+	Variant   string  `json:"variant"`
+	Stimulus  string  `json:"stimulus_id"`
+	Component string  `json:"component"`
+	Events    float64 `json:"events"`
+}
+
+type differenceRow struct {
+	Variant string `json:"variant"`
+	Kind    string `json:"kind"`
+	Text    string `json:"text"`
+	Change  string `json:"change"`
+	Forks   int    `json:"forks"`
+}
+
+type conflictRow struct {
+	Variant string `json:"variant"`
+	Outcome string `json:"outcome"`
+	Forks   int    `json:"forks"`
+}
+
+const (
+	protocolOverlapQuery = `
+FROM (SELECT a, b, kind, jaccard, score_gap FROM overlap WHERE kind IN ('belief', 'want', 'intention', 'plan')
+    UNION ALL SELECT a, b, 'attention', jaccard, NULL FROM attention_overlap)
+WHERE a = ? ORDER BY b, kind`
+	conflictsQuery = `
+SELECT variant, summary AS outcome, count(DISTINCT (case_id, trial)) AS forks
+FROM events JOIN variants USING (run, variant) WHERE type = 'want_conflict' AND phase = 'main'
+GROUP BY variant, position, summary ORDER BY position, min(step), summary`
+)
+
+func (s *summary) loadProtocol(q *querier) {
+	kind := gjson.GetBytes(s.run.Scenario, "protocol").Str
+	if kind == "" {
+		return
+	}
+	p := &protocolReport{Kind: kind}
+	for _, v := range s.run.Plan.Variants {
+		p.variants = append(p.variants, v.Name)
+	}
+	p.Means = load[meanRow](q, true, "FROM measure_means")
+	p.Overlap = load[overlapRow](q, true, protocolOverlapQuery, p.variants[0])
+	p.Ranges = load[rangeRow](q, kind == "model_comparison", "FROM ranges")
+	p.Share = load[shareRow](q, kind == "model_comparison", "FROM architecture_share")
+	p.Downstream = load[downstreamRow](q, kind == "global_workspace" || kind == "counterfactual", "FROM downstream")
+	p.Differences = load[differenceRow](q, kind == "counterfactual", "FROM state_differences WHERE kind IN ('belief', 'goal', 'want', 'intention', 'plan')")
+	p.Conflicts = load[conflictRow](q, kind == "conflict", conflictsQuery)
+	s.Protocol = p
+}

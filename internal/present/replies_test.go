@@ -1,0 +1,27 @@
+package present
+
+import (
+	"testing"
+
+	"github.com/forklab/forklab/runs"
+)
+
+func TestRepliesThatAreMissingAreCountedApart(t *testing.T) {
+	s := &summary{
+		Usage:  []usageRow{{Variant: "a", Phase: runs.Main, Truncated: 1, Empty: 2, Refused: 3}, {Variant: "b", Phase: runs.Main}, {Variant: "c", Phase: runs.Main}},
+		Silent: []silentRow{{Variant: "a", Empty: 2}, {Variant: "b", Empty: 4, Unsettled: 1}},
+	}
+	var d document
+	s.describeReplies(&d)
+	const want = "! The mind did not settle within its limit: b (1 step).\n" +
+		"! Incomplete replies: a (1 truncated, 2 empty, 3 refused), b (0 truncated, 4 empty, 0 refused).\n"
+	if got := plainText(d, false); got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestRoundingLeavesAnIntervalOpen(t *testing.T) {
+	if got := interval(new(0.99996), new(1.0)) + " " + interval(new(0.0), new(0.00004)); got != "99.9–100.0% 0.0–0.1%" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -1,0 +1,130 @@
+package present
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/runs"
+)
+
+// Report writes a run's report. For a check or a replay, that is its labels.
+func Report(ctx context.Context, out io.Writer, run *runs.Run, style Style) error {
+	if style.Format == "html" {
+		return writeHTML(ctx, out, run, style)
+	}
+	s, err := summaryOf(ctx, run, style)
+	if err != nil {
+		return err
+	}
+	return write(out, style, s, s.document(style))
+}
+
+func summaryOf(ctx context.Context, run *runs.Run, style Style) (*summary, error) {
+	db, err := analysis.Open(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	return summarise(ctx, db, run, style)
+}
+
+func (s *summary) document(style Style) (d document) {
+	if s.isLabelled() {
+		s.describeLabels(&d)
+	} else {
+		s.describeResults(&d)
+	}
+	if n := s.Totals.MaskedMatches; n > 0 {
+		d.sayf("%s matched under a mask.", plural(n, "call"))
+	}
+	s.describeSlices(&d, style.By)
+	return d
+}
+
+func (s *summary) describeResults(d *document) {
+	plan := s.run.Plan
+	d.add(heading(fmt.Sprintf("%s: %s × %s × %s", s.Scenario, plural(len(plan.Variants), "variant"), plural(plan.Cases, "case"), plural(plan.Trials, "trial"))))
+	if shard := plan.Shard; shard != nil {
+		d.warnf("This is shard %d/%d alone. `forklab merge` joins %s with the others.", shard.Index, shard.Count, s.run.Dir)
+	}
+	if s.Hypothesis != "" {
+		d.sayf("Hypothesis: %s", s.Hypothesis)
+	}
+	s.describeScores(d)
+	s.describeFailures(d)
+	s.describeReplies(d)
+	s.describeVerdicts(d)
+	s.describeSettings(d)
+	s.describeProtocol(d)
+	next := s.describePartings(d)
+	if s.run.Calls == "recorded" {
+		s.describeMismatches(d)
+	}
+	d.add(heading("Run " + s.Run))
+	s.describeRun(d)
+	d.add(command(cmp.Or(s.mendCommand(), next, s.lookCommand())))
+}
+
+func (s *summary) isImported() bool { return s.run.Command == "import" }
+
+func (s *summary) describeRun(d *document) {
+	if s.isImported() {
+		d.sayf("Imported from %s.", s.run.Path)
+		return
+	}
+	parts := []string{plural(s.Totals.LiveCalls, "live call")}
+	if s.Totals.Spent > 0 {
+		parts[0] += ", at least " + dollars(&s.Totals.Spent) + " spent"
+		if !slices.ContainsFunc(s.Usage, func(u usageRow) bool { return u.Spent == nil }) {
+			parts[0] = strings.Replace(parts[0], "at least ", "", 1)
+		}
+	}
+	if s.Reproducibility != "" {
+		parts = append(parts, s.Reproducibility)
+	}
+	if len(s.Labels) > 0 {
+		parts = append(parts, "steps against the recording: "+s.labelCounts())
+	}
+	d.sayf("%s.", strings.Join(parts, "; "))
+	s.describeAgreement(d)
+}
+
+func (s *summary) describeFailures(d *document) {
+	if s.Status != runs.Done && !s.stoppedByMiss() {
+		d.warnf("The run is %s, so these results are partial: %d of %s finished.", s.Status, s.Totals.Done, plural(s.Totals.Planned, "fork"))
+	}
+	for _, failure := range s.Failures {
+		verb := map[string]string{runs.Error: "failed", runs.Stopped: "stopped"}[failure.Status]
+		d.warnf("%s %s: %s", plural(failure.Forks, "fork"), verb, shorten(failure.Error, 600))
+	}
+}
+
+// stoppedByMiss is true of a replay that its labels explain, and that resuming would not take further.
+func (s *summary) stoppedByMiss() bool {
+	return s.isLabelled() && s.Status == runs.Stopped && s.run.StopReason == "" && len(s.Mismatches) > 0
+}
+
+// mendCommand finishes what a run left undone.
+func (s *summary) mendCommand() string {
+	switch {
+	case s.isImported() || s.Status == runs.Running || s.Status == runs.Stopped && s.run.StopReason == "" && len(s.Mismatches) > 0:
+		return ""
+	case s.Status != runs.Done:
+		return "forklab resume " + s.Run
+	case s.Totals.Errored > 0 && !s.isLabelled():
+		return "forklab resume " + s.Run + " --retry-errors"
+	}
+	return ""
+}
+
+func (s *summary) lookCommand() string {
+	if s.isImported() {
+		return "forklab query 'FROM pass_k' --run " + s.Run
+	}
+	return "forklab show --run " + s.Run
+}
