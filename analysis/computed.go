@@ -13,11 +13,15 @@ import (
 // maxForAllPairs is the most variants of which every pair is compared.
 const maxForAllPairs = 64
 
-func (db *DB) pairsOf(run *runs.Run) (pairs []divergence.Pair) {
-	if db.chosen != nil {
-		return db.chosen
-	}
+func pairsOf(run *runs.Run) (pairs []divergence.Pair) {
 	n := len(run.Plan.Variants)
+	// A contrast has one run's variants and then their counterparts in another.
+	if run.Command == "contrast" {
+		for a := range n / 2 {
+			pairs = append(pairs, divergence.Pair{A: a, B: n/2 + a})
+		}
+		return pairs
+	}
 	for a := 0; a < n && (a == 0 || n <= maxForAllPairs); a++ {
 		for b := a + 1; b < n; b++ {
 			pairs = append(pairs, divergence.Pair{A: a, B: b})
@@ -98,7 +102,7 @@ func positive(n int) any {
 func (db *DB) pairRows() *computed {
 	c := newComputed().with(duckdb.TYPE_BIGINT, "a_position", "b_position")
 	for _, run := range db.runs {
-		for _, pair := range db.pairsOf(run) {
+		for _, pair := range pairsOf(run) {
 			c.add(run, pair, pair.A+1, pair.B+1)
 		}
 	}
@@ -107,7 +111,7 @@ func (db *DB) pairRows() *computed {
 
 func (db *DB) measure() error {
 	for i := len(db.measured); i < len(db.runs); i++ {
-		result, err := divergence.Measure(db.runs[i], db.results[i], db.pairsOf(db.runs[i]))
+		result, err := divergence.Measure(db.runs[i], db.results[i], pairsOf(db.runs[i]))
 		if err != nil {
 			return err
 		}

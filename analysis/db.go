@@ -28,12 +28,8 @@ type DB struct {
 	spill   string
 	// defined has the tables and views that a query has needed so far.
 	defined map[string]bool
-	// chosen, if set, are the only pairs of variants to compare.
-	chosen []divergence.Pair
 	// measured is what the divergence views draw on, for each run.
 	measured []*divergence.Result
-	// scratch holds the run that Contrast made.
-	scratch string
 }
 
 // Open makes the tables and views of the given runs available to SQL.
@@ -89,7 +85,6 @@ func (db *DB) Close() {
 		results.Close()
 	}
 	_ = os.RemoveAll(db.spill)
-	_ = os.RemoveAll(db.scratch)
 }
 
 // Query runs SQL, with args for its ? placeholders. Close the rows before the next query.

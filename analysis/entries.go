@@ -10,7 +10,7 @@ import (
 // Entry is a table or a view that SQL can name.
 type Entry struct {
 	Name string `json:"name"`
-	// Kind is table or view, or in the server's list measure, for a name in the table `measures`.
+	// Kind is table or view.
 	Kind string `json:"kind"`
 	// Definition says in words what a view holds, and SQL is how it is computed.
 	Definition string `json:"definition,omitempty"`

@@ -5,13 +5,13 @@ import (
 	"testing"
 
 	"github.com/forklab/forklab/analysis"
-	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/results"
 	"github.com/forklab/forklab/internal/testenv"
 	"github.com/forklab/forklab/runs"
 )
 
 func TestTauBenchGivesItsPublishedPassK(t *testing.T) {
-	run, err := harness.Lab{Store: runs.Store{Dir: t.TempDir()}}.ImportResults([]string{testenv.Data(t, "tau-bench/gpt-4o-airline.json")}, harness.ImportOptions{})
+	run, err := results.Import(runs.Store{Dir: t.TempDir()}, []string{testenv.Data(t, "tau-bench/gpt-4o-airline.json")}, "", "")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/forklab/forklab/analysis/internal/divergence"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -22,8 +21,8 @@ type detection struct {
 func simulate(t *testing.T, a, b [2]float64) []detection {
 	const studies = 400
 	random := rand.New(rand.NewPCG(2, 0))
-	s := study{cases: 20, trials: 5, fork: func(v, _, _ int) *runs.Fork {
-		chances, draw, answer := [][2]float64{a, b}[v%2], random.Float64(), "blue"
+	s := study{command: "contrast", cases: 20, trials: 5, fork: func(v, _, _ int) *runs.Fork {
+		chances, draw, answer := [][2]float64{a, b}[v/studies], random.Float64(), "blue"
 		if draw < chances[0] {
 			answer = "red"
 		} else if draw < chances[0]+chances[1] {
@@ -33,12 +32,10 @@ func simulate(t *testing.T, a, b [2]float64) []detection {
 		f.Expectations, f.State, f.Steps[0].Events = nil, nil, nil
 		return f
 	}}
-	var pairs []divergence.Pair
-	for i := range studies {
-		s.variants, pairs = append(s.variants, fmt.Sprint("a", i), fmt.Sprint("b", i)), append(pairs, divergence.Pair{A: 2 * i, B: 2*i + 1})
+	for i := range 2 * studies {
+		s.variants = append(s.variants, fmt.Sprint("v", i))
 	}
 	db := s.open(t)
-	db.chosen = pairs
 	found, err := Select[detection](t.Context(), db, `
 		SELECT 'comparisons' AS test, avg((p <= 0.05)::INT) AS share, 0 AS excess FROM comparisons HAVING count(p) = 400
 		UNION ALL SELECT 'divergence', avg((p <= 0.05)::INT), avg(excess) FROM divergence WHERE facet = 'text' HAVING count(p) = 400

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"testing"
@@ -16,6 +17,7 @@ type study struct {
 	cases, trials int
 	cluster       func(c int) string
 	scoreBy       string
+	command       string
 	metrics       []string
 	// fork returns nil for one that never started.
 	fork func(variant, c, trial int) *runs.Fork
@@ -23,7 +25,7 @@ type study struct {
 
 func (s study) run(t testing.TB) *runs.Run {
 	t.Helper()
-	m := runs.Manifest{Command: "run", Name: "study", Plan: runs.Plan{Trials: s.trials, ScoreBy: s.scoreBy, Metrics: s.metrics}}
+	m := runs.Manifest{Command: cmp.Or(s.command, "run"), Name: "study", Plan: runs.Plan{Trials: s.trials, ScoreBy: s.scoreBy, Metrics: s.metrics}}
 	for _, name := range s.variants {
 		m.Plan.Variants = append(m.Plan.Variants, runs.Variant{Name: name})
 	}

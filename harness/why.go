@@ -22,34 +22,10 @@ const (
 	mostCasesProbed = 20
 )
 
-type (
-	// Finding is the answer to a Question.
-	Finding = causes.Finding
-	// Budget is the most that answering may take.
-	Budget = causes.Budget
-)
-
-// Question asks what decides whether one case passes. Every field may be left out.
-type Question struct {
-	// Variant is by default the first that is not Against.
-	Variant string
-	// Case is by default the first that fails, or with Against the first whose outcomes differ.
-	Case string
-	// Against names a variant. The search is then among the settings that differ from it, not among stimuli.
-	Against string
-	Calls   Calls
-	Jobs    int
-	// Trials decide each candidate by majority, and FreshTrials confirm what is found.
-	Trials, FreshTrials     int
-	MaxCandidates, MaxCalls int
-	// Announce is called before anything runs.
-	Announce func(Budget)
-}
-
-// inquiry is one Question being answered.
+// inquiry is one question being answered.
 type inquiry struct {
 	*prober
-	finding *Finding
+	finding *causes.Finding
 	variant scenarios.Variant
 	// against is nil in a search among stimuli.
 	against *scenarios.Variant
@@ -59,8 +35,9 @@ type inquiry struct {
 
 // Why searches by intervention for minimal sets of stimuli, or of settings,
 // that flip a case's outcome. It stores one run, with the variant beside each set.
-func (l Lab) Why(ctx context.Context, s *scenarios.Scenario, q Question) (*Finding, error) {
-	in := &inquiry{finding: &Finding{Scenario: s.Name, Against: q.Against, Causes: []causes.Cause{}, Rejected: []causes.Cause{}}}
+// It serves `forklab why`, whose JSON is the way to use it from another program.
+func (l Lab) Why(ctx context.Context, s *scenarios.Scenario, q causes.Question) (*causes.Finding, error) {
+	in := &inquiry{finding: &causes.Finding{Scenario: s.Name, Against: q.Against, Causes: []causes.Cause{}, Rejected: []causes.Cause{}}}
 	err := in.chooseVariants(s, q)
 	if err != nil {
 		return nil, err
@@ -88,7 +65,7 @@ func (l Lab) Why(ctx context.Context, s *scenarios.Scenario, q Question) (*Findi
 	return in.finding, err
 }
 
-func (in *inquiry) chooseVariants(s *scenarios.Scenario, q Question) error {
+func (in *inquiry) chooseVariants(s *scenarios.Scenario, q causes.Question) error {
 	var names []string
 	for _, v := range s.Variants {
 		names = append(names, v.Name)
@@ -137,7 +114,7 @@ func (in *inquiry) suspects(id string) ([]scenarios.Case, error) {
 	return rows[:min(len(rows), mostCasesProbed)], nil
 }
 
-func (in *inquiry) setBudget(q Question, rows []scenarios.Case) error {
+func (in *inquiry) setBudget(q causes.Question, rows []scenarios.Case) error {
 	b, perFork := &in.finding.Budget, 0
 	for _, row := range rows {
 		factors, err := in.factors(row)
@@ -157,7 +134,7 @@ func (in *inquiry) setBudget(q Question, rows []scenarios.Case) error {
 	if limit := in.scenario.Limits.Calls; limit != nil {
 		b.LiveCalls = min(b.LiveCalls, *limit)
 	}
-	if q.Calls == Recorded {
+	if in.options.Calls == Recorded {
 		b.LiveCalls = 0
 	}
 	in.maxCalls = b.LiveCalls

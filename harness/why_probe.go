@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 
+	"github.com/forklab/forklab/internal/causes"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
@@ -32,9 +33,9 @@ type prober struct {
 	spent               float64
 }
 
-func newProber(l Lab, s *scenarios.Scenario, q Question, variant string) (*prober, error) {
-	p := &prober{lab: l, scratch: l, scenario: s, options: Options{Calls: cmp.Or(q.Calls, Auto), Jobs: q.Jobs}, trials: cmp.Or(q.Trials, min(s.Trials, mostSearchTrials))}
-	if q.Calls != Live {
+func newProber(l Lab, s *scenarios.Scenario, q causes.Question, variant string) (*prober, error) {
+	p := &prober{lab: l, scratch: l, scenario: s, options: Options{Calls: cmp.Or(Calls(q.Calls), Auto), Jobs: q.Jobs}, trials: cmp.Or(q.Trials, min(s.Trials, mostSearchTrials))}
+	if p.options.Calls != Live {
 		j := &job{}
 		if err := j.useRecording(s, false); err != nil {
 			return nil, err

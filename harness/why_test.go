@@ -11,12 +11,13 @@ import (
 	"testing"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/causes"
 	"github.com/forklab/forklab/internal/mockmodel"
 	"github.com/forklab/forklab/runs"
 )
 
 // askWhy explains a script of notes and one question, which the model gets right if isRight says so of its request.
-func askWhy(t *testing.T, notes int, extra string, q harness.Question, isRight func(request string) bool) (*harness.Finding, *mockmodel.Server) {
+func askWhy(t *testing.T, notes int, extra string, q causes.Question, isRight func(request string) bool) (*causes.Finding, *mockmodel.Server) {
 	t.Helper()
 	server := mockmodel.Say(func(r mockmodel.Request) string { return fmt.Sprint(isRight(r.Body.Raw)) })
 	t.Cleanup(server.Close)
@@ -34,7 +35,7 @@ func askWhy(t *testing.T, notes int, extra string, q harness.Question, isRight f
 		t.Fatal(err)
 	}
 	announced := false
-	q.Announce = func(harness.Budget) { announced = len(server.Requests()) == 0 }
+	q.Announce = func(causes.Budget) { announced = len(server.Requests()) == 0 }
 	finding, err := lab.Why(t.Context(), s, q)
 	if err != nil {
 		t.Fatal(err)
@@ -49,7 +50,7 @@ func hasNote(request string, n int) bool {
 	return strings.Contains(request, fmt.Sprintf("(note %d)", n))
 }
 
-func wantCauses(t *testing.T, f *harness.Finding, conclusion string, names ...string) {
+func wantCauses(t *testing.T, f *causes.Finding, conclusion string, names ...string) {
 	t.Helper()
 	var got []string
 	for _, cause := range f.Causes {
@@ -61,7 +62,7 @@ func wantCauses(t *testing.T, f *harness.Finding, conclusion string, names ...st
 }
 
 func TestWhyFindsAMisleadingStimulusAmong64(t *testing.T) {
-	f, server := askWhy(t, 64, "", harness.Question{}, func(r string) bool { return hasNote(r, 50) && !hasNote(r, 41) })
+	f, server := askWhy(t, 64, "", causes.Question{}, func(r string) bool { return hasNote(r, 50) && !hasNote(r, 41) })
 	wantCauses(t, f, "confirmed", "1:n41")
 	scripts := map[string]bool{}
 	for _, r := range server.Requests() {
@@ -77,7 +78,7 @@ func TestWhyFindsAMisleadingStimulusAmong64(t *testing.T) {
 }
 
 func TestWhyFindsACauseThatTakesTwoStimuli(t *testing.T) {
-	f, _ := askWhy(t, 16, "", harness.Question{}, func(r string) bool { return !hasNote(r, 3) && !hasNote(r, 12) })
+	f, _ := askWhy(t, 16, "", causes.Question{}, func(r string) bool { return !hasNote(r, 3) && !hasNote(r, 12) })
 	wantCauses(t, f, "confirmed", "1:n3", "1:n12")
 }
 
@@ -85,25 +86,25 @@ func TestWhyFindsTheSettingThatMatters(t *testing.T) {
 	variants := `variants:
   old: {config: {window: 9}}
   new: {config: {system: Be kind.}, omit: [n0, n1], models: {m: {params: {temperature: 1, top_p: 0.5}}}}`
-	f, _ := askWhy(t, 2, variants, harness.Question{Against: "old"}, func(r string) bool { return !strings.Contains(r, "temperature") && hasNote(r, 1) })
+	f, _ := askWhy(t, 2, variants, causes.Question{Against: "old"}, func(r string) bool { return !strings.Contains(r, "temperature") && hasNote(r, 1) })
 	wantCauses(t, f, "confirmed", "1:models.m.params.temperature", "1:omit.n1")
 }
 
 func TestWhySaysWhenItHasNoAnswer(t *testing.T) {
-	f, _ := askWhy(t, 3, "", harness.Question{}, func(string) bool { return false })
+	f, _ := askWhy(t, 3, "", causes.Question{}, func(string) bool { return false })
 	wantCauses(t, f, "nothing_flips")
 
 	var mutex sync.Mutex
 	coin := rand.New(rand.NewPCG(1, 2))
-	f, _ = askWhy(t, 4, "", harness.Question{Jobs: 1}, func(string) bool {
+	f, _ = askWhy(t, 4, "", causes.Question{Jobs: 1}, func(string) bool {
 		mutex.Lock()
 		defer mutex.Unlock()
 		return coin.IntN(2) == 0
 	})
 	wantCauses(t, f, "too_noisy")
 
-	f, _ = askWhy(t, 16, "", harness.Question{MaxCalls: 3}, func(r string) bool { return !hasNote(r, 3) })
+	f, _ = askWhy(t, 16, "", causes.Question{MaxCalls: 3}, func(r string) bool { return !hasNote(r, 3) })
 	wantCauses(t, f, "stopped")
-	f, _ = askWhy(t, 2, "", harness.Question{MaxCalls: 6}, func(r string) bool { return !hasNote(r, 1) })
+	f, _ = askWhy(t, 2, "", causes.Question{MaxCalls: 6}, func(r string) bool { return !hasNote(r, 1) })
 	wantCauses(t, f, "unconfirmed", "1:n1")
 }

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/results"
 )
 
 func importResultsCommand() *cli.Command {
@@ -18,7 +18,7 @@ func importResultsCommand() *cli.Command {
 			if err := wantArgs(c, 1, -1); err != nil {
 				return err
 			}
-			run, err := lab(c).ImportResults(c.Args().Slice(), harness.ImportOptions{Name: c.String("name"), Scorer: c.String("scorer")})
+			run, err := results.Import(lab(c).Store, c.Args().Slice(), c.String("name"), c.String("scorer"))
 			if err != nil {
 				return err
 			}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/causes"
 	"github.com/forklab/forklab/internal/present"
 )
@@ -35,10 +34,10 @@ func whyCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			finding, err := lab(c).Why(c.Context, s, harness.Question{
-				Variant: c.String("variant"), Case: c.String("case"), Against: c.String("against"), Calls: harness.Calls(c.String("calls")), Jobs: c.Int("jobs"),
+			finding, err := lab(c).Why(c.Context, s, causes.Question{
+				Variant: c.String("variant"), Case: c.String("case"), Against: c.String("against"), Calls: c.String("calls"), Jobs: c.Int("jobs"),
 				Trials: c.Int("trials"), FreshTrials: c.Int("confirm"), MaxCandidates: c.Int("max-candidates"), MaxCalls: c.Int("max-calls"),
-				Announce: func(b harness.Budget) {
+				Announce: func(b causes.Budget) {
 					notef("budget: at most %d live calls (candidates: up to %d; trials of each: %d; fresh trials to confirm: %d)", b.LiveCalls, b.Candidates, b.Trials, b.FreshTrials)
 				},
 			})

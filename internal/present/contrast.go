@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -124,11 +125,20 @@ func contrastOf(ctx context.Context, run *runs.Run, baseline Baseline) (*contras
 	}
 	defer journal.Close()
 	c := &contrast{Baseline: baseline.Name, plan: run.Plan}
-	before, after := analysis.Side{Log: baseline.Log}, analysis.Side{Log: journal}
+	before, after := side{Log: baseline.Log}, side{Log: journal}
 	if before.Variants, after.Variants, err = c.match(run, baseline); err != nil {
 		return nil, err
 	}
-	db, err := analysis.Contrast(ctx, run, before, after)
+	scratch, err := os.MkdirTemp("", "forklab-contrast-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	joined, err := joinSides(runs.Store{Dir: scratch}, run, before, after)
+	if err != nil {
+		return nil, err
+	}
+	db, err := analysis.Open(ctx, joined)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/analysis"
 	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/runs"
 )
@@ -18,7 +17,7 @@ type requestChange = canon.Difference
 
 // requestChanges lists each edit once, however many cases repeat it. It looks at
 // a fork's first changed request only: later ones also hold changed replies.
-func requestChanges(before, after analysis.Side) ([]requestChange, error) {
+func requestChanges(before, after side) ([]requestChange, error) {
 	changes, seen, read := []requestChange{}, map[string]bool{}, map[string]int{}
 	ids := after.Log.Forks()
 	slices.SortFunc(ids, func(x, y runs.ForkID) int {

@@ -26,7 +26,7 @@ type summary struct {
 	Scores          []scoreRow         `json:"scores"`
 	PassRates       []scoreRow         `json:"pass_rates"`
 	PassK           []passKRow         `json:"pass_k"`
-	Slices          []analysis.Slice   `json:"slices,omitempty"`
+	Slices          []sliceRow         `json:"slices,omitempty"`
 	ModelGraded     []string           `json:"model_graded"`
 	Comparisons     []comparisonRow    `json:"comparisons"`
 	Divergence      []divergenceRow    `json:"divergence"`
@@ -142,7 +142,7 @@ func summarise(ctx context.Context, db *analysis.DB, run *runs.Run, style Style)
 		s.loadResults(q, isData)
 	}
 	if style.By != "" && q.err == nil {
-		s.Slices, q.err = db.ScoresBy(ctx, style.By)
+		s.Slices, q.err = scoresBy(ctx, db, run, style.By)
 	}
 	s.Rescored = load[rescoredRow](q, run.Totals.Label != "" && (isData || s.isLabelled()), rescoredQuery)
 	s.Failures = load[failureRow](q, run.Totals.Done < run.Totals.Planned,

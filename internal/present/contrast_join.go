@@ -1,48 +1,24 @@
-package analysis
+package present
 
 import (
 	"cmp"
-	"context"
-	"os"
 	"slices"
 
-	"github.com/forklab/forklab/analysis/internal/divergence"
 	"github.com/forklab/forklab/runs"
 )
 
-// Side is one of two sets of forks to compare: a run's journal, or a recording.
-type Side struct {
+// side is one of two sets of forks to compare: a run's journal, or a recording.
+type side struct {
 	Log *runs.Log
 	// Variants are those to compare, each with the one at its position on the other side.
 	Variants []string
 }
 
-// Contrast opens a database in which the variants of two sides form one run,
-// over the cases and trials of the run that after's forks come from. They are
-// named `before/NAME` and `after/NAME`, and only counterparts are paired.
-// A fork that a side lacks counts as stopped.
-func Contrast(ctx context.Context, run *runs.Run, before, after Side) (*DB, error) {
-	scratch, err := os.MkdirTemp("", "forklab-contrast-")
-	if err != nil {
-		return nil, err
-	}
-	var db *DB
-	joined, err := join(runs.Store{Dir: scratch}, run, before, after)
-	if err == nil {
-		db, err = Open(ctx, joined)
-	}
-	if err != nil {
-		_ = os.RemoveAll(scratch)
-		return nil, err
-	}
-	db.scratch = scratch
-	for i := range before.Variants {
-		db.chosen = append(db.chosen, divergence.Pair{A: i, B: len(before.Variants) + i})
-	}
-	return db, nil
-}
-
-func join(store runs.Store, run *runs.Run, before, after Side) (*runs.Run, error) {
+// joinSides makes one run of the variants of two sides, over the cases and trials
+// of the run that after's forks come from. They are named `before/NAME` and
+// `after/NAME`, and the view `pairs` pairs only counterparts. A fork that a side
+// lacks counts as stopped.
+func joinSides(store runs.Store, run *runs.Run, before, after side) (*runs.Run, error) {
 	cases, err := run.Cases()
 	if err != nil {
 		return nil, err
@@ -53,7 +29,7 @@ func join(store runs.Store, run *runs.Run, before, after Side) (*runs.Run, error
 	}
 	m := runs.Manifest{Command: "contrast", Name: run.Name, Scenario: run.Scenario, Plan: run.Plan}
 	m.Plan.Variants = nil
-	sides, prefixes := []Side{before, after}, []string{"before/", "after/"}
+	sides, prefixes := []side{before, after}, []string{"before/", "after/"}
 	ids := make([][]runs.ForkID, len(sides))
 	for i, side := range sides {
 		for _, name := range side.Variants {

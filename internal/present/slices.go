@@ -1,4 +1,4 @@
-package analysis
+package present
 
 import (
 	"context"
@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/forklab/forklab/analysis"
 	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/runs"
 )
 
-// Slice is a metric's estimate, as in the view `scores`, over the forks that have one value.
-type Slice struct {
+// sliceRow is a metric's estimate, as in the view `scores`, over the forks that have one value.
+type sliceRow struct {
 	// Value is nil for the cases that have none.
 	Value *string `json:"value"`
 	// Variant is nil for an axis, whose slices pool the variants that have the value.
@@ -42,21 +44,21 @@ FROM planned p JOIN metrics m USING (run) LEFT JOIN estimate('sample') USING (ru
 WHERE metric = 'score' OR scored > 0
 ORDER BY run, m.position, %s p.position`
 
-// ScoresBy splits the scores by a column of the cases, or by an axis of the
+// scoresBy splits the scores by a column of the cases, or by an axis of the
 // matrix, named by its path or the end of it.
-func (db *DB) ScoresBy(ctx context.Context, name string) ([]Slice, error) {
-	table, err := db.openTable("cases")
+func scoresBy(ctx context.Context, db *analysis.DB, run *runs.Run, name string) ([]sliceRow, error) {
+	columns, err := analysis.Select[struct{ Name string }](ctx, db, "SELECT column_name AS name FROM (DESCRIBE cases)")
 	if err != nil {
 		return nil, err
 	}
 	var known []string
-	for _, column := range table.columns[1:] {
+	for _, column := range columns[1:] {
 		if known = append(known, column.Name); strings.EqualFold(column.Name, strings.TrimSpace(name)) {
 			cell := `trim(c."` + strings.ReplaceAll(column.Name, `"`, `""`) + `")`
-			return Select[Slice](ctx, db, fmt.Sprintf(slicesQuery, cell, "f.variant", "try_cast(slice AS DOUBLE), slice,"))
+			return analysis.Select[sliceRow](ctx, db, fmt.Sprintf(slicesQuery, cell, "f.variant", "try_cast(slice AS DOUBLE), slice,"))
 		}
 	}
-	axes := slices.Sorted(maps.Keys(db.runs[0].Plan.Variants[0].Axes))
+	axes := slices.Sorted(maps.Keys(run.Plan.Variants[0].Axes))
 	matching := slices.DeleteFunc(slices.Clone(axes), func(path string) bool { return !strings.HasSuffix("."+path, "."+name) })
 	if len(matching) > 1 {
 		return nil, fmt.Errorf("%q could be %s; give the whole path", name, strings.Join(matching, " or "))
@@ -65,5 +67,5 @@ func (db *DB) ScoresBy(ctx context.Context, name string) ([]Slice, error) {
 		return nil, fmt.Errorf("the run has no case column or matrix axis %q; %s", name, problem.Choose(name, append(known, axes...)))
 	}
 	pointer := "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(matching[0])
-	return Select[Slice](ctx, db, fmt.Sprintf(slicesQuery, "json_extract_string(v.axes, "+quote(pointer)+")", "''", ""))
+	return analysis.Select[sliceRow](ctx, db, fmt.Sprintf(slicesQuery, "json_extract_string(v.axes, ?)", "''", ""), pointer)
 }
