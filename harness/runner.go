@@ -157,6 +157,9 @@ func (r *runner) run(ctx context.Context) (err error) {
 	r.scorers.Dir, r.scorers.Secrets = r.writer.ScenarioDir, withholdKeys(r.plan.whole)
 	defer r.scorers.Close()
 	maxCost, maxCalls := r.plan.caps()
+	if err := r.addPastAnswers(); err != nil {
+		return err
+	}
 	r.recorder, err = recorder.New(recorder.Options{
 		Sources: r.sources, Offline: r.options.Calls == Recorded, Journal: r.writer, Rehearsal: r.rehearsal,
 		Earlier: r.earlier.answers, Counted: r.earlier.counted, FailedBefore: r.earlier.failed,

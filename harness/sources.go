@@ -110,7 +110,7 @@ func newJob(command string, s *scenarios.Scenario, options Options) (*job, error
 	options.Calls = cmp.Or(options.Calls, Auto)
 	j := &job{command: command, options: options}
 	if options.Calls != Live || command == "record" {
-		if err := j.useRecording(s, options.Calls == Recorded && options.Reuse == nil); err != nil {
+		if err := j.useRecording(s, options.Calls == Recorded && options.Reuse == nil && s.Past == ""); err != nil {
 			return j, err
 		}
 	}

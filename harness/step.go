@@ -70,7 +70,7 @@ func (f *fork) apply(ctx context.Context, h *host, s scenarios.Stimulus) (minds.
 		return minds.Outcome{}, err
 	}
 	f.state, f.now = nil, f.now.Add(s.Wait)
-	return mind.Step(ctx, h, minds.Stimulus{Kind: s.Kind, Text: s.Text, Data: s.Data, Grant: s.Grant, Occasion: s.Occasion})
+	return mind.Step(ctx, h, minds.Stimulus{Kind: s.Kind, Text: s.Text, Data: s.Data, Grant: s.Grant})
 }
 
 func (f *fork) addStep(s scenarios.Stimulus, h *host, outcome minds.Outcome, err error) {

@@ -2,10 +2,15 @@ package harness
 
 import (
 	"encoding/json"
+	"errors"
 	"strconv"
 
 	"github.com/forklab/forklab/internal/provider"
+	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/recorder"
+	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/runs/stored"
 	"github.com/forklab/forklab/scenarios"
 )
 
@@ -26,8 +31,7 @@ func (l Lab) storedHistory(name, from string) (history scenarios.History, err er
 			return history, err
 		}
 		for i, s := range stimuli {
-			id := "sent-" + strconv.Itoa(c.Steps[0].Step+i)
-			history.Stimuli = append(history.Stimuli, scenarios.Stimulus{ID: id, Kind: s.Kind, Text: s.Text, Data: s.Data, Route: s.Route})
+			history.Stimuli = append(history.Stimuli, scenarios.Stimulus{ID: sentID(c.Steps[0].Step + i), Kind: s.Kind, Text: s.Text, Data: s.Data, Route: s.Route})
 		}
 	}
 	setup := frozen.Setup
@@ -43,4 +47,59 @@ func (l Lab) storedHistory(name, from string) (history scenarios.History, err er
 		minds.Settings
 	}{mind, setup.Models, setup.Roles, setup.Settings})
 	return history, err
+}
+
+func sentID(step int) string { return "sent-" + strconv.Itoa(step) }
+
+// pastAnswers serves a stored mind's calls to the first trial of one case.
+// Other trials and cases never share an answer, and so ask again.
+type pastAnswers struct {
+	log              *runs.Log
+	caseID, baseline string
+	// keys lists the stored calls of each request's hash, in the order that they were made.
+	keys map[string][]tape.Key
+}
+
+func (p pastAnswers) Answer(key tape.Key) (tape.Answer, bool, error) {
+	isFirst := key.Case == p.caseID && key.Trial == 1 && (key.Variant == "" || key.Variant == p.baseline)
+	if !isFirst || key.Scope != scopeMind || key.N > len(p.keys[key.Hash]) {
+		return tape.Answer{}, false, nil
+	}
+	answer, found, err := p.log.Answer(p.keys[key.Hash][key.N-1])
+	answer.Key = key
+	return answer, found, err
+}
+
+// addPastAnswers lets a counterfactual's baseline repeat what the mind really
+// did. A check and a replay stand on their recording alone.
+func (r *runner) addPastAnswers() error {
+	s := r.plan.whole
+	if s.Past == "" || r.options.Calls == Live || r.command != "run" && r.command != "record" {
+		return nil
+	}
+	p, err := r.lab.Stored().pastOf(s.Past, "")
+	// A run's folder may go on in a store that lacks the mind.
+	if errors.Is(err, stored.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	answers := pastAnswers{caseID: s.Cases[0].ID, baseline: s.Variants[0].Name, keys: map[string][]tape.Key{}}
+	if answers.log, err = runs.NewLog("the history of "+s.Past, p.tape, &runs.Fork{ForkID: storedFork}); err != nil {
+		return err
+	}
+	given := map[string]bool{}
+	for _, stimulus := range s.Stimuli {
+		given[stimulus.ID] = given[stimulus.ID] || stimulus.Recorded
+	}
+	for _, c := range p.commits {
+		for _, call := range c.Calls {
+			if call.N > 0 && given[sentID(call.Step)] {
+				key := tape.Key{Scope: call.Scope, Case: strconv.Itoa(c.Seq), Trial: 1, Hash: call.Hash, N: call.N}
+				answers.keys[call.Hash] = append(answers.keys[call.Hash], key)
+			}
+		}
+	}
+	r.sources = append(r.sources, recorder.Source(answers))
+	return nil
 }

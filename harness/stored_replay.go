@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/runs/stored"
-	"github.com/forklab/forklab/scenarios"
 )
 
 // past is what a mind went through after some moment.
@@ -21,6 +21,8 @@ type past struct {
 	tape string
 	// start loads the state at that moment.
 	start func() (*stored.Frozen, error)
+	// identities loads the runtime identities under which the commits were made.
+	identities func() ([]map[string]string, error)
 }
 
 // pastOf starts at a snapshot of the mind, or with "" or the snapshot that it was forked from, at its beginning.
@@ -49,6 +51,7 @@ func (s Stored) pastOf(name, from string) (past, error) {
 		tape.WriteString(c.Tape)
 	}
 	p.tape, p.commits = tape.String(), filter(p.commits, func(c stored.Commit) bool { return len(c.Steps) > 0 })
+	p.identities = func() ([]map[string]string, error) { return s.Identities(p.commits) }
 	if len(p.commits) == 0 {
 		return p, stored.Errorf(stored.ErrBadInput, "nothing was sent to the mind %q after that point, so there is nothing to replay", name)
 	}
@@ -78,7 +81,7 @@ func (l Lab) replayPast(ctx context.Context, p past, live bool, result *stored.R
 	if err != nil {
 		return err
 	}
-	recorded := &runs.Fork{ForkID: runs.ForkID{Phase: runs.Main, Case: storedCase, Trial: 1}, Status: runs.Done}
+	recorded := &runs.Fork{ForkID: storedFork, Status: runs.Done}
 	for _, c := range p.commits {
 		recorded.Steps, recorded.Calls = append(recorded.Steps, c.Steps...), append(recorded.Calls, c.Calls...)
 	}
@@ -95,7 +98,11 @@ func (l Lab) replayPast(ctx context.Context, p past, live bool, result *stored.R
 		return err
 	}
 	defer f.close()
-	result.Compatibility, result.IdentityChanges = compatibility(frozen.Identity, identityOf(f.class.scenario.Kind, frozen.Setup))
+	later, err := p.identities()
+	if err != nil {
+		return err
+	}
+	result.Compatibility, result.IdentityChanges = compatibilityOver(frozen.Identity, later, identityOf(f.class.scenario.Kind, frozen.Setup))
 	err = f.playCommits(ctx, p.commits)
 	if f.record.Status, f.record.Failure = statusOf(err); err != nil {
 		result.Error = err.Error()
@@ -115,10 +122,26 @@ func (l Lab) replayPast(ctx context.Context, p past, live bool, result *stored.R
 	return nil
 }
 
+// compatibilityOver holds this build to every one that a mind has lived under.
+// Only the first settings count, since a replay makes the later changes itself.
+func compatibilityOver(first map[string]string, later []map[string]string, current map[string]string) (string, []canon.Difference) {
+	label, all := compatibility(first, current)
+	for _, recorded := range later {
+		keepSettingsIdentity(recorded, current)
+		worse, changes := compatibility(recorded, current)
+		for _, change := range changes {
+			if label = worse; !slices.Contains(all, change) {
+				all = append(all, change)
+			}
+		}
+	}
+	return label, all
+}
+
 // playCommits restarts the mind between commits, as happened between the sends.
 func (f *sandbox) playCommits(ctx context.Context, commits []stored.Commit) error {
 	for _, c := range commits {
-		var stimuli []scenarios.Stimulus
+		var stimuli []sentStimulus
 		if err := errors.Join(context.Cause(ctx), json.Unmarshal(c.Stimuli, &stimuli)); err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/selfstate"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/internal/tree"
 	"github.com/forklab/forklab/minds"
@@ -19,6 +20,8 @@ import (
 
 // storedCase is the case that a stored mind is told it runs in.
 const storedCase = "stored"
+
+var storedFork = runs.ForkID{Phase: runs.Main, Case: storedCase, Trial: 1}
 
 // sandbox is a fork that belongs to no run. Nothing that it does is kept unless its caller stores it.
 type sandbox struct {
@@ -120,9 +123,16 @@ func (f *sandbox) asNewFork(ctx context.Context) (before []minds.Row, forked *st
 	return before, forked, err
 }
 
+// sentStimulus is a stimulus as a commit holds it.
+type sentStimulus struct {
+	scenarios.Stimulus
+	// Occasion is set for a mind with a self.
+	Occasion *selfstate.Occasion `json:"occasion,omitempty"`
+}
+
 // playCommit steps through the stimuli of one commit. Its calls are keyed by its
 // number, so that no count of occurrences has to outlive it.
-func (f *sandbox) playCommit(ctx context.Context, seq, firstStep int, stimuli []scenarios.Stimulus) (err error) {
+func (f *sandbox) playCommit(ctx context.Context, seq, firstStep int, stimuli []sentStimulus) (err error) {
 	f.calls = f.runner.recorder.Group(strconv.Itoa(seq), 1).Fork("")
 	for i, s := range stimuli {
 		if s.Step = firstStep + i; s.Kind == minds.Wait {
@@ -130,7 +140,7 @@ func (f *sandbox) playCommit(ctx context.Context, seq, firstStep int, stimuli []
 				return err
 			}
 		}
-		if _, err := f.step(ctx, s); err != nil {
+		if _, err := f.step(selfstate.WithOccasion(ctx, s.Occasion), s.Stimulus); err != nil {
 			return err
 		}
 	}

@@ -43,7 +43,7 @@ func (s Stored) Grant(name string, permissions []byte, key string, forWake bool)
 }
 
 // bind gives each stimulus of a mind with a self its occasion, and one of them the grant.
-func (s Stored) bind(stimuli []scenarios.Stimulus, head stored.Mind, message Message) error {
+func (s Stored) bind(stimuli []sentStimulus, head stored.Mind, message Message) error {
 	if head.Self == "" {
 		if message.Grant != nil {
 			return badInput(selfstate.ErrPlain)
@@ -56,17 +56,15 @@ func (s Stored) bind(stimuli []scenarios.Stimulus, head stored.Mind, message Mes
 		if stimuli[i].Kind == scenarios.Route {
 			continue
 		}
-		occasion := &minds.Occasion{Subject: head.Name, Head: head.Head, ID: occasionOf(stimuli[i].Kind, key, head)}
+		occasion := &selfstate.Occasion{Subject: head.Name, Head: head.Head, ID: occasionOf(stimuli[i].Kind, key, head), Yields: i < last}
 		earlier, err := s.Attempts(head.Name, occasion.ID, stored.Page{})
 		if err != nil {
 			return err
 		}
 		for _, a := range earlier.Items {
 			// A provider's failure is not the request's fault, and does not use up its attempts.
-			// A wake comes before every later message, so abstaining from one must not go on for ever.
-			isWake := stimuli[i].Kind == minds.Wait
-			failed := a.Outcome == selfstate.Rejected || a.Outcome == admission.InvalidOutput || isWake && a.Outcome == admission.Abstained
-			if failed && (a.Request == message.request() || isWake) {
+			failed := a.Outcome == selfstate.Rejected || a.Outcome == admission.InvalidOutput
+			if failed && (a.Request == message.request() || stimuli[i].Kind == minds.Wait) {
 				occasion.Spent++
 			}
 		}

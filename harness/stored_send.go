@@ -92,11 +92,14 @@ func (s Stored) Send(ctx context.Context, name string, message Message) (Sent, e
 	// It may have been a due wake that failed, before the message was reached.
 	if failed := stimuli[max(len(f.record.Steps)-1, 0)]; failed.Occasion != nil {
 		spent.Occasion = failed.Occasion.ID
+		if failed.Occasion.Yields && admission.ReasonOf(err) != "" {
+			err = fmt.Errorf("%w; that was its due wake, %s, and the message was not reached, so send it again", err, failed.Occasion.ID)
+		}
 	}
 	return Sent{}, &AttemptError{spent.Outcome, errors.Join(err, s.AddAttempt(name, stored.Attempt{At: now, Request: message.request(), Attempt: spent}))}
 }
 
-func (s Stored) attempt(ctx context.Context, f *sandbox, head stored.Mind, commit stored.Commit, stimuli []scenarios.Stimulus) (stored.Commit, error) {
+func (s Stored) attempt(ctx context.Context, f *sandbox, head stored.Mind, commit stored.Commit, stimuli []sentStimulus) (stored.Commit, error) {
 	if err := f.playCommit(ctx, head.Commit+1, head.Steps+1, stimuli); err != nil {
 		return commit, err
 	}
@@ -129,37 +132,37 @@ func (s Stored) sentBefore(name string, message Message) (Sent, error) {
 	return Sent{*commit, true}, nil
 }
 
-func (m Message) stimuli(spec minds.Spec, setup stored.Setup, elapsed time.Duration) ([]scenarios.Stimulus, error) {
+func (m Message) stimuli(spec minds.Spec, setup stored.Setup, elapsed time.Duration) ([]sentStimulus, error) {
 	if lacksCommand(setup) {
 		return nil, errNoCommand
 	}
-	stimulus, err := m.stimulus(spec)
+	stimulus, err := m.stimulus(spec, setup.Settings)
 	if err = cmp.Or(err, checkModel(m.Model, setup)); err != nil {
 		return nil, err
 	}
 	if m.Kind == minds.Say && spec.NeedsModel && (len(setup.Models) == 0 || m.Model == provider.None) {
 		return nil, fmt.Errorf("the %s mind needs a model; import or fork it with --models FILE", spec.Name)
 	}
-	var stimuli []scenarios.Stimulus
+	var stimuli []sentStimulus
 	if m.Model != "" {
 		route := map[string]string{"default": m.Model}
 		for role := range setup.Roles {
 			route[role] = m.Model
 		}
-		stimuli = append(stimuli, scenarios.Stimulus{Kind: scenarios.Route, Route: route})
+		stimuli = append(stimuli, sentStimulus{Stimulus: scenarios.Stimulus{Kind: scenarios.Route, Route: route}})
 	}
 	// A wait that is sent adds to the time that has passed, and is one step with it.
 	wait := max(elapsed, 0).Round(time.Millisecond) + stimulus.Wait
 	if wait < 0 {
 		return nil, errors.New("the wait is too long; send less than 290 years")
 	}
-	if stimuli = append(stimuli, scenarios.Stimulus{Kind: minds.Wait, Text: wait.String()}); m.Kind != minds.Wait {
-		stimuli = append(stimuli, stimulus)
+	if stimuli = append(stimuli, sentStimulus{Stimulus: scenarios.Stimulus{Kind: minds.Wait, Text: wait.String()}}); m.Kind != minds.Wait {
+		stimuli = append(stimuli, sentStimulus{Stimulus: stimulus})
 	}
 	return stimuli, nil
 }
 
-func (m Message) stimulus(spec minds.Spec) (s scenarios.Stimulus, err error) {
+func (m Message) stimulus(spec minds.Spec, settings minds.Settings) (s scenarios.Stimulus, err error) {
 	s = scenarios.Stimulus{Kind: m.Kind, Text: m.Text}
 	switch {
 	case !utf8.ValidString(m.Text) || !utf8.ValidString(m.Key):
@@ -172,14 +175,14 @@ func (m Message) stimulus(spec minds.Spec) (s scenarios.Stimulus, err error) {
 		}
 	case m.Kind == minds.Operator:
 		s.Text = ""
-		s.Data, err = operatorAction(m.Text, spec)
+		s.Data, err = operatorAction(m.Text, spec, settings)
 	case m.Kind != minds.Say && m.Kind != minds.Observe:
 		err = fmt.Errorf("unknown kind of stimulus %.80q; use say, observe, operator or wait", m.Kind)
 	}
 	return s, err
 }
 
-func operatorAction(text string, spec minds.Spec) (json.RawMessage, error) {
+func operatorAction(text string, spec minds.Spec, settings minds.Settings) (json.RawMessage, error) {
 	if spec.CheckOperator == nil {
 		return nil, fmt.Errorf("the %s mind takes no operator actions; use say or observe", spec.Name)
 	}
@@ -193,5 +196,5 @@ func operatorAction(text string, spec minds.Spec) (json.RawMessage, error) {
 	}
 	// The chain stores JSON in its canonical spelling, and a replay must give the same bytes.
 	data := canon.Append(nil, action.JSON())
-	return data, spec.CheckOperator(data)
+	return data, spec.CheckOperator(settings, data)
 }

@@ -257,6 +257,23 @@ func TestReplayOfAStoredMindLabelsAndExplains(t *testing.T) {
 	}
 }
 
+func TestAReplayNoticesABuildThatTheMindMetOnItsWay(t *testing.T) {
+	kind := &editable{version: "1"}
+	s := newShelf(t, kind)
+	s.ok(s.Create(t.Context(), "ada", servedBy(t, "mind: editable", numbered)))
+	s.ok(s.Send(t.Context(), "ada", Message{Text: "first", Model: "m"}))
+	if replay, err := s.Replay(t.Context(), "ada", "", false); replay.Compatibility != "exact-candidate" {
+		t.Errorf("a change of route gave %+v, %v", replay.IdentityChanges, err)
+	}
+	kind.version = "2"
+	s.say("ada", "second", "third")
+	kind.version = "1"
+	replay, err := s.Replay(t.Context(), "ada", "", false)
+	if got := fmt.Sprint(replay.Compatibility, replay.IdentityChanges); got != "different-build[{version.editable 2 1}]" {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestAForkOfARunIsNotSavedOnceItReplaysDifferently(t *testing.T) {
 	kind := &editable{}
 	s := newShelf(t, kind)

@@ -25,7 +25,7 @@ type jsonState json.RawMessage
 func (s jsonState) Encode() (Content, error) { return Content{State: json.RawMessage(s)}, nil }
 
 func (k *definedKind[C, S]) Spec() Spec {
-	return Spec{Name: k.name, CheckOperator: func(json.RawMessage) error { return nil }}
+	return Spec{Name: k.name, CheckOperator: func(Settings, json.RawMessage) error { return nil }}
 }
 
 func (k *definedKind[C, S]) Load(snapshot *Snapshot) (State, error) {

@@ -61,8 +61,8 @@ type Spec struct {
 	Ablations []string
 	// Events are the types that the mind emits. Nil allows any.
 	Events []string
-	// CheckOperator checks the data of an operator stimulus. Nil refuses them all.
-	CheckOperator func(data json.RawMessage) error
+	// CheckOperator checks the data of an operator stimulus against one variant's settings. Nil refuses them all.
+	CheckOperator func(settings Settings, data json.RawMessage) error
 	// Self says that the mind can keep a guarded self-state, and so takes grants.
 	Self bool
 }
@@ -106,21 +106,8 @@ type Stimulus struct {
 	Text string `json:"text,omitempty"`
 	// Data is an operator's action.
 	Data json.RawMessage `json:"data,omitempty"`
-	// Grant is the host's leave to change the mind's self in this step: a grant
-	// file if Occasion is set, else the permissions alone.
+	// Grant is the host's leave for a mind with a self to change it in this step.
 	Grant json.RawMessage `json:"grant,omitempty"`
-	// Occasion is set by a host that keeps the mind's chain and attempts itself.
-	// A mind with a self then makes one attempt, and fails unless there is something to commit.
-	Occasion *Occasion `json:"occasion,omitempty"`
-}
-
-// Occasion is one request to a stored mind, at one head of its chain.
-type Occasion struct {
-	Subject string `json:"subject"`
-	Head    string `json:"head"`
-	ID      string `json:"id"`
-	// Spent counts the request's earlier attempts that failed.
-	Spent int `json:"spent,omitempty"`
 }
 
 // Outcome is how a step ended.

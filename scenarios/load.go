@@ -123,11 +123,15 @@ func (l *loader) load(path string, root *tree.Node) {
 	if s.Stimuli, s.Snapshot = history.Stimuli, history.Snapshot; s.Stimuli == nil || root.Get("stimuli") != nil {
 		s.Stimuli = append(s.Stimuli, l.requiredStimuli(root, "stimuli")...)
 	}
+	if history.Stimuli != nil {
+		s.Past = d.Protocol.Get("mind").Text
+	}
 	s.Expect = parseExpectations(d.Expect, l.problems)
 	l.loadSetup()
 	l.loadCases()
 	l.checkScripts()
 	l.loadVariants()
+	l.checkActions()
 	l.loadSnapshot()
 	l.checkSelf()
 	if forks := len(s.Variants) * len(s.Cases) * s.Trials; forks > MaxForks {

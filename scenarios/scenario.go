@@ -21,6 +21,8 @@ type Scenario struct {
 	Mind       Mind   `json:"mind"`
 	// Protocol is the kind of research protocol that made the variants, if one did.
 	Protocol string `json:"protocol,omitempty"`
+	// Past names the stored mind that the Recorded stimuli were sent to, if there are any.
+	Past string `json:"past,omitempty"`
 	// Warmup, if set, runs once and leaves the state that every fork starts from.
 	Warmup *Scenario `json:"warmup,omitempty"`
 	// Base is the scenario's own settings, which serve the judge and the simulated user.
@@ -123,8 +125,6 @@ type Stimulus struct {
 	Expect   []Expectation     `json:"expect,omitempty"`
 	// Recorded marks a stimulus from a stored mind's history, whose text has no placeholders.
 	Recorded bool `json:"recorded,omitempty"`
-	// Occasion is set for a stored mind with a self, and never in a scenario.
-	Occasion *minds.Occasion `json:"occasion,omitempty"`
 
 	// Step, Group and Wait are set in a Script. Group is the id of the `each`
 	// that listed the stimulus.

@@ -1,7 +1,9 @@
 package scenarios
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -20,12 +22,19 @@ type usage struct {
 	routes         []Stimulus
 	says           bool
 	grant          place
+	actions        map[action]bool
+}
+
+// action is an operator stimulus as some case fills it in.
+type action struct {
+	at              place
+	id, group, data string
 }
 
 // checkScripts fills in every case, so that a bad row is found before anything is paid for.
 func (l *loader) checkScripts() {
 	s := l.scenario
-	l.usage.ids, l.usage.fixedRoles = map[string]bool{}, map[string]place{}
+	l.usage.ids, l.usage.fixedRoles, l.usage.actions = map[string]bool{}, map[string]place{}, map[action]bool{}
 	// The written script counts too, for when its cases could not be read.
 	l.noteScript(Script{Stimuli: s.Stimuli, Expect: s.Expect}, nil)
 	if s.Cases == nil {
@@ -84,9 +93,30 @@ func (l *loader) noteStimulus(s Stimulus) {
 		if l.spec.CheckOperator == nil {
 			l.problems.Add(s.at.problem("use say or observe", "the %s mind takes no operator actions", l.spec.Name))
 		} else if s.Step > 0 {
-			if err := l.spec.CheckOperator(s.Data); err != nil {
-				l.problems.Add(s.at.problem("", "%v", err))
+			l.usage.actions[action{s.at, s.ID, s.Group, string(s.Data)}] = true
+		}
+	}
+}
+
+// checkActions holds each operator action to the settings of every variant that is given it.
+func (l *loader) checkActions() {
+	for a := range l.usage.actions {
+		fits := map[string]bool{}
+		for _, v := range l.scenario.Variants {
+			settings, _ := json.Marshal(v.Settings)
+			if fits[string(settings)] || slices.Contains(v.Omit, a.id) || slices.Contains(v.Omit, a.group) {
+				continue
 			}
+			err := l.spec.CheckOperator(v.Settings, json.RawMessage(a.data))
+			if err == nil {
+				fits[string(settings)] = true
+				continue
+			}
+			if len(fits) > 0 {
+				err = fmt.Errorf("in the variant %q, %w", v.Name, err)
+			}
+			l.problems.Add(a.at.problem("", "%v", err))
+			break
 		}
 	}
 }

@@ -170,7 +170,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"commitment: {description: x, refrain: true}": "`capability`",
 		"{goal: {title: x}, correction: {assert: y}}": "takes one action",
 	} {
-		wantError(t, Kind().Spec().CheckOperator(asJSON(t, action)), want)
+		wantError(t, Kind().Spec().CheckOperator(minds.Settings{}, asJSON(t, action)), want)
 	}
 	for settings, want := range map[string]string{
 		"config: {workspace_capacity: 0}":                       "from 1 up to 32",

@@ -10,6 +10,7 @@ import (
 
 	"github.com/forklab/forklab/internal/problem"
 	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/cognitive/internal/state"
 )
 
@@ -87,8 +88,12 @@ func (g goalAction) plannedSteps() (steps []state.Step) {
 	return steps
 }
 
-func checkOperator(data json.RawMessage) error {
-	_, _, err := parseOperator(data)
+// checkOperator leaves mistakes in the settings for Configure to report.
+func checkOperator(written minds.Settings, data json.RawMessage) error {
+	a, _, err := parseOperator(data)
+	if s, unsound := parseSettings(written); err == nil && unsound == nil {
+		return s.checkCapabilities(a)
+	}
 	return err
 }
 
@@ -163,7 +168,7 @@ func (t *turn) obey(data json.RawMessage) error {
 
 // checkCapabilities refuses a misspelt name, which would otherwise quietly match nothing.
 // A mind with no capabilities takes any, since a fork of it may be given some.
-func (t *turn) checkCapabilities(a operatorAction) error {
+func (s *settings) checkCapabilities(a operatorAction) error {
 	patterns := []string{
 		valueOr(a.Policy, policyAction{}).Capability, valueOr(a.Commitment, commitmentAction{}).Capability,
 		valueOr(a.Approval, approvalAction{}).Capability, valueOr(a.Result, resultAction{}).Capability,
@@ -171,7 +176,7 @@ func (t *turn) checkCapabilities(a operatorAction) error {
 	for _, step := range valueOr(a.Goal, goalAction{}).Steps {
 		patterns = append(patterns, step.Capability)
 	}
-	names := t.capabilityNames()
+	names := s.capabilityNames()
 	for _, pattern := range patterns {
 		known := len(names) == 0
 		for _, name := range names {

@@ -191,7 +191,7 @@ func TestBadActionsAreNamed(t *testing.T) {
 		`{"check":{"file":"a","matches":"("}}`:   "regular expression",
 		`{"import":{"items":[{"title":"Fix"}]}}`: "names no files",
 	} {
-		if err := Kind().Spec().CheckOperator([]byte(action)); err == nil || !strings.Contains(err.Error(), want) {
+		if err := Kind().Spec().CheckOperator(minds.Settings{}, []byte(action)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", action, err)
 		}
 	}

@@ -72,7 +72,7 @@ func (kind) Spec() minds.Spec {
 			imported, written, observed, proposed, launched, patched, admitted, refused, routed, edited,
 			judged, falsePass, falseFail, resolved, blocked, upheld, challenged, planned, adopted,
 		},
-		CheckOperator: func(data json.RawMessage) error {
+		CheckOperator: func(_ minds.Settings, data json.RawMessage) error {
 			_, err := parseAction(data)
 			return err
 		},

@@ -62,7 +62,7 @@ func (k *kind) Spec() minds.Spec {
 	return minds.Spec{
 		Name:          "process",
 		Versions:      map[string]string{"process": "1", "agent": k.source},
-		CheckOperator: func(json.RawMessage) error { return nil },
+		CheckOperator: func(minds.Settings, json.RawMessage) error { return nil },
 	}
 }
 

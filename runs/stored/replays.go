@@ -70,3 +70,26 @@ func (s Store) FindReplay(id int) (Replay, error) {
 		return decode[Replay](body)
 	})
 }
+
+// Identities returns the runtime identities that commits were made under, each once.
+func (s Store) Identities(commits []Commit) ([]map[string]string, error) {
+	return read(s, func(tx transaction) (all []map[string]string, _ error) {
+		seen := map[string]bool{}
+		for _, c := range commits {
+			hash := c.After.Parts.Identity
+			if seen[hash] {
+				continue
+			}
+			data, err := tx.blob("identity", hash)
+			if err != nil {
+				return nil, err
+			}
+			identity, err := decode[map[string]string](data)
+			if err != nil {
+				return nil, err
+			}
+			seen[hash], all = true, append(all, identity)
+		}
+		return all, nil
+	})
+}

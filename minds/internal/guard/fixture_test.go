@@ -36,6 +36,8 @@ type subject struct {
 	start minds.Start
 	mind  minds.Mind
 	host  *scripted.Host
+	// occasion, if set, makes it a stored mind.
+	occasion *selfstate.Occasion
 }
 
 func newSubject(t fataler, self string) *subject {
@@ -67,7 +69,7 @@ func answer(reply string, changes ...selfstate.Change) string {
 func (s *subject) step(stimulus minds.Stimulus, answers ...string) (minds.Outcome, error) {
 	s.host.Events, s.host.Requests = nil, nil
 	s.host.Answer = func(minds.Request) (string, error) { return answers[min(len(s.host.Requests), len(answers))-1], nil }
-	return s.mind.Step(context.Background(), s.host, stimulus)
+	return s.mind.Step(selfstate.WithOccasion(context.Background(), s.occasion), s.host, stimulus)
 }
 
 func (s *subject) say(grant string, answers ...string) minds.Outcome {

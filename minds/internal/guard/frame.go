@@ -34,7 +34,8 @@ func (t *turn) frame() string {
 		// The keys stand in the schema's order, so that a model can copy them.
 		allowed = append(allowed, fmt.Sprintf(`{"op":%q,"id":%q,"text":%s}`, change.Op, change.ID, admission.JSON(change.Text)))
 	}
-	return strings.Join(append(lines, `Apart from notes, the host allows only: {"reply":"...","changes":[`+strings.Join(allowed, ",")+"]}"), "\n")
+	// No sample reply is shown, since small models copy it in place of their own.
+	return strings.Join(append(lines, `Apart from notes, the host allows only "changes":[`+strings.Join(allowed, ",")+"]"), "\n")
 }
 
 // fits refuses a request rather than drop any part of the view. The bounds on

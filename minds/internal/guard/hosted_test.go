@@ -19,14 +19,14 @@ func TestAGrantHoldsForOneSubjectHeadAndOccasion(t *testing.T) {
 	s := committed(t, rin)
 	stimulus := minds.Stimulus{Kind: minds.Say, Text: "Close it.", Grant: closeScopeAt(s, "k1")}
 	check, before := s.unchanged(), s.stored()
-	for _, stale := range []minds.Occasion{{Subject: "copy", Head: "h1", ID: "k1"}, {Subject: "rin", Head: "h2", ID: "k1"}, {Subject: "rin", Head: "h1", ID: "k2"}} {
-		stimulus.Occasion = &stale
+	for _, stale := range []selfstate.Occasion{{Subject: "copy", Head: "h1", ID: "k1"}, {Subject: "rin", Head: "h2", ID: "k1"}, {Subject: "rin", Head: "h1", ID: "k2"}} {
+		s.occasion = &stale
 		if _, err := s.step(stimulus); admission.ReasonOf(err) != "stale_grant" {
 			t.Errorf("%+v gave %v", stale, err)
 		}
 		check()
 	}
-	stimulus.Occasion = &minds.Occasion{Subject: "rin", Head: "h1", ID: "k1"}
+	s.occasion = &selfstate.Occasion{Subject: "rin", Head: "h1", ID: "k1"}
 	must(s.step(stimulus, answer("Done.", change("close", "scope", terms))))
 	if err := selfstate.CheckStep(before, s.stored(), "rin", "h1"); err != nil || len(s.self().State().View().Open) != 0 {
 		t.Errorf("the grant did not hold: %v", err)
@@ -40,8 +40,8 @@ func TestAStoredMindMakesOneAttemptAtATime(t *testing.T) {
 	s := committed(t, rin)
 	defer s.unchanged()()
 	for spent, want := range []string{"self_rejected", "self_rejected", "committed"} {
-		stimulus := minds.Stimulus{Kind: minds.Say, Text: "Close it.", Occasion: &minds.Occasion{ID: "k", Spent: spent}}
-		outcome, err := s.step(stimulus, answer("Done.", change("close", "scope", terms)))
+		s.occasion = &selfstate.Occasion{ID: "k", Spent: spent}
+		outcome, err := s.step(minds.Stimulus{Kind: minds.Say, Text: "Close it."}, answer("Done.", change("close", "scope", terms)))
 		if got := admission.OutcomeOf(t.Context(), err); got != want || len(s.host.Requests) != 1 || (outcome.Status == "undeliverable") != (spent == 2) {
 			t.Errorf("attempt %d: %s, %+v", spent+1, got, outcome)
 		}
@@ -53,8 +53,8 @@ func TestAGrantForAWakeMatchesOnlyThatWake(t *testing.T) {
 	s.say("", `{"reply":"In an hour.","wake_after":3600}`)
 	grant, check := closeScopeAt(s, ""), s.unchanged()
 	try := func(kind string, spent int) error {
-		occasion := &minds.Occasion{Subject: "rin", Head: "h1", ID: "wake", Spent: spent}
-		_, err := s.step(minds.Stimulus{Kind: kind, Grant: grant, Occasion: occasion}, answer("Done.", change("close", "scope", terms)))
+		s.occasion = &selfstate.Occasion{Subject: "rin", Head: "h1", ID: "wake", Spent: spent}
+		_, err := s.step(minds.Stimulus{Kind: kind, Grant: grant}, answer("Done.", change("close", "scope", terms)))
 		return err
 	}
 	early := try(minds.Wait, 0)

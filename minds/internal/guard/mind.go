@@ -39,7 +39,7 @@ func (m *mind) Rows() []minds.Row {
 }
 
 func (m *mind) Step(ctx context.Context, host minds.Host, stimulus minds.Stimulus) (minds.Outcome, error) {
-	t := m.newTurn(host, stimulus)
+	t := m.newTurn(host, stimulus, selfstate.OccasionOf(ctx))
 	outcome, err := m.take(ctx, t, stimulus)
 	outcome.Changes = append(withoutSelf(outcome.Changes), changedRows(t.base.State(), m.ledger.Record().State())...)
 	outcome.Measures = m.measures(outcome.Measures)
@@ -82,7 +82,7 @@ func (m *mind) take(ctx context.Context, t *turn, stimulus minds.Stimulus) (mind
 
 // stepInner follows a wait that makes a wake due with the wake itself.
 func (m *mind) stepInner(ctx context.Context, t *turn, stimulus minds.Stimulus) (minds.Outcome, error) {
-	stimulus.Grant, stimulus.Occasion = nil, nil
+	stimulus.Grant = nil
 	outcome, err := m.inner.Step(ctx, t, stimulus)
 	if err != nil || !t.isWake() {
 		return outcome, err
@@ -106,15 +106,15 @@ func (m *mind) restore(ctx context.Context, t *turn, before minds.State) error {
 	return dropped.Close()
 }
 
-func (m *mind) newTurn(host minds.Host, stimulus minds.Stimulus) *turn {
+func (m *mind) newTurn(host minds.Host, stimulus minds.Stimulus, o *selfstate.Occasion) *turn {
 	base := m.ledger.Record()
 	head := base.Head()
 	t := &turn{Host: host, mind: m, base: base, pending: base.State()}
 	t.receipt = selfstate.Receipt{At: host.Now().UTC(), View: admission.HashOf(base.State().View())}
 	t.receipt.Binding = selfstate.Binding{Subject: head.Subject, Head: head.Hash, Occasion: fmt.Sprintf("request-%d", head.Seq+1)}
-	if o := stimulus.Occasion; o != nil {
+	if o != nil {
 		t.receipt.Binding = selfstate.Binding{Subject: o.Subject, Head: o.Head, Occasion: o.ID}
-		t.receipt.Hosted, t.receipt.Retried, t.spent = true, o.Spent > 0, o.Spent
+		t.receipt.Hosted, t.receipt.Retried, t.spent, t.yields = true, o.Spent > 0, o.Spent, o.Yields
 	}
 	if stimulus.Kind == minds.Wait && base.State().WakeDue(host.Now()) {
 		t.receipt.Wake = base.State().Wake
@@ -146,7 +146,7 @@ func (t *turn) admitGrant(stimulus minds.Stimulus) (err error) {
 
 // unanswered is data in a study, and for a stored mind an error, so that its host commits nothing.
 func (t *turn) unanswered(status string, err error) (minds.Outcome, error) {
-	if t.receipt.Hosted {
+	if t.receipt.Hosted && (!t.yields || status != admission.Abstained) {
 		return minds.Outcome{Status: status}, err
 	}
 	return minds.Outcome{Status: status}, nil

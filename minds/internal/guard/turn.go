@@ -19,6 +19,7 @@ type turn struct {
 	receipt selfstate.Receipt
 
 	spent    int
+	yields   bool
 	refusals []string
 	// transition gathers the step's admitted proposals, for its one commit.
 	transition selfstate.Transition

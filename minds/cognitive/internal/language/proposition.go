@@ -67,7 +67,8 @@ func Parse(sentence string) (p Proposition) {
 		case notNumber == nil:
 			p.Slot, p.Changeable = tense+stemmed(core[:last])+"/number", true
 		case place > 0 && tense == "":
-			p.Slot, p.Changeable = stemmed(core[:place])+"/place", true
+			// To be at a place and to be in it are not rivals.
+			p.Slot, p.Changeable, core[place] = stemmed(core[:place])+"/place", true, "in"
 		}
 	}
 	p.Core = tense + stemmed(core)
