@@ -24,7 +24,12 @@ func openBucket(ctx context.Context, address string) (bucket *blob.Bucket, err e
 		// A temporary file elsewhere could not be renamed onto a network drive.
 		bucket, err = fileblob.OpenBucket(u.Path, &fileblob.Options{CreateDir: true, NoTempDir: true, Metadata: fileblob.MetadataDontWrite})
 	default:
-		bucket, err = blob.OpenBucket(ctx, address)
+		// Otherwise the SDK prints a line for every object from a server that sends no checksums.
+		if query := u.Query(); !query.Has("response_checksum_validation") {
+			query.Set("response_checksum_validation", "when_required")
+			u.RawQuery = query.Encode()
+		}
+		bucket, err = blob.OpenBucket(ctx, u.String())
 	}
 	if err == nil {
 		var exists bool

@@ -120,10 +120,12 @@ func TestLimitsKeysAndBuilds(t *testing.T) {
 	stopFirst, stopSecond := c.startWorker("FLEET_KEY="+key), c.startWorker("FLEET_KEY="+key)
 	var inFlight, most atomic.Int32
 	server := mockmodel.Say(func(r mockmodel.Request) string {
-		if n := inFlight.Add(1); n > most.Load() {
-			most.Store(n)
+		if r.Body.Get("model").String() == "b" {
+			if n := inFlight.Add(1); n > most.Load() {
+				most.Store(n)
+			}
+			defer inFlight.Add(-1)
 		}
-		defer inFlight.Add(-1)
 		time.Sleep(10 * time.Millisecond)
 		return r.Header.Get("Authorization")
 	})
