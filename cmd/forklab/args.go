@@ -19,6 +19,8 @@ func flagsFirst(app *cli.App, args []string) []string {
 		arg := rest[0]
 		named := slices.IndexFunc(commands, func(c *cli.Command) bool { return c.HasName(arg) })
 		switch {
+		case arg == "--version" && len(args) == 2:
+			path = append(path, "version")
 		case arg == "--":
 			arguments, rest = append(arguments, rest[1:]...), rest[:1]
 		case len(arg) > 1 && arg[0] == '-' && !isText(arg):
@@ -56,6 +58,11 @@ func takesValue(flags []cli.Flag, arg string) bool {
 // equip gives every command what they all share.
 func equip(commands []*cli.Command) {
 	for _, command := range commands {
+		for _, flag := range command.Flags {
+			if toggle, ok := flag.(*cli.BoolFlag); ok {
+				toggle.DisableDefaultText = true
+			}
+		}
 		command.Flags = append(command.Flags, storeFlag())
 		command.OnUsageError, command.HideHelpCommand = usageError, true
 		if equip(command.Subcommands); command.Action == nil {

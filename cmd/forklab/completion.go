@@ -22,7 +22,7 @@ _forklab() {
   choices=(${(f)"$(forklab __complete -- "${(@)words[2,CURRENT]}")"})
   compadd -a choices || _files
 }
-compdef _forklab forklab
+if [[ $funcstack[1] == _forklab ]]; then _forklab; else compdef _forklab forklab; fi
 `,
 	"fish": `complete -c forklab -a '(forklab __complete -- (commandline -opc)[2..] (commandline -ct | string collect -a))'
 `,

@@ -55,6 +55,8 @@ func newApp() *cli.App {
 	app := &cli.App{
 		Name:  "forklab",
 		Usage: "fork a stateful LLM agent, replay it exactly, and see where the forks part",
+		Description: "Start with `forklab init` in an empty folder. Flags may stand anywhere.\n\n" +
+			"Exit codes: 0 done, 1 a gate failed, 2 bad input or usage, 3 some fork did not finish, 4 the mind abstained.",
 		Flags: []cli.Flag{storeFlag()},
 		Commands: []*cli.Command{
 			initCommand(),
@@ -85,6 +87,8 @@ func newApp() *cli.App {
 
 			schemaCommand(),
 			completionCommand(),
+			manCommand(),
+			versionCommand(),
 			candidatesCommand(),
 		},
 		// Names of variants may hold commas.

@@ -38,6 +38,12 @@ func Identity() map[string]string {
 	return id
 }
 
+// Name is the module's version, which for an untagged commit holds its time and hash, and the toolchain.
+func Name() string {
+	id := Identity()
+	return id[prefix+"version"] + " " + id[prefix+"go"] + " " + id[platform]
+}
+
 // Differences lists how this build differs from the one in a runtime identity, apart from its platform.
 func Differences(other map[string]string) (differences []string) {
 	own := Identity()
