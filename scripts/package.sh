@@ -13,7 +13,7 @@ prefix=$work/root/usr
 share=$prefix/share
 forklab=$prefix/bin/forklab
 mkdir -p "$share"/{man/man1,doc/forklab,bash-completion/completions,zsh/vendor-completions,fish/vendor_completions.d}
-go build -trimpath -ldflags='-s -w' -o "$forklab" ./cmd/forklab
+go build -buildvcs=true -trimpath -ldflags='-s -w' -o "$forklab" ./cmd/forklab
 "$forklab" man | gzip -9n >"$share/man/man1/forklab.1.gz"
 "$forklab" completion bash >"$share/bash-completion/completions/forklab"
 "$forklab" completion zsh >"$share/zsh/vendor-completions/_forklab"
