@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/internal/rundata"
 )
 
 // The files in measures/ are the public views. Those in parts/ are tables, and
@@ -27,7 +27,7 @@ var (
 // loaded are the narrow tables that most measures scan, and so are read once.
 var loaded = []string{"runs", "variants", "metrics", "forks", "pairs"}
 
-func names() []string { return append(runs.TableNames(), namesIn("measures")...) }
+func names() []string { return append(rundata.TableNames(), namesIn("measures")...) }
 
 func namesIn(folder string) (all []string) {
 	entries, _ := measureFiles.ReadDir(folder)

@@ -16,13 +16,14 @@ import (
 	_ "github.com/duckdb/duckdb-go/v2" // The driver.
 
 	"github.com/forklab/forklab/analysis/internal/divergence"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
 // DB is an in-memory database over one or more runs. One goroutine uses it at a time.
 type DB struct {
 	runs    []*runs.Run
-	results []*runs.Results
+	results []*rundata.Results
 	pool    *sql.DB
 	conn    *sql.Conn
 	spill   string
@@ -47,7 +48,7 @@ func Open(ctx context.Context, all ...*runs.Run) (*DB, error) {
 
 func (db *DB) open(ctx context.Context) (err error) {
 	for _, run := range db.runs {
-		results, err := run.Results()
+		results, err := rundata.OpenResults(run)
 		if err != nil {
 			return err
 		}

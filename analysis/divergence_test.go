@@ -4,15 +4,16 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
 )
 
 func TestOneTrialHasADistanceButNoNoise(t *testing.T) {
-	db := study{variants: two, cases: 2, trials: 1, fork: func(v, _, _ int) *runs.Fork {
+	db := study{variants: two, cases: 2, trials: 1, fork: func(v, _, _ int) *rundata.Fork {
 		f := saying(scored(1), "Hello", []string{"the red door", "The blue door!"}[v])
 		for _, name := range [][]string{{"find", "open"}, {"find", "knock", "open"}}[v] {
-			f.Steps[1].Actions = append(f.Steps[1].Actions, runs.Action{Name: name})
+			f.Steps[1].Actions = append(f.Steps[1].Actions, rundata.Action{Name: name})
 		}
 		return f
 	}}.open(t)
@@ -23,7 +24,7 @@ func TestOneTrialHasADistanceButNoNoise(t *testing.T) {
 }
 
 func TestSharedAnswersDoNotHideNoise(t *testing.T) {
-	db := study{variants: two, cases: 5, trials: 3, fork: func(_, _, trial int) *runs.Fork { return saying(scored(1), fmt.Sprint(trial/3)) }}.open(t)
+	db := study{variants: two, cases: 5, trials: 3, fork: func(_, _, trial int) *rundata.Fork { return saying(scored(1), fmt.Sprint(trial/3)) }}.open(t)
 	want(t, db, "FROM divergence WHERE facet IN ('text', 'actions')",
 		row{"first_step": nil, "distance": 2.0 / 3, "noise": 2.0 / 3, "excess": 0, "p": 1, "trials_needed": nil}, row{"distance": nil, "p": nil})
 	want(t, db, "FROM first_steps WHERE a = 'a'", row{"b": "a", "first_step": 1, "share": 0.5}, row{"b": "a", "first_step": nil}, row{"b": "b", "first_step": nil, "pairs": 15})
@@ -31,12 +32,12 @@ func TestSharedAnswersDoNotHideNoise(t *testing.T) {
 }
 
 func TestManyTrialsOfOneCase(t *testing.T) {
-	db := study{variants: two, cases: 1, trials: 101, fork: func(v, _, _ int) *runs.Fork { return saying(scored(1), fmt.Sprint(v)) }}.open(t)
+	db := study{variants: two, cases: 1, trials: 101, fork: func(v, _, _ int) *rundata.Fork { return saying(scored(1), fmt.Sprint(v)) }}.open(t)
 	want(t, db, "FROM divergence WHERE facet = 'text'", row{"distance": 1, "noise": 0, "p": 0.001})
 }
 
 func TestTwoEmptyRepliesAreNotAgreement(t *testing.T) {
-	db := study{variants: two, cases: 2, trials: 2, fork: func(_, _, _ int) *runs.Fork { return saying(scored(0), "Hello", "") }}.open(t)
+	db := study{variants: two, cases: 2, trials: 2, fork: func(_, _, _ int) *rundata.Fork { return saying(scored(0), "Hello", "") }}.open(t)
 	want(t, db, "SELECT count(distance) AS known FROM divergence", row{"known": 0})
 	want(t, db, "FROM first_steps WHERE a <> b", row{"undecided": true, "pairs": 4})
 	want(t, db, "SELECT DISTINCT undecided FROM partings", row{"undecided": true})
@@ -44,13 +45,13 @@ func TestTwoEmptyRepliesAreNotAgreement(t *testing.T) {
 }
 
 func TestOnlyStepsThatBothFinishedForksTookAreCompared(t *testing.T) {
-	db := study{variants: two, cases: 2, trials: 1, fork: func(v, c, _ int) *runs.Fork {
+	db := study{variants: two, cases: 2, trials: 1, fork: func(v, c, _ int) *rundata.Fork {
 		f := saying(scored(1), "first", "second", "third")
 		switch {
 		case v == 1 && c == 0:
-			f.Steps = []runs.Step{{Step: 2, Label: runs.Diverged}, f.Steps[2]}
+			f.Steps = []rundata.Step{{Step: 2, Label: runs.Diverged}, f.Steps[2]}
 		case v == 1:
-			f = saying(&runs.Fork{Status: runs.Error}, "other")
+			f = saying(&rundata.Fork{Status: runs.Error}, "other")
 		}
 		return f
 	}}.open(t)
@@ -59,7 +60,7 @@ func TestOnlyStepsThatBothFinishedForksTookAreCompared(t *testing.T) {
 }
 
 func TestOverlapOfTwoEmptySetsIsUndefined(t *testing.T) {
-	db := study{variants: []string{"a", "b", "c", "d"}, cases: 1, trials: 1, fork: func(v, _, _ int) *runs.Fork {
+	db := study{variants: []string{"a", "b", "c", "d"}, cases: 1, trials: 1, fork: func(v, _, _ int) *rundata.Fork {
 		f := scored(1)
 		if v < 2 {
 			f.State = []minds.Row{{Kind: "belief", Key: fmt.Sprint(v), Text: []string{"It  rains", " it rains"}[v], Score: new(0.5 + 0.2*float64(v))}}

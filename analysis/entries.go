@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/internal/rundata"
 )
 
 // Entry is a table or a view that SQL can name.
@@ -21,7 +21,7 @@ type Entry struct {
 func Entries() (all []Entry) {
 	for _, name := range names() {
 		entry := Entry{Name: name, Kind: "view"}
-		if slices.Contains(runs.TableNames(), name) {
+		if slices.Contains(rundata.TableNames(), name) {
 			entry.Kind = "table"
 		}
 		source, _ := measureFiles.ReadFile("measures/" + name + ".sql")

@@ -10,16 +10,18 @@ import (
 	"os/exec"
 	"testing"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/testenv"
-	"github.com/forklab/forklab/runs"
 )
 
 func TestIntervalsAndTestsAgreeWithSciPyAndStatsmodels(t *testing.T) {
 	python := testenv.Python(t, "scipy", "statsmodels")
 	random := rand.New(rand.NewPCG(3, 0))
 	draw := func(v, c int) float64 { return bit(random.Float64() < 0.25+0.15*float64(v)+0.05*float64(c%4)) }
-	once := func(v, c, _ int) *runs.Fork { return scored(draw(v, c)) }
-	questions := func(v, c, _ int) *runs.Fork { return scored([]float64{draw(v, c), draw(v, c), draw(v, c)}[:1+c%3]...) }
+	once := func(v, c, _ int) *rundata.Fork { return scored(draw(v, c)) }
+	questions := func(v, c, _ int) *rundata.Fork {
+		return scored([]float64{draw(v, c), draw(v, c), draw(v, c)}[:1+c%3]...)
+	}
 	const byCase = "SELECT variant, case_id AS unit, coalesce(cluster, case_id) AS cluster, score FROM forks JOIN cases USING (case_id)"
 	designs := []struct {
 		study

@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
 var one, two = []string{"a"}, []string{"a", "b"}
 
 func TestScoresHaveTheirTextbookValues(t *testing.T) {
-	db := study{variants: []string{"ramp", "all", "most"}, cases: 10, trials: 1, fork: func(v, c, _ int) *runs.Fork {
+	db := study{variants: []string{"ramp", "all", "most"}, cases: 10, trials: 1, fork: func(v, c, _ int) *rundata.Fork {
 		return scored([]float64{float64(c) / 10, 1, bit(c < 8)}[v])
 	}}.open(t)
 	want(t, db, "FROM scores", row{"mean": 0.45, "se": 0.0957, "lo": 0.2334, "hi": 0.6666, "n": 10}, row{"lo": 0.722, "hi": 1}, row{"lo": 0.490, "hi": 0.943})
@@ -18,7 +19,7 @@ func TestScoresHaveTheirTextbookValues(t *testing.T) {
 }
 
 func TestClustersAndTrialsAreNotIndependentEvidence(t *testing.T) {
-	s := study{variants: one, cases: 4, trials: 50, fork: func(_, c, _ int) *runs.Fork { return scored(bit(c < 2)) }}
+	s := study{variants: one, cases: 4, trials: 50, fork: func(_, c, _ int) *rundata.Fork { return scored(bit(c < 2)) }}
 	want(t, s.open(t), "FROM scores", row{"se": 0.2887, "n": 4, "scored": 200})
 	s.cluster = func(c int) string { return fmt.Sprint(c / 2) }
 	want(t, s.open(t), "FROM scores", row{"se": 0.5})
@@ -27,13 +28,13 @@ func TestClustersAndTrialsAreNotIndependentEvidence(t *testing.T) {
 }
 
 func TestASingleCaseHasItsTrialsAsTheSample(t *testing.T) {
-	db := study{variants: two, cases: 1, trials: 10, fork: func(v, _, trial int) *runs.Fork { return scored(bit(v == 0 && trial <= 8)) }}.open(t)
+	db := study{variants: two, cases: 1, trials: 10, fork: func(v, _, trial int) *rundata.Fork { return scored(bit(v == 0 && trial <= 8)) }}.open(t)
 	want(t, db, "FROM scores WHERE variant = 'a'", row{"n": 10, "lo": 0.490, "hi": 0.943})
 	want(t, db, "FROM comparisons", row{"n": 10, "diff": -0.8, "p": 0.0078, "verdict": "worse"})
 }
 
 func TestScoreByExpectationWeighsQuestions(t *testing.T) {
-	s := study{variants: one, cases: 2, trials: 2, fork: func(_, c, _ int) *runs.Fork { return scored([][]float64{{1, 1, 1}, {0}}[c]...) }}
+	s := study{variants: one, cases: 2, trials: 2, fork: func(_, c, _ int) *rundata.Fork { return scored([][]float64{{1, 1, 1}, {0}}[c]...) }}
 	want(t, s.open(t), "FROM scores", row{"mean": 0.5})
 	s.scoreBy = "expectation"
 	// The clusters' residuals are ±0.75, so se = √(2 × 1.125) / 4.
@@ -41,7 +42,7 @@ func TestScoreByExpectationWeighsQuestions(t *testing.T) {
 }
 
 func TestForksThatDidNotFinishAreCountedApart(t *testing.T) {
-	db := study{variants: two, cases: 10, trials: 1, metrics: []string{"fact"}, fork: func(v, c, _ int) *runs.Fork {
+	db := study{variants: two, cases: 10, trials: 1, metrics: []string{"fact"}, fork: func(v, c, _ int) *rundata.Fork {
 		f := scored(1)
 		if f.Expectations[0].Name = "fact"; v == 1 {
 			return nil
@@ -58,7 +59,7 @@ func TestForksThatDidNotFinishAreCountedApart(t *testing.T) {
 }
 
 func TestPassK(t *testing.T) {
-	db := study{variants: one, cases: 1, trials: 5, fork: func(_, _, trial int) *runs.Fork {
+	db := study{variants: one, cases: 1, trials: 5, fork: func(_, _, trial int) *rundata.Fork {
 		if trial == 5 {
 			return nil
 		}
@@ -69,7 +70,7 @@ func TestPassK(t *testing.T) {
 }
 
 func TestAVerdictNeedsHolmsCorrection(t *testing.T) {
-	s := study{variants: two, cases: 20, trials: 1, fork: func(v, c, _ int) *runs.Fork { return scored(bit(v == 1 && c < 9 || v != 1 && c == 9)) }}
+	s := study{variants: two, cases: 20, trials: 1, fork: func(v, c, _ int) *rundata.Fork { return scored(bit(v == 1 && c < 9 || v != 1 && c == 9)) }}
 	want(t, s.open(t), "FROM comparisons", row{"diff": 0.4, "test": "mcnemar", "wins": 9, "losses": 1, "p": 0.0215, "verdict": "better", "cases_needed": nil})
 	s.variants = []string{"a", "b", "c"}
 	want(t, s.open(t), "FROM comparisons",
@@ -78,6 +79,6 @@ func TestAVerdictNeedsHolmsCorrection(t *testing.T) {
 }
 
 func TestAConstantDifferenceIsNotCertain(t *testing.T) {
-	db := study{variants: two, cases: 3, trials: 1, fork: func(v, c, _ int) *runs.Fork { return scored(0.1*float64(c+1) + 0.3*float64(v)) }}.open(t)
+	db := study{variants: two, cases: 3, trials: 1, fork: func(v, c, _ int) *rundata.Fork { return scored(0.1*float64(c+1) + 0.3*float64(v)) }}.open(t)
 	want(t, db, "SELECT *, lo < 0 AS open FROM comparisons", row{"se": 0, "test": "sign", "p": 0.25, "verdict": "inconclusive", "open": true, "cases_needed": 6})
 }

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/internal/rundata"
 )
 
 type detection struct {
@@ -21,7 +21,7 @@ type detection struct {
 func simulate(t *testing.T, a, b [2]float64) []detection {
 	const studies = 400
 	random := rand.New(rand.NewPCG(2, 0))
-	s := study{command: "contrast", cases: 20, trials: 5, fork: func(v, _, _ int) *runs.Fork {
+	s := study{command: "contrast", cases: 20, trials: 5, fork: func(v, _, _ int) *rundata.Fork {
 		chances, draw, answer := [][2]float64{a, b}[v/studies], random.Float64(), "blue"
 		if draw < chances[0] {
 			answer = "red"

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
 )
@@ -20,7 +21,7 @@ type study struct {
 	command       string
 	metrics       []string
 	// fork returns nil for one that never started.
-	fork func(variant, c, trial int) *runs.Fork
+	fork func(variant, c, trial int) *rundata.Fork
 }
 
 func (s study) run(t testing.TB) *runs.Run {
@@ -29,19 +30,19 @@ func (s study) run(t testing.TB) *runs.Run {
 	for _, name := range s.variants {
 		m.Plan.Variants = append(m.Plan.Variants, runs.Variant{Name: name})
 	}
-	cases := make([]runs.Case, s.cases)
+	cases := make([]rundata.Case, s.cases)
 	for c := range cases {
-		if cases[c] = (runs.Case{ID: fmt.Sprint(c), Row: fmt.Appendf(nil, `{"parity":"%d"}`, c%2)}); s.cluster != nil {
+		if cases[c] = (rundata.Case{ID: fmt.Sprint(c), Row: fmt.Appendf(nil, `{"parity":"%d"}`, c%2)}); s.cluster != nil {
 			cases[c].Cluster = s.cluster(c)
 		}
 	}
-	w, err := runs.Store{Dir: t.TempDir()}.Create(m, cases, nil)
+	w, err := rundata.Create(runs.Store{Dir: t.TempDir()}, m, cases, nil)
 	check(t, err)
 	for c := range cases {
 		for trial := 1; trial <= s.trials; trial++ {
 			for v, name := range s.variants {
 				if f := s.fork(v, c, trial); f != nil {
-					f.ForkID = runs.ForkID{Phase: runs.Main, Variant: name, Case: cases[c].ID, Trial: trial}
+					f.ForkID = rundata.ForkID{Phase: rundata.Main, Variant: name, Case: cases[c].ID, Trial: trial}
 					check(t, w.AppendFork(f))
 				}
 			}
@@ -68,10 +69,10 @@ func check(t testing.TB, err error) {
 }
 
 // scored is a finished fork with one expectation for each score.
-func scored(scores ...float64) *runs.Fork {
-	f := &runs.Fork{Status: runs.Done, Score: new(0.0), Passed: new(true)}
+func scored(scores ...float64) *rundata.Fork {
+	f := &rundata.Fork{Status: runs.Done, Score: new(0.0), Passed: new(true)}
 	for _, score := range scores {
-		f.Expectations = append(f.Expectations, runs.Expectation{Kind: "equals", Score: score, Passed: score == 1})
+		f.Expectations = append(f.Expectations, rundata.Expectation{Kind: "equals", Score: score, Passed: score == 1})
 		*f.Score, *f.Passed = *f.Score+score/float64(len(scores)), *f.Passed && score == 1
 	}
 	return f
@@ -85,9 +86,9 @@ func bit(ok bool) float64 {
 }
 
 // saying adds a step for each reply, with one event and one row of state.
-func saying(f *runs.Fork, replies ...string) *runs.Fork {
+func saying(f *rundata.Fork, replies ...string) *rundata.Fork {
 	for i, reply := range replies {
-		step := runs.Step{Step: i + 1, Kind: "say", Reply: reply, Outcome: "ok", Digest: canon.Digest(reply), Events: []runs.Event{{Digest: canon.Digest(reply)}}}
+		step := rundata.Step{Step: i + 1, Kind: "say", Reply: reply, Outcome: "ok", Digest: canon.Digest(reply), Events: []rundata.Event{{Digest: canon.Digest(reply)}}}
 		if reply == "" {
 			step.Outcome = "empty"
 		} else {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
-	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/internal/rundata"
 )
 
-var duckTypes = map[runs.Type]duckdb.Type{
-	runs.Text: duckdb.TYPE_VARCHAR, runs.Int: duckdb.TYPE_BIGINT, runs.Float: duckdb.TYPE_DOUBLE, runs.Bool: duckdb.TYPE_BOOLEAN,
+var duckTypes = map[rundata.Type]duckdb.Type{
+	rundata.Text: duckdb.TYPE_VARCHAR, rundata.Int: duckdb.TYPE_BIGINT, rundata.Float: duckdb.TYPE_DOUBLE, rundata.Bool: duckdb.TYPE_BOOLEAN,
 }
 
 // typeInfo cannot fail for the plain types that it is given.
@@ -33,18 +33,18 @@ func (db *DB) registerTables() error {
 
 // scan reads one table of every run. A column that only some runs have is NULL in the others.
 type scan struct {
-	columns []runs.Column
+	columns []rundata.Column
 	batches []batchRef
 	next    atomic.Int64
 }
 
 type batchRef struct {
-	table *runs.Table
+	table *rundata.Table
 	index int
 }
 
 func (db *DB) openTable(name string) (*scan, error) {
-	if !slices.Contains(runs.TableNames(), name) {
+	if !slices.Contains(rundata.TableNames(), name) {
 		return nil, fmt.Errorf("there is no table %q", name)
 	}
 	s := &scan{}
@@ -98,7 +98,7 @@ func (s *scan) FillChunk(_ any, chunk duckdb.DataChunk) error {
 		if _, err := chunk.GetVector(i); err != nil {
 			continue
 		}
-		vector := runs.Vector{IsNull: func(int) bool { return true }}
+		vector := rundata.Vector{IsNull: func(int) bool { return true }}
 		if position := slices.Index(ref.table.Columns, column); position >= 0 {
 			vector = batch.Vector(position)
 		}
@@ -109,7 +109,7 @@ func (s *scan) FillChunk(_ any, chunk duckdb.DataChunk) error {
 	return chunk.SetSize(batch.Rows)
 }
 
-func fillColumn(chunk duckdb.DataChunk, column, rows int, v runs.Vector) (err error) {
+func fillColumn(chunk duckdb.DataChunk, column, rows int, v rundata.Vector) (err error) {
 	for row := 0; row < rows && err == nil; row++ {
 		switch {
 		case v.IsNull(row):

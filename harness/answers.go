@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/wire"
-	"github.com/forklab/forklab/runs"
 )
 
 // answers are the replies to one step's calls. Parallel calls end in any order,
@@ -40,13 +40,13 @@ func (all answers) shortfall(reply string) string {
 }
 
 // toolCalls go by the size of their request, which in a conversation is the order that they were made in.
-func (all answers) toolCalls() (actions []runs.Action) {
+func (all answers) toolCalls() (actions []rundata.Action) {
 	slices.SortFunc(all, func(a, b answer) int {
 		return cmp.Or(a.requestSize-b.requestSize, cmp.Compare(a.hash, b.hash), a.n-b.n)
 	})
 	for _, a := range all {
 		for _, call := range a.ToolCalls {
-			actions = append(actions, runs.Action{Name: call.Name, Arguments: call.Arguments})
+			actions = append(actions, rundata.Action{Name: call.Name, Arguments: call.Arguments})
 		}
 	}
 	return actions

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/testenv"
-	"github.com/forklab/forklab/runs"
 )
 
 func TestPyarrowOpensEveryResultFile(t *testing.T) {
@@ -22,7 +22,7 @@ assert sorted(tables) == sorted(sys.argv[2:]), sorted(tables)
 assert tables["cases"]["row_run"].to_pylist() == ["你好", None]
 print(*(tables[name].num_rows for name in ("runs", "forks", "steps", "calls", "events", "mismatches")))
 `
-	out, err := exec.Command(python, append([]string{"-c", script, r.Dir}, runs.TableNames()...)...).CombinedOutput()
+	out, err := exec.Command(python, append([]string{"-c", script, r.Dir}, rundata.TableNames()...)...).CombinedOutput()
 	if got := strings.TrimSpace(string(out)); err != nil || got != "1 4 4 8 16 0" {
 		t.Errorf("%v: %s", err, got)
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -56,17 +57,17 @@ func (l Lab) Branch(ctx context.Context, run *runs.Run, at Branch, options Optio
 
 // replacedModel refuses a branch that could change nothing.
 func replacedModel(run *runs.Run, at Branch) (string, error) {
-	journal, err := run.Journal()
+	journal, err := rundata.OpenJournal(run)
 	if err != nil {
 		return "", err
 	}
 	defer journal.Close()
 	for trial := 1; trial <= run.Plan.Trials && at.Step > 0 && at.Model != ""; trial++ {
-		fork, err := journal.Fork(runs.ForkID{Phase: runs.Main, Variant: at.Variant, Case: at.Case, Trial: trial})
+		fork, err := journal.Fork(rundata.ForkID{Phase: rundata.Main, Variant: at.Variant, Case: at.Case, Trial: trial})
 		if err != nil {
 			return "", err
 		}
-		for _, call := range cmp.Or(fork, &runs.Fork{}).Calls {
+		for _, call := range cmp.Or(fork, &rundata.Fork{}).Calls {
 			if call.Step >= at.Step && call.Scope == scopeMind && call.Model != at.Model && cmp.Or(at.Replace, call.Model) == call.Model {
 				return call.Model, nil
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
@@ -73,7 +74,7 @@ func (l Lab) Replay(ctx context.Context, run *runs.Run, options Options) (*runs.
 	if err != nil {
 		return nil, err
 	}
-	journal, err := run.Journal()
+	journal, err := rundata.OpenJournal(run)
 	if err != nil {
 		return nil, err
 	}
@@ -98,8 +99,8 @@ func (l Lab) Record(ctx context.Context, s *scenarios.Scenario, options Options)
 	return run, writeRecording(s, run, j.replaced)
 }
 
-func writeRecording(s *scenarios.Scenario, run *runs.Run, old *runs.Log) error {
-	journal, err := run.Journal()
+func writeRecording(s *scenarios.Scenario, run *runs.Run, old *rundata.Log) error {
+	journal, err := rundata.OpenJournal(run)
 	if err != nil {
 		return err
 	}
@@ -110,7 +111,7 @@ func writeRecording(s *scenarios.Scenario, run *runs.Run, old *runs.Log) error {
 	if !run.Plan.Filtered && run.Totals.Done == run.Totals.Planned {
 		old = nil
 	}
-	if err := runs.WriteRecording(s.Recording, runs.Header{Scenario: s.Name, Models: modelIDs(s), Identity: run.Identity}, journal, old); err != nil {
+	if err := rundata.WriteRecording(s.Recording, rundata.Header{Scenario: s.Name, Models: modelIDs(s), Identity: run.Identity}, journal, old); err != nil {
 		return &BrokenError{run.ID, err}
 	}
 	return nil

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/runs"
 )
 
 // idMark sets the harness's own ids apart from any that a user or a model wrote.
@@ -47,19 +47,19 @@ func withoutNumbers(text string) string {
 	return out.String() + text
 }
 
-func digestEvent(event minds.Event) runs.Event {
+func digestEvent(event minds.Event) rundata.Event {
 	summary, payload := withoutIDs(event.Summary), ""
 	if len(event.Payload) > 0 {
 		payload = withoutIDs(string(canon.Append(nil, event.Payload)))
 	}
-	stored := runs.Event{Event: event, Digest: canon.Digest(event.Type, summary, payload)}
+	stored := rundata.Event{Event: event, Digest: canon.Digest(event.Type, summary, payload)}
 	if blankSummary, blankPayload := withoutNumbers(summary), withoutNumbers(payload); blankSummary != summary || blankPayload != payload {
 		stored.Shape = canon.Digest(event.Type, blankSummary, blankPayload)
 	}
 	return stored
 }
 
-func comparedDigest(event runs.Event, byShape bool) string {
+func comparedDigest(event rundata.Event, byShape bool) string {
 	if byShape && event.Shape != "" {
 		return event.Shape
 	}
@@ -67,7 +67,7 @@ func comparedDigest(event runs.Event, byShape bool) string {
 }
 
 // stepDigest covers the reply, the events in order, the changes of state and how the step ended.
-func stepDigest(step runs.Step, changes []minds.Row, ending string, byShape bool) string {
+func stepDigest(step rundata.Step, changes []minds.Row, ending string, byShape bool) string {
 	normalise := withoutIDs
 	if byShape {
 		normalise = func(text string) string { return withoutNumbers(withoutIDs(text)) }

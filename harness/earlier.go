@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
@@ -11,13 +12,13 @@ import (
 
 // earlier is what the journal of a resumed run holds. Its zero value is a new run's.
 type earlier struct {
-	journal     *runs.Log
+	journal     *rundata.Log
 	answers     *tape.Reader
 	retryErrors bool
 
 	// ended forks stand. repeated ones are to run again, and leave the set, under
 	// the runner's mutex, once they have.
-	ended, repeated map[runs.ForkID]bool
+	ended, repeated map[rundata.ForkID]bool
 	// counted has the live answers that an ended fork accounts for.
 	counted map[tape.Key]bool
 	// failed has the hashes of the requests that a provider did not answer.
@@ -26,13 +27,13 @@ type earlier struct {
 
 func newEarlier(retryErrors bool) earlier {
 	return earlier{
-		retryErrors: retryErrors, ended: map[runs.ForkID]bool{}, repeated: map[runs.ForkID]bool{},
+		retryErrors: retryErrors, ended: map[rundata.ForkID]bool{}, repeated: map[rundata.ForkID]bool{},
 		counted: map[tape.Key]bool{}, failed: map[string]bool{},
 	}
 }
 
 // keep decides whether a journalled fork stands.
-func (e earlier) keep(fork *runs.Fork) bool {
+func (e earlier) keep(fork *rundata.Fork) bool {
 	// A fork without steps has failed for want of its warm-up or setup.
 	unanswered := len(fork.Steps) == 0 && isProvidersFault(fork.Failure)
 	for _, call := range fork.Calls {
@@ -40,7 +41,7 @@ func (e earlier) keep(fork *runs.Fork) bool {
 			unanswered, e.failed[call.Hash] = true, true
 		}
 	}
-	if fork.Status == runs.Stopped || fork.Status == runs.Error && (unanswered || e.retryErrors || fork.Phase != runs.Main) {
+	if fork.Status == runs.Stopped || fork.Status == runs.Error && (unanswered || e.retryErrors || fork.Phase != rundata.Main) {
 		e.repeated[fork.ForkID] = true
 		return false
 	}
@@ -59,7 +60,7 @@ func isProvidersFault(failureType string) bool {
 
 // supersedes reports whether a fork that has just ended belongs in the results.
 // A finished warm-up or setup is repeated only to get its state back.
-func (r *runner) supersedes(id runs.ForkID) bool {
+func (r *runner) supersedes(id rundata.ForkID) bool {
 	if r.earlier.journal == nil {
 		return true
 	}
@@ -75,7 +76,7 @@ func (r *runner) keepUnrepeated(stopReason string) error {
 	if len(r.earlier.repeated) == 0 {
 		return nil
 	}
-	for _, id := range filter(r.earlier.journal.Forks(), func(id runs.ForkID) bool { return r.earlier.repeated[id] }) {
+	for _, id := range filter(r.earlier.journal.Forks(), func(id rundata.ForkID) bool { return r.earlier.repeated[id] }) {
 		fork, err := r.earlier.journal.Fork(id)
 		if err != nil {
 			return err

@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -31,8 +32,8 @@ func (l Lab) Prepare(s *scenarios.Scenario, options Options) (*runs.Run, error) 
 
 // Gather ends a prepared run with the results that fill writes, in place of any
 // that it had. Forks that are still missing count as stopped, for the given reason.
-func (l Lab) Gather(run *runs.Run, stopReason string, fill func(*runs.Writer) error) (*runs.Run, error) {
-	writer, err := run.Restart()
+func (l Lab) Gather(run *runs.Run, stopReason string, fill func(*rundata.Writer) error) (*runs.Run, error) {
+	writer, err := rundata.Restart(run)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/internal/mask"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -14,8 +15,8 @@ import (
 const excerptRunes = 1000
 
 // explain says how a step differs from its recording.
-func (l *labeller) explain(step runs.Step, reason string) (*runs.Mismatch, error) {
-	m := &runs.Mismatch{Step: step.Step, Label: step.Label, Reason: reason}
+func (l *labeller) explain(step rundata.Step, reason string) (*rundata.Mismatch, error) {
+	m := &rundata.Mismatch{Step: step.Step, Label: step.Label, Reason: reason}
 	if step.Label == runs.Approximate {
 		return m, l.explainMiss(m)
 	}
@@ -29,7 +30,7 @@ func (l *labeller) explain(step runs.Step, reason string) (*runs.Mismatch, error
 }
 
 // lacking lists the events that others has no match for, and notes their components.
-func (l *labeller) lacking(events, others []runs.Event, m *runs.Mismatch) (types []string) {
+func (l *labeller) lacking(events, others []rundata.Event, m *rundata.Mismatch) (types []string) {
 	unmatched := map[string]int{}
 	for _, event := range others {
 		unmatched[comparedDigest(event, l.byShape)]++
@@ -47,11 +48,11 @@ func (l *labeller) lacking(events, others []runs.Event, m *runs.Mismatch) (types
 }
 
 // explainMiss compares the request that missed with the one recorded in its place.
-func (l *labeller) explainMiss(m *runs.Mismatch) error {
+func (l *labeller) explainMiss(m *rundata.Mismatch) error {
 	calls := l.calls[m.Step]
 	missed := calls[slices.IndexFunc(calls, isMiss)]
 	m.Components = []string{"model call (" + missed.Role + ")"}
-	candidates := filter(l.leftOver(m.Step), func(c runs.Call) bool { return c.Scope == missed.Scope })
+	candidates := filter(l.leftOver(m.Step), func(c rundata.Call) bool { return c.Scope == missed.Scope })
 	switch {
 	case l.isNew:
 		m.Reason = "the recording has no such fork"
@@ -60,7 +61,7 @@ func (l *labeller) explainMiss(m *runs.Mismatch) error {
 		m.Reason = fmt.Sprintf("the role %s made a call that the recording does not have at this step", missed.Role)
 		return nil
 	}
-	if sameRole := filter(candidates, func(c runs.Call) bool { return c.Role == missed.Role }); sameRole != nil {
+	if sameRole := filter(candidates, func(c rundata.Call) bool { return c.Role == missed.Role }); sameRole != nil {
 		candidates = sameRole
 	}
 	var hashes []string

@@ -18,6 +18,7 @@ import (
 
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/mockmodel"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -132,14 +133,14 @@ func outcome(r result) any {
 }
 
 func rowsOf(run *runs.Run, name string) (rows int) {
-	results, err := run.Results()
+	results, err := rundata.OpenResults(run)
 	if err != nil {
 		return -1
 	}
 	defer results.Close()
 	table, err := results.Table(name)
 	for i := 0; err == nil && i < table.Batches(); i++ {
-		var batch runs.Batch
+		var batch rundata.Batch
 		batch, err = table.Batch(i)
 		rows += batch.Rows
 	}
@@ -216,7 +217,7 @@ func TestAJournalCutAtAnyByteKeepsItsWholeLines(t *testing.T) {
 	run = s.killed(run, len(journal))
 	for size := len(journal); size >= 0; size-- {
 		s.must(os.Truncate(filepath.Join(run.Dir, "journal.jsonl"), int64(size)))
-		log, err := run.Journal()
+		log, err := rundata.OpenJournal(run)
 		s.must(err)
 		s.want(fmt.Sprint("answers and forks at ", size), []int{len(log.Keys()), len(log.Forks())},
 			[]int{wholeLines(journal[:size], `{"answer"`), wholeLines(journal[:size], `{"fork"`)})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/internal/child"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
@@ -44,7 +45,7 @@ type fork struct {
 	next    int
 	elapsed time.Duration
 
-	record  runs.Fork
+	record  rundata.Fork
 	changes rowSet
 	// logged is the size of the record's standard error.
 	logged int
@@ -56,7 +57,7 @@ type fork struct {
 
 func (r *runner) newFork(c *class, members []*scenarios.Variant, phase string, row scenarios.Case, trial int, start origin) *fork {
 	f := &fork{runner: r, class: c, members: members, row: row, origin: start}
-	f.record = runs.Fork{ForkID: runs.ForkID{Phase: phase, Case: row.ID, Trial: trial}, Cluster: row.Cluster, Independent: r.plan.Independent && phase != runs.Warmup}
+	f.record = rundata.Fork{ForkID: rundata.ForkID{Phase: phase, Case: row.ID, Trial: trial}, Cluster: row.Cluster, Independent: r.plan.Independent && phase != rundata.Warmup}
 	return f
 }
 
@@ -79,7 +80,7 @@ func (f *fork) begin() (err error) {
 	if f.roles == nil {
 		f.roles = f.members[0].Roles
 	}
-	if id.Phase == runs.Setup {
+	if id.Phase == rundata.Setup {
 		f.script, err = s.SetupScript(f.row, id.Trial)
 	} else {
 		f.script, err = s.Script(f.row, id.Trial)
@@ -218,7 +219,7 @@ func (f *fork) conclude(err error) {
 	record.State = f.changes.rows
 	for i, v := range f.members {
 		own := *record
-		if own.Variant = v.Name; own.Phase == runs.Warmup {
+		if own.Variant = v.Name; own.Phase == rundata.Warmup {
 			own.Variant = ""
 		}
 		if i > 0 {
@@ -232,7 +233,7 @@ func (f *fork) conclude(err error) {
 	f.runner.leaveGroup(f.groupID(), len(f.members))
 }
 
-func (f *fork) store(record *runs.Fork, v *scenarios.Variant) error {
+func (f *fork) store(record *rundata.Fork, v *scenarios.Variant) error {
 	r := f.runner
 	if !r.supersedes(record.ForkID) {
 		return nil
@@ -262,7 +263,7 @@ func statusOf(err error) (status, failureType string) {
 	return runs.Error, failureType
 }
 
-func score(expectations []runs.Expectation) (*float64, *bool) {
+func score(expectations []rundata.Expectation) (*float64, *bool) {
 	if len(expectations) == 0 {
 		return nil, nil
 	}
@@ -274,7 +275,7 @@ func score(expectations []runs.Expectation) (*float64, *bool) {
 }
 
 // withShared marks the first n calls as paid for by another variant.
-func withShared(calls []runs.Call, n int) []runs.Call {
+func withShared(calls []rundata.Call, n int) []rundata.Call {
 	if n == 0 {
 		return calls
 	}

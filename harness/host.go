@@ -12,10 +12,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/provider"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/wire"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
-	"github.com/forklab/forklab/runs"
 )
 
 // The scopes of calls in the main phase.
@@ -32,7 +32,7 @@ type host struct {
 	scope  string
 	ids    rand.PCG
 	random *rand.Rand
-	events []runs.Event
+	events []rundata.Event
 
 	// mutex guards the fields below, and the fork's calls while the step lasts.
 	mutex   sync.Mutex
@@ -92,7 +92,7 @@ func (h *host) route(role string) (string, *provider.Model) {
 	}
 	name := provider.Route(role, roles, models)
 	for _, s := range h.fork.members[0].Switches {
-		if name == s.From && h.step >= s.Step && h.scope == scopeMind && h.fork.record.Phase == runs.Main {
+		if name == s.From && h.step >= s.Step && h.scope == scopeMind && h.fork.record.Phase == rundata.Main {
 			name = s.To
 		}
 	}
@@ -108,7 +108,7 @@ func (h *host) Model(role string) (minds.Model, bool) {
 
 func (h *host) keyScope() string {
 	switch phase := h.fork.record.Phase; {
-	case phase == runs.Main:
+	case phase == rundata.Main:
 		return h.scope
 	case h.scope == scopeMind:
 		return phase
@@ -152,7 +152,7 @@ func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response,
 }
 
 func (h *host) note(role, name string, model *provider.Model, result recorder.Result, err error) {
-	call := runs.Call{Step: h.step, Scope: result.Scope, Role: role, Model: name, Hash: result.Hash, Masked: result.Masked}
+	call := rundata.Call{Step: h.step, Scope: result.Scope, Role: role, Model: name, Hash: result.Hash, Masked: result.Masked}
 	if result.Source != recorder.Shared {
 		call.Attempts = result.Attempts
 	}
@@ -188,11 +188,11 @@ func (h *host) note(role, name string, model *provider.Model, result recorder.Re
 
 // actions are what the mind's events ask for. A mind that reports none is taken
 // to ask for the tools that its models called.
-func (h *host) actions() (actions []runs.Action) {
+func (h *host) actions() (actions []rundata.Action) {
 	for _, event := range h.events {
 		if event.Type == minds.CapabilityRequested {
 			payload := gjson.ParseBytes(event.Payload)
-			actions = append(actions, runs.Action{Name: cmp.Or(payload.Get("name").Str, event.Summary), Arguments: payload.Get("arguments").Raw})
+			actions = append(actions, rundata.Action{Name: cmp.Or(payload.Get("name").Str, event.Summary), Arguments: payload.Get("arguments").Raw})
 		}
 	}
 	if actions == nil {

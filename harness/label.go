@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
@@ -12,18 +13,18 @@ import (
 
 // labeller compares one fork with its entry in a recording or in an earlier run.
 type labeller struct {
-	reference *runs.Log
+	reference *rundata.Log
 	byShape   bool
 	firstMiss *tape.Request
 
 	// isNew says that the reference has no entry for the fork.
 	isNew                bool
-	recordedSteps        map[int]runs.Step
-	calls, recordedCalls map[int][]runs.Call
+	recordedSteps        map[int]rundata.Step
+	calls, recordedCalls map[int][]rundata.Call
 }
 
-func byStep(calls []runs.Call) map[int][]runs.Call {
-	grouped := make(map[int][]runs.Call, len(calls))
+func byStep(calls []rundata.Call) map[int][]rundata.Call {
+	grouped := make(map[int][]rundata.Call, len(calls))
 	for _, call := range calls {
 		grouped[call.Step] = append(grouped[call.Step], call)
 	}
@@ -31,7 +32,7 @@ func byStep(calls []runs.Call) map[int][]runs.Call {
 }
 
 // label labels every step of a fork, and adds the steps that it should have run but did not.
-func (l *labeller) label(fork *runs.Fork, unplayed []scenarios.Stimulus) error {
+func (l *labeller) label(fork *rundata.Fork, unplayed []scenarios.Stimulus) error {
 	if fork.Status == runs.Done && len(unplayed) == 0 && !slices.ContainsFunc(fork.Calls, isMiss) && l.reference.Records(fork) {
 		fork.Steps, fork.Label, fork.RecordedScore = slices.Clone(fork.Steps), runs.Exact, fork.Score
 		for i := range fork.Steps {
@@ -44,9 +45,9 @@ func (l *labeller) label(fork *runs.Fork, unplayed []scenarios.Stimulus) error {
 		return err
 	}
 	if l.isNew = recorded == nil; l.isNew {
-		recorded = &runs.Fork{}
+		recorded = &rundata.Fork{}
 	}
-	l.calls, l.recordedCalls, l.recordedSteps = byStep(fork.Calls), byStep(recorded.Calls), make(map[int]runs.Step, len(recorded.Steps))
+	l.calls, l.recordedCalls, l.recordedSteps = byStep(fork.Calls), byStep(recorded.Calls), make(map[int]rundata.Step, len(recorded.Steps))
 	for _, step := range recorded.Steps {
 		if step.Digest != "" {
 			l.recordedSteps[step.Step] = step
@@ -59,7 +60,7 @@ func (l *labeller) label(fork *runs.Fork, unplayed []scenarios.Stimulus) error {
 		if step.Label == "" {
 			step.Label, reason = l.judge(*step)
 		}
-		fork.Label = runs.WorseLabel(fork.Label, step.Label)
+		fork.Label = rundata.WorseLabel(fork.Label, step.Label)
 		if reason != "" && fork.Mismatch == nil {
 			if fork.Mismatch, err = l.explain(*step, reason); err != nil {
 				return err
@@ -68,49 +69,49 @@ func (l *labeller) label(fork *runs.Fork, unplayed []scenarios.Stimulus) error {
 	}
 	// These hold even for a fork without steps, and for one that failed after its last.
 	if slices.ContainsFunc(fork.Calls, isMiss) {
-		fork.Label = runs.WorseLabel(fork.Label, runs.Approximate)
+		fork.Label = rundata.WorseLabel(fork.Label, runs.Approximate)
 	}
 	if fork.Status != runs.Done && fork.Status != recorded.Status {
-		fork.Label = runs.WorseLabel(fork.Label, runs.NotRun)
+		fork.Label = rundata.WorseLabel(fork.Label, runs.NotRun)
 	}
 	fork.Label = cmp.Or(fork.Label, runs.Exact)
 	return nil
 }
 
 // withAbsentSteps returns a copy of the steps, since variants that branched share them.
-func (l *labeller) withAbsentSteps(fork, recorded *runs.Fork, unplayed []scenarios.Stimulus) []runs.Step {
+func (l *labeller) withAbsentSteps(fork, recorded *rundata.Fork, unplayed []scenarios.Stimulus) []rundata.Step {
 	steps := slices.Clone(fork.Steps)
 	seen, last := make(map[int]bool, len(steps)), 0
 	for _, step := range steps {
 		seen[step.Step], last = true, step.Step
 	}
-	finished := fork.Status == runs.Done || fork.Status == runs.Removed
+	finished := fork.Status == runs.Done || fork.Status == rundata.Removed
 	for _, s := range unplayed {
 		if !seen[s.Step] {
 			seen[s.Step] = true
-			steps = append(steps, runs.Step{Step: s.Step, StimulusID: s.ID, Kind: s.Kind, Input: s.Text, Label: runs.NotRun})
+			steps = append(steps, rundata.Step{Step: s.Step, StimulusID: s.ID, Kind: s.Kind, Input: s.Text, Label: runs.NotRun})
 		}
 	}
 	for _, step := range recorded.Steps {
 		if seen[step.Step] || step.Digest == "" {
 			continue
 		}
-		absent := runs.Step{Step: step.Step, StimulusID: step.StimulusID}
+		absent := rundata.Step{Step: step.Step, StimulusID: step.StimulusID}
 		if !finished && step.Step > last {
 			absent.Label = runs.NotRun
 		}
 		steps = append(steps, absent)
 	}
-	slices.SortFunc(steps, func(a, b runs.Step) int { return a.Step - b.Step })
+	slices.SortFunc(steps, func(a, b rundata.Step) int { return a.Step - b.Step })
 	return steps
 }
 
 // isMiss is false for a call that was given up before it was looked for or sent.
-func isMiss(call runs.Call) bool {
+func isMiss(call rundata.Call) bool {
 	return call.Source != recorder.Recorded && (call.Source != "" || call.Outcome != recorder.Stopped)
 }
 
-func (l *labeller) judge(step runs.Step) (label, reason string) {
+func (l *labeller) judge(step rundata.Step) (label, reason string) {
 	recorded, wasRecorded := l.recordedSteps[step.Step]
 	switch {
 	case slices.ContainsFunc(l.calls[step.Step], isMiss):
@@ -133,9 +134,9 @@ func (l *labeller) judge(step runs.Step) (label, reason string) {
 	return runs.Exact, ""
 }
 
-func (l *labeller) leftOver(step int) []runs.Call {
-	return filter(l.recordedCalls[step], func(recorded runs.Call) bool {
-		return recorded.N > 0 && !slices.ContainsFunc(l.calls[step], func(made runs.Call) bool {
+func (l *labeller) leftOver(step int) []rundata.Call {
+	return filter(l.recordedCalls[step], func(recorded rundata.Call) bool {
+		return recorded.N > 0 && !slices.ContainsFunc(l.calls[step], func(made rundata.Call) bool {
 			return made.Hash == recorded.Hash && made.N == recorded.N && made.Scope == recorded.Scope
 		})
 	})
@@ -152,11 +153,11 @@ func (r *runner) reportRemoved() error {
 		if p.has(id) || r.earlier.ended[id] {
 			continue
 		}
-		fork := &runs.Fork{ForkID: id, Status: runs.Removed}
+		fork := &rundata.Fork{ForkID: id, Status: rundata.Removed}
 		if err := (&labeller{reference: r.reference}).label(fork, nil); err != nil {
 			return err
 		}
-		fork.Label, fork.Mismatch = runs.Diverged, &runs.Mismatch{Label: runs.Diverged, Reason: "the fork is in the recording but no longer in the scenario"}
+		fork.Label, fork.Mismatch = runs.Diverged, &rundata.Mismatch{Label: runs.Diverged, Reason: "the fork is in the recording but no longer in the scenario"}
 		if err := r.writer.AppendFork(fork); err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
@@ -26,7 +27,7 @@ const (
 )
 
 // create starts a run's folder with all that a replay needs.
-func (l Lab) create(p *plan, j *job) (*runs.Writer, error) {
+func (l Lab) create(p *plan, j *job) (*rundata.Writer, error) {
 	resolved, err := plainJSON(p.Scenario)
 	if err != nil {
 		return nil, err
@@ -63,7 +64,7 @@ func (l Lab) create(p *plan, j *job) (*runs.Writer, error) {
 	if err := p.shard.describe(&m, files); err != nil {
 		return nil, err
 	}
-	return l.Store.Create(m, storedCases(p.Cases), files)
+	return rundata.Create(l.Store, m, storedCases(p.Cases), files)
 }
 
 func inputFiles(s *scenarios.Scenario) (map[string][]byte, error) {
@@ -100,15 +101,15 @@ func definition(s *scenarios.Scenario, files map[string][]byte) string {
 	return digest
 }
 
-func storedCases(cases []scenarios.Case) []runs.Case {
-	stored := make([]runs.Case, len(cases))
+func storedCases(cases []scenarios.Case) []rundata.Case {
+	stored := make([]rundata.Case, len(cases))
 	for i, c := range cases {
-		stored[i] = runs.Case{ID: c.ID, Cluster: c.Cluster, Row: json.RawMessage(c.Row)}
+		stored[i] = rundata.Case{ID: c.ID, Cluster: c.Cluster, Row: json.RawMessage(c.Row)}
 	}
 	return stored
 }
 
-func loadedCases(stored []runs.Case) []scenarios.Case {
+func loadedCases(stored []rundata.Case) []scenarios.Case {
 	cases := make([]scenarios.Case, len(stored))
 	for i, c := range stored {
 		cases[i] = scenarios.Case{ID: c.ID, Cluster: c.Cluster, Row: string(c.Row)}
@@ -147,12 +148,12 @@ func (l Lab) restore(run *runs.Run) (*scenarios.Scenario, error) {
 	if err := json.Unmarshal([]byte(gjson.GetBytes(run.Scenario, "@ugly").Raw), s); err != nil {
 		return nil, fmt.Errorf("the scenario in the manifest of %s is damaged: %w", run.ID, err)
 	}
-	cases, err := run.Cases()
+	cases, err := rundata.Cases(run)
 	if err != nil {
 		return nil, err
 	}
 	s.Cases = loadedCases(cases)
-	if data, err := run.ReadFile(startFile); err == nil {
+	if data, err := rundata.ReadFile(run, startFile); err == nil {
 		if s.Snapshot, err = minds.ParseSnapshot(data); err != nil {
 			return nil, err
 		}
@@ -177,11 +178,11 @@ func (l Lab) restore(run *runs.Run) (*scenarios.Scenario, error) {
 }
 
 func readCases(run *runs.Run, name string) ([]scenarios.Case, error) {
-	data, err := run.ReadFile(name)
+	data, err := rundata.ReadFile(run, name)
 	if err != nil {
 		return nil, err
 	}
-	var stored []runs.Case
+	var stored []rundata.Case
 	err = json.Unmarshal(data, &stored)
 	return loadedCases(stored), err
 }

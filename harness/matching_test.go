@@ -10,6 +10,7 @@ import (
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/internal/mockmodel"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -131,7 +132,7 @@ variants: {whole: {}, unhinted: {omit: [hint]}, windowed: {config: {window: 2}}}
 	s.wantUpstream(4)
 	s.want("spent", r.Totals.Spent, 4.0)
 	unhinted := r.forks["unhinted/default/1"]
-	s.want("steps keep their numbers", stepsOf(unhinted, func(s runs.Step) string { return fmt.Sprint(s.Step) }), "1|3")
+	s.want("steps keep their numbers", stepsOf(unhinted, func(s rundata.Step) string { return fmt.Sprint(s.Step) }), "1|3")
 	s.want("shared call", []any{unhinted.Calls[0].Source, *unhinted.Calls[0].Cost, *unhinted.Calls[0].Spent()}, []any{"shared", 1.0, 0.0})
 
 	s.record(scenario+"independent: true", oneJob)

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 )
@@ -18,9 +19,9 @@ func (l Lab) Merge(shards ...*runs.Run) (*runs.Run, error) {
 		return nil, err
 	}
 	shards = slices.SortedFunc(slices.Values(shards), func(a, b *runs.Run) int { return a.Plan.Shard.Index - b.Plan.Shard.Index })
-	var journals []*runs.Log
+	var journals []*rundata.Log
 	for _, shard := range shards {
-		journal, err := shard.Journal()
+		journal, err := rundata.OpenJournal(shard)
 		if err != nil {
 			return nil, err
 		}
@@ -37,7 +38,7 @@ func (l Lab) Merge(shards ...*runs.Run) (*runs.Run, error) {
 	}
 	m := shards[0].Manifest
 	m.Definition, m.Plan.Filtered, m.Plan.Shard, m.Checksums = m.Plan.Shard.Definition, m.Plan.Shard.Filtered, nil, nil
-	writer, err := l.Store.Create(m, cases, files)
+	writer, err := rundata.Create(l.Store, m, cases, files)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +95,7 @@ func fits(run, first *runs.Run) error {
 }
 
 // commonWarmup returns the warm-up that every shard ran, with every call that any of them paid for.
-func commonWarmup(shards []*runs.Run, journals []*runs.Log) (common *runs.Fork, err error) {
+func commonWarmup(shards []*runs.Run, journals []*rundata.Log) (common *rundata.Fork, err error) {
 	for i, journal := range journals {
 		warmup, err := journal.Warmup()
 		switch {
@@ -106,26 +107,26 @@ func commonWarmup(shards []*runs.Run, journals []*runs.Log) (common *runs.Fork, 
 			return nil, fmt.Errorf("%s and %s start from different snapshots, because their warm-ups ended differently; record the warm-up with `forklab record %s --limit 1`, and run the shards again",
 				shards[i].Dir, shards[0].Dir, shards[0].Path)
 		default:
-			common.Calls = append(common.Calls, filter(warmup.Calls, func(c runs.Call) bool { return c.Source == recorder.Live })...)
+			common.Calls = append(common.Calls, filter(warmup.Calls, func(c rundata.Call) bool { return c.Source == recorder.Live })...)
 		}
 	}
 	return common, nil
 }
 
-func mergedInputs(shards []*runs.Run) ([]runs.Case, map[string][]byte, error) {
-	placed, setupRows, files := map[int]runs.Case{}, map[string]runs.Case{}, map[string][]byte{}
+func mergedInputs(shards []*runs.Run) ([]rundata.Case, map[string][]byte, error) {
+	placed, setupRows, files := map[int]rundata.Case{}, map[string]rundata.Case{}, map[string][]byte{}
 	for _, shard := range shards {
-		own, err := shard.Attachments()
+		own, err := rundata.Attachments(shard)
 		if err != nil {
 			return nil, nil, err
 		}
 		maps.Copy(files, own)
-		cases, err := shard.Cases()
+		cases, err := rundata.Cases(shard)
 		if err != nil {
 			return nil, nil, err
 		}
 		var positions []int
-		var rows []runs.Case
+		var rows []rundata.Case
 		if json.Unmarshal(own[positionsFile], &positions) != nil || len(positions) != len(cases) || own[setupFile] != nil && json.Unmarshal(own[setupFile], &rows) != nil {
 			return nil, nil, fmt.Errorf("%s is damaged; run that shard again", shard.Dir)
 		}
@@ -143,7 +144,7 @@ func mergedInputs(shards []*runs.Run) ([]runs.Case, map[string][]byte, error) {
 	return inKeyOrder(placed), files, err
 }
 
-func inKeyOrder[K cmp.Ordered](cases map[K]runs.Case) (ordered []runs.Case) {
+func inKeyOrder[K cmp.Ordered](cases map[K]rundata.Case) (ordered []rundata.Case) {
 	for _, key := range slices.Sorted(maps.Keys(cases)) {
 		ordered = append(ordered, cases[key])
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/scenarios"
 )
 
@@ -91,12 +91,12 @@ func (p *plan) index() {
 	}
 }
 
-func (p *plan) has(id runs.ForkID) bool {
-	if id.Phase == runs.Warmup {
+func (p *plan) has(id rundata.ForkID) bool {
+	if id.Phase == rundata.Warmup {
 		return p.Warmup != nil
 	}
 	ids := p.caseIDs
-	if id.Phase == runs.Setup {
+	if id.Phase == rundata.Setup {
 		ids = p.setupIDs
 	}
 	return p.variantNames[id.Variant] && ids[id.Case] && id.Trial <= p.Trials

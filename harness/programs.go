@@ -7,9 +7,9 @@ import (
 
 	"github.com/forklab/forklab/harness/internal/grade"
 	"github.com/forklab/forklab/internal/child"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/process"
-	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
 
@@ -57,7 +57,7 @@ func (f *fork) log(source, text string) {
 	if text == "" {
 		return
 	}
-	logs := append(f.record.Stderr, runs.Stderr{Step: f.lastStep(), Source: source, Text: text})
+	logs := append(f.record.Stderr, rundata.Stderr{Step: f.lastStep(), Source: source, Text: text})
 	for f.logged += len(text); f.logged > maxLogs; logs = logs[1:] {
 		f.logged -= len(logs[0].Text)
 	}
@@ -65,7 +65,7 @@ func (f *fork) log(source, text string) {
 }
 
 // askScorer runs a `command` expectation. Its model calls are the judge's, so no variant changes them.
-func (f *fork) askScorer(ctx context.Context, e scenarios.Expectation, steps []runs.Step) (runs.Expectation, error) {
+func (f *fork) askScorer(ctx context.Context, e scenarios.Expectation, steps []rundata.Step) (rundata.Expectation, error) {
 	h := f.newHost(f.lastStep(), scopeJudge)
 	submission := grade.Submission{Row: f.row.Row, Steps: steps, Host: h}
 	mind, err := f.awake(ctx)
@@ -73,7 +73,7 @@ func (f *fork) askScorer(ctx context.Context, e scenarios.Expectation, steps []r
 		submission.Dir, err = mind.Dir()
 	}
 	if err != nil {
-		return runs.Expectation{}, err
+		return rundata.Expectation{}, err
 	}
 	result, stderr, err := f.runner.scorers.Score(ctx, e, submission)
 	f.log("scorer", stderr)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
@@ -28,7 +29,7 @@ type ResumeOptions struct {
 // answer again. It runs the scenario as the run's folder has it. A run made by
 // Record goes on to write its recording.
 func (l Lab) Resume(ctx context.Context, run *runs.Run, options ResumeOptions) (*runs.Run, error) {
-	if _, err := run.Repair(); err != nil {
+	if _, err := rundata.Repair(run); err != nil {
 		return nil, err
 	}
 	unfinished := run.Status != runs.Done || run.Totals.Errored > 0 && run.Scenario != nil
@@ -72,7 +73,7 @@ func (l Lab) goOn(ctx context.Context, run *runs.Run, s *scenarios.Scenario, opt
 		}
 	}
 	j.earlier = newEarlier(options.RetryErrors)
-	writer, journal, err := run.Reopen(resolved, j.earlier.keep)
+	writer, journal, err := rundata.Reopen(run, resolved, j.earlier.keep)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +117,7 @@ func (l Lab) finishRecording(run *runs.Run, s *scenarios.Scenario) error {
 				run.ID, later.ID, run.Recording, run.Path)
 		}
 	}
-	old, err := runs.OpenRecording(s.Recording)
+	old, err := rundata.OpenRecording(s.Recording)
 	if err != nil {
 		return err
 	}

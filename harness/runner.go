@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/harness/internal/grade"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
@@ -26,17 +27,17 @@ type job struct {
 	options Options
 	// sources answer calls, and reference, if set, gives the labels.
 	sources       []recorder.Source
-	reference     *runs.Log
+	reference     *rundata.Log
 	referencePath string
 	// original is the run that a replay repeats.
 	original *runs.Run
 	// earlier is what a resumed run has done already.
 	earlier earlier
 	// replaced is the recording that a record will write over.
-	replaced *runs.Log
+	replaced *rundata.Log
 	// rehearsal makes the job a dry run.
 	rehearsal *recorder.Rehearsal
-	opened    []*runs.Log
+	opened    []*rundata.Log
 }
 
 // runner carries out one plan.
@@ -44,7 +45,7 @@ type runner struct {
 	*job
 	lab      Lab
 	plan     *plan
-	writer   *runs.Writer
+	writer   *rundata.Writer
 	recorder *recorder.Recorder
 	queue    *queue
 	scorers  grade.Scorers
@@ -95,7 +96,7 @@ func routesTo(roles map[string]string, model string) bool {
 	return false
 }
 
-func (l Lab) carryOut(ctx context.Context, p *plan, j *job, writer *runs.Writer) (*runs.Run, error) {
+func (l Lab) carryOut(ctx context.Context, p *plan, j *job, writer *rundata.Writer) (*runs.Run, error) {
 	r := &runner{job: j, lab: l, plan: p, writer: writer, groups: map[groupID]*sharedGroup{}}
 	ctx, r.abort = context.WithCancelCause(ctx)
 	defer r.abort(nil)

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/internal/mask"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
-	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
 
@@ -90,7 +90,7 @@ func (r *runner) startingPoint(ctx context.Context) (origin, error) {
 	if err != nil {
 		return start, err
 	}
-	warmup := r.newFork(classes[0], classes[0].variants, runs.Warmup, s.Warmup.Cases[0], 1, start)
+	warmup := r.newFork(classes[0], classes[0].variants, rundata.Warmup, s.Warmup.Cases[0], 1, start)
 	warmup.then = func(_ []*scenarios.Variant, end origin) { start = end }
 	warmup.run(ctx)
 	if start.roles = nil; start.err != nil {
@@ -121,7 +121,7 @@ func (r *runner) firstForks(c *class, start origin) source {
 		if len(members) == 0 {
 			return nil
 		}
-		f := r.newFork(c, members, runs.Setup, row, trial, start)
+		f := r.newFork(c, members, rundata.Setup, row, trial, start)
 		f.then = func(members []*scenarios.Variant, end origin) {
 			r.queue.push(c.lane, r.mainForks(c, members, cases, trial, trial, end))
 		}
@@ -138,7 +138,7 @@ func (r *runner) mainForks(c *class, variants []*scenarios.Variant, cases []scen
 		if len(members) == 0 {
 			return nil
 		}
-		return r.newFork(c, members, runs.Main, row, trial, start)
+		return r.newFork(c, members, rundata.Main, row, trial, start)
 	})
 }
 
@@ -157,7 +157,7 @@ func product(cases []scenarios.Case, firstTrial, lastTrial int, build func(scena
 }
 
 func (r *runner) isPending(v *scenarios.Variant, c scenarios.Case, trial int) bool {
-	return !r.earlier.ended[runs.ForkID{Phase: runs.Main, Variant: v.Name, Case: c.ID, Trial: trial}]
+	return !r.earlier.ended[rundata.ForkID{Phase: rundata.Main, Variant: v.Name, Case: c.ID, Trial: trial}]
 }
 
 type groupID struct {
@@ -178,7 +178,7 @@ func (r *runner) joinGroup(id groupID) *recorder.Group {
 	if g == nil {
 		g = &sharedGroup{Group: r.recorder.Group(id.caseID, id.trial)}
 		for _, v := range r.plan.Variants {
-			if id.phase != runs.Main || !r.earlier.ended[runs.ForkID{Phase: id.phase, Variant: v.Name, Case: id.caseID, Trial: id.trial}] {
+			if id.phase != rundata.Main || !r.earlier.ended[rundata.ForkID{Phase: id.phase, Variant: v.Name, Case: id.caseID, Trial: id.trial}] {
 				g.waiting++
 			}
 		}
@@ -212,7 +212,7 @@ type phaseError struct {
 }
 
 func (e *phaseError) Error() string {
-	return "the " + strings.Replace(e.phase, runs.Warmup, "warm-up", 1) + " did not finish: " + e.err.Error()
+	return "the " + strings.Replace(e.phase, rundata.Warmup, "warm-up", 1) + " did not finish: " + e.err.Error()
 }
 
 func (e *phaseError) Unwrap() error { return e.err }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/runs"
 )
 
 // restart takes the state through its stored form, so that whatever a mind fails to save is lost.
@@ -45,7 +45,7 @@ func (f *fork) takeSnapshot(ctx context.Context, name string) error {
 	r := f.runner
 	for _, v := range f.members {
 		file := fmt.Sprintf("%s.%s.%d%s", fileName(v.Name), fileName(f.record.Case), f.record.Trial, snapshotExtension)
-		if f.record.Phase != runs.Main {
+		if f.record.Phase != rundata.Main {
 			file = f.record.Phase + "." + file
 		}
 		if _, err := r.saveSnapshot(path.Join(name, file), f.state, f.now); err != nil {

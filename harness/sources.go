@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
@@ -15,13 +16,13 @@ import (
 )
 
 // open opens a recording, or the journal of the run in a folder, until the job is closed.
-func (j *job) open(path string) (log *runs.Log, err error) {
+func (j *job) open(path string) (log *rundata.Log, err error) {
 	if info, statErr := os.Stat(path); statErr != nil || !info.IsDir() {
-		log, err = runs.OpenRecording(path)
+		log, err = rundata.OpenRecording(path)
 	} else if run, openErr := runs.Open(path); openErr != nil {
 		err = openErr
 	} else {
-		log, err = run.Journal()
+		log, err = rundata.OpenJournal(run)
 	}
 	j.opened = append(j.opened, log)
 	return log, err
@@ -72,7 +73,7 @@ func (j *job) replaceRecording(p *plan) error {
 
 // pinned serves only some of a recording's answers.
 type pinned struct {
-	recording *runs.Log
+	recording *rundata.Log
 	keys      map[tape.Key]bool
 }
 
@@ -85,13 +86,13 @@ func (p pinned) Answer(key tape.Key) (tape.Answer, bool, error) {
 
 // pinnedAnswers are those that the forks outside a filtered plan rely on, such
 // as the warm-up's. Asking for them again would break the entries that stay.
-func pinnedAnswers(p *plan, old *runs.Log) (pinned, error) {
+func pinnedAnswers(p *plan, old *rundata.Log) (pinned, error) {
 	answers := pinned{old, map[tape.Key]bool{}}
 	if !p.filtered {
 		return answers, nil
 	}
 	for _, id := range old.Forks() {
-		if id.Phase == runs.Main && p.has(id) {
+		if id.Phase == rundata.Main && p.has(id) {
 			continue
 		}
 		fork, err := old.Fork(id)

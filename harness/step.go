@@ -10,9 +10,9 @@ import (
 
 	"github.com/forklab/forklab/harness/internal/grade"
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/wire"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
 
@@ -74,7 +74,7 @@ func (f *fork) apply(ctx context.Context, h *host, s scenarios.Stimulus) (minds.
 }
 
 func (f *fork) addStep(s scenarios.Stimulus, h *host, outcome minds.Outcome, err error) {
-	step := runs.Step{Step: s.Step, StimulusID: s.ID, Kind: s.Kind, Input: s.Text + string(s.Data), Reply: outcome.Reply, Events: h.events, Actions: h.actions()}
+	step := rundata.Step{Step: s.Step, StimulusID: s.ID, Kind: s.Kind, Input: s.Text + string(s.Data), Reply: outcome.Reply, Events: h.events, Actions: h.actions()}
 	if s.Route != nil {
 		route, _ := plainJSON(s.Route)
 		step.Input = string(canon.Append(nil, route))
@@ -121,7 +121,7 @@ func (f *fork) noteMeasures(measures map[string]float64) {
 }
 
 // judge scores expectations over some steps. The judge's calls belong to the last step so far.
-func (f *fork) judge(ctx context.Context, expectations []scenarios.Expectation, steps []runs.Step, atStep int) error {
+func (f *fork) judge(ctx context.Context, expectations []scenarios.Expectation, steps []rundata.Step, atStep int) error {
 	for _, e := range expectations {
 		evidence := grade.Evidence{Steps: steps, Rows: func() []minds.Row { return f.changes.rows }}
 		evidence.Judge = func(prompt minds.Prompt) (minds.Answer, error) {
@@ -136,7 +136,7 @@ func (f *fork) judge(ctx context.Context, expectations []scenarios.Expectation, 
 				evidence.Rows = lister.Rows
 			}
 		}
-		evidence.Scorer = func() (runs.Expectation, error) { return f.askScorer(ctx, e, steps) }
+		evidence.Scorer = func() (rundata.Expectation, error) { return f.askScorer(ctx, e, steps) }
 		result, err := grade.Evaluate(e, evidence)
 		if err != nil {
 			return fmt.Errorf("scoring %s: %w", cmp.Or(e.Name, e.Kind), err)

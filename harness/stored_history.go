@@ -6,10 +6,10 @@ import (
 	"strconv"
 
 	"github.com/forklab/forklab/internal/provider"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
-	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/runs/stored"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -54,7 +54,7 @@ func sentID(step int) string { return "sent-" + strconv.Itoa(step) }
 // pastAnswers serves a stored mind's calls to the first trial of one case.
 // Other trials and cases never share an answer, and so ask again.
 type pastAnswers struct {
-	log              *runs.Log
+	log              *rundata.Log
 	caseID, baseline string
 	// keys lists the stored calls of each request's hash, in the order that they were made.
 	keys map[string][]tape.Key
@@ -85,7 +85,7 @@ func (r *runner) addPastAnswers() error {
 		return err
 	}
 	answers := pastAnswers{caseID: s.Cases[0].ID, baseline: s.Variants[0].Name, keys: map[string][]tape.Key{}}
-	if answers.log, err = runs.NewLog("the history of "+s.Past, p.tape, &runs.Fork{ForkID: storedFork}); err != nil {
+	if answers.log, err = rundata.NewLog("the history of "+s.Past, p.tape, &rundata.Fork{ForkID: storedFork}); err != nil {
 		return err
 	}
 	given := map[string]bool{}

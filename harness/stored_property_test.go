@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/runs/stored"
@@ -112,7 +113,7 @@ func TestAForkHasItsOwnIDsAndPoliciesOnlyIfAsked(t *testing.T) {
 		sent, err := s.Send(t.Context(), effect, Message{Text: "Please restart the web service."})
 		s.ok(nil, err)
 		events := sent.Steps[1].Events
-		decided := slices.ContainsFunc(events, func(e runs.Event) bool {
+		decided := slices.ContainsFunc(events, func(e rundata.Event) bool {
 			return e.Type == minds.CapabilityRequested && strings.Contains(string(e.Payload), `"effect":"`+effect)
 		})
 		if !decided || mind.Origin.InheritedPolicies != inherit || ids[events[0].ID] {

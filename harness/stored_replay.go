@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/runs/stored"
@@ -62,7 +63,7 @@ func (s Stored) pastOf(name, from string) (past, error) {
 // it, to a sandboxed copy, labels each step and stores the result. The mind does
 // not change. Unless live is set, no connection is opened.
 func (s Stored) Replay(ctx context.Context, name, from string, live bool) (stored.Replay, error) {
-	result := stored.Replay{Mind: name, From: from, At: s.Now().UTC(), Steps: []runs.Step{}}
+	result := stored.Replay{Mind: name, From: from, At: s.Now().UTC(), Steps: []rundata.Step{}}
 	p, err := s.pastOf(name, from)
 	if err != nil {
 		return result, err
@@ -81,11 +82,11 @@ func (l Lab) replayPast(ctx context.Context, p past, live bool, result *stored.R
 	if err != nil {
 		return err
 	}
-	recorded := &runs.Fork{ForkID: storedFork, Status: runs.Done}
+	recorded := &rundata.Fork{ForkID: storedFork, Status: runs.Done}
 	for _, c := range p.commits {
 		recorded.Steps, recorded.Calls = append(recorded.Steps, c.Steps...), append(recorded.Calls, c.Calls...)
 	}
-	log, err := runs.NewLog("the history of "+result.Mind, p.tape, recorded)
+	log, err := rundata.NewLog("the history of "+result.Mind, p.tape, recorded)
 	if err != nil {
 		return err
 	}
@@ -111,9 +112,9 @@ func (l Lab) replayPast(ctx context.Context, p past, live bool, result *stored.R
 		return err
 	}
 	result.Label, result.Mismatch = f.record.Label, f.record.Mismatch
-	result.LiveCalls = len(filter(f.record.Calls, func(c runs.Call) bool { return c.Source == recorder.Live }))
+	result.LiveCalls = len(filter(f.record.Calls, func(c rundata.Call) bool { return c.Source == recorder.Live }))
 	for _, step := range f.record.Steps {
-		if i, found := slices.BinarySearchFunc(recorded.Steps, step.Step, func(s runs.Step, n int) int { return s.Step - n }); found {
+		if i, found := slices.BinarySearchFunc(recorded.Steps, step.Step, func(s rundata.Step, n int) int { return s.Step - n }); found {
 			step.Kind, step.Input = recorded.Steps[i].Kind, recorded.Steps[i].Input
 		}
 		step.Events = nil

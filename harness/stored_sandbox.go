@@ -8,12 +8,12 @@ import (
 	"sync"
 
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/selfstate"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/internal/tree"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
-	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/runs/stored"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -21,7 +21,7 @@ import (
 // storedCase is the case that a stored mind is told it runs in.
 const storedCase = "stored"
 
-var storedFork = runs.ForkID{Phase: runs.Main, Case: storedCase, Trial: 1}
+var storedFork = rundata.ForkID{Phase: rundata.Main, Case: storedCase, Trial: 1}
 
 // sandbox is a fork that belongs to no run. Nothing that it does is kept unless its caller stores it.
 type sandbox struct {
@@ -78,7 +78,7 @@ func (l Lab) sandbox(frozen *stored.Frozen, seed string, j *job) (*sandbox, erro
 	if err != nil {
 		return nil, err
 	}
-	f.fork = r.newFork(classes[0], classes[0].variants, runs.Main, scenarios.Case{ID: storedCase}, 1, start)
+	f.fork = r.newFork(classes[0], classes[0].variants, rundata.Main, scenarios.Case{ID: storedCase}, 1, start)
 	sum := canon.Sum(seed)
 	f.seed, f.continued = [2]uint64{binary.BigEndian.Uint64(sum[:]), binary.BigEndian.Uint64(sum[8:])}, true
 	f.changes.apply(frozen.Rows)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
@@ -54,7 +55,7 @@ func (s Stored) SaveFork(ctx context.Context, run *runs.Run, at Moment, name str
 
 // ExportForks gives visit the archive of the mind that each fork left, got as
 // in SaveFork, or the reason why there is none. It stores nothing.
-func (s Stored) ExportForks(ctx context.Context, run *runs.Run, forks []runs.ForkID, visit func(i int, archive []byte, err error)) error {
+func (s Stored) ExportForks(ctx context.Context, run *runs.Run, forks []rundata.ForkID, visit func(i int, archive []byte, err error)) error {
 	return s.retracing(run, func(r *runner) error {
 		for i := 0; i < len(forks) && ctx.Err() == nil; i++ {
 			var archive []byte
@@ -75,7 +76,7 @@ func (s Stored) retracing(run *runs.Run, use func(*runner) error) error {
 		return badInput(err)
 	}
 	defer closeKinds(scenario)
-	journal, err := run.Journal()
+	journal, err := rundata.OpenJournal(run)
 	if err != nil {
 		return err
 	}
@@ -123,16 +124,16 @@ func stagesTo(s *scenarios.Scenario, at Moment) (stages []stage, err error) {
 		return nil, stored.Errorf(stored.ErrNotFound, "the run has no trial %d; use 1 to %d", trial, s.Trials)
 	}
 	if w := s.Warmup; w != nil {
-		stages = append(stages, stage{runs.Warmup, w, w.Variants[0], w.Cases[0], 1, nil})
+		stages = append(stages, stage{rundata.Warmup, w, w.Variants[0], w.Cases[0], 1, nil})
 	}
 	if s.Setup != nil {
 		setupRow, err := pick("setup row", s.Setup.RowOf(row), s.Setup.Cases, caseID)
 		if err != nil {
 			return nil, err
 		}
-		stages = append(stages, stage{runs.Setup, s, v, setupRow, trial, nil})
+		stages = append(stages, stage{rundata.Setup, s, v, setupRow, trial, nil})
 	}
-	return append(stages, stage{runs.Main, s, v, row, trial, at.After}), nil
+	return append(stages, stage{rundata.Main, s, v, row, trial, at.After}), nil
 }
 
 func (r *runner) stateAt(ctx context.Context, at Moment, dir string) (frozen *stored.Frozen, place string, err error) {
@@ -144,7 +145,7 @@ func (r *runner) stateAt(ctx context.Context, at Moment, dir string) (frozen *st
 	frozen = &stored.Frozen{Snapshot: s.Snapshot}
 	for i, next := range stages {
 		var roles map[string]string
-		if i > 0 && stages[i-1].phase == runs.Setup {
+		if i > 0 && stages[i-1].phase == rundata.Setup {
 			roles = frozen.Setup.Roles
 		}
 		frozen.Setup = setupOf(next.scenario, next.variant, dir)
@@ -171,7 +172,7 @@ func (r *runner) rehearse(ctx context.Context, at stage, from *stored.Frozen, ro
 	}
 	f := r.newFork(classes[0], classes[0].variants, at.phase, at.row, at.trial, start)
 	defer f.dropMind()
-	if f.changes.apply(from.Rows); at.phase != runs.Warmup {
+	if f.changes.apply(from.Rows); at.phase != rundata.Warmup {
 		f.record.Variant = at.variant.Name
 	}
 	if err := f.begin(); err != nil {
@@ -193,7 +194,7 @@ func (f *fork) retrace(ctx context.Context, after *int) error {
 	if recorded == nil {
 		return stored.Errorf(stored.ErrNotFound, "that fork has not ended; `forklab resume` finishes the run")
 	}
-	if after != nil && *after != 0 && !slices.ContainsFunc(recorded.Steps, func(s runs.Step) bool { return s.Step == *after }) {
+	if after != nil && *after != 0 && !slices.ContainsFunc(recorded.Steps, func(s rundata.Step) bool { return s.Step == *after }) {
 		return stored.Errorf(stored.ErrNotFound, "that fork has no step %d; `forklab show` lists its steps", *after)
 	}
 	for _, s := range f.script.Stimuli {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/mockmodel"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -57,7 +58,7 @@ func (s *study) load(scenario string) *scenarios.Scenario {
 // result is a run with its forks by "variant/case/trial".
 type result struct {
 	*runs.Run
-	forks map[string]*runs.Fork
+	forks map[string]*rundata.Fork
 }
 
 func (s *study) collect(run *runs.Run, err error) result {
@@ -65,15 +66,15 @@ func (s *study) collect(run *runs.Run, err error) result {
 	if err != nil {
 		s.Fatal(err)
 	}
-	journal, err := run.Journal()
+	journal, err := rundata.OpenJournal(run)
 	if err != nil {
 		s.Fatal(err)
 	}
 	defer journal.Close()
-	r := result{run, map[string]*runs.Fork{}}
+	r := result{run, map[string]*rundata.Fork{}}
 	for _, id := range journal.Forks() {
 		name := fmt.Sprintf("%s/%s/%d", id.Variant, id.Case, id.Trial)
-		if id.Phase != runs.Main {
+		if id.Phase != rundata.Main {
 			name = id.Phase
 		}
 		if r.forks[name], err = journal.Fork(id); err != nil {
@@ -110,9 +111,9 @@ func (s *study) wantUpstream(n int) {
 	s.want("requests upstream", len(s.server.Requests()), n)
 }
 
-func (r result) only() *runs.Fork { return r.forks["default/default/1"] }
+func (r result) only() *rundata.Fork { return r.forks["default/default/1"] }
 
-func stepsOf(fork *runs.Fork, field func(runs.Step) string) string {
+func stepsOf(fork *rundata.Fork, field func(rundata.Step) string) string {
 	var values []string
 	for _, step := range fork.Steps {
 		values = append(values, field(step))
@@ -120,10 +121,10 @@ func stepsOf(fork *runs.Fork, field func(runs.Step) string) string {
 	return strings.Join(values, "|")
 }
 
-func repliesOf(fork *runs.Fork) string {
-	return stepsOf(fork, func(s runs.Step) string { return s.Reply })
+func repliesOf(fork *rundata.Fork) string {
+	return stepsOf(fork, func(s rundata.Step) string { return s.Reply })
 }
 
-func labelsOf(fork *runs.Fork) string {
-	return stepsOf(fork, func(s runs.Step) string { return s.Label })
+func labelsOf(fork *rundata.Fork) string {
+	return stepsOf(fork, func(s rundata.Step) string { return s.Label })
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/forklab/forklab/internal/causes"
 	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/stats"
-	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
 
@@ -271,6 +271,6 @@ func (in *inquiry) confirm(ctx context.Context, factors factorSet, sets [][]int)
 	return nil
 }
 
-func mainFork(variant string, row scenarios.Case, trial int) runs.ForkID {
-	return runs.ForkID{Phase: runs.Main, Variant: variant, Case: row.ID, Trial: trial}
+func mainFork(variant string, row scenarios.Case, trial int) rundata.ForkID {
+	return rundata.ForkID{Phase: rundata.Main, Variant: variant, Case: row.ID, Trial: trial}
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/forklab/forklab/internal/causes"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
@@ -25,9 +26,9 @@ type prober struct {
 	scenario     *scenarios.Scenario
 	options      Options
 	trials       int
-	recording    *runs.Log
+	recording    *rundata.Log
 	sources      []recorder.Source
-	journals     []*runs.Log
+	journals     []*rundata.Log
 
 	maxCalls, liveCalls int
 	spent               float64
@@ -59,7 +60,7 @@ func (p *prober) close() {
 
 // ownAnswers serves what one variant of an `independent` scenario recorded to all its candidates.
 type ownAnswers struct {
-	recording *runs.Log
+	recording *rundata.Log
 	variant   string
 }
 
@@ -72,7 +73,7 @@ func (o ownAnswers) Answer(key tape.Key) (tape.Answer, bool, error) {
 }
 
 // recordedFork is a hint only, so an entry that cannot be read counts as none.
-func (p *prober) recordedFork(id runs.ForkID) *runs.Fork {
+func (p *prober) recordedFork(id rundata.ForkID) *rundata.Fork {
 	if p.recording == nil {
 		return nil
 	}
@@ -153,7 +154,7 @@ func (p *prober) play(ctx context.Context, l Lab, row scenarios.Case, variants [
 		return nil, nil, err
 	}
 	p.liveCalls, p.spent = p.liveCalls+run.Totals.LiveCalls, p.spent+run.Totals.Spent
-	journal, err := run.Journal()
+	journal, err := rundata.OpenJournal(run)
 	if err != nil {
 		return nil, nil, err
 	}

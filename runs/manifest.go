@@ -1,33 +1,14 @@
 package runs
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/forklab/forklab/internal/canon"
-)
-
-const (
-	runFormat  = "forklab.run"
-	runVersion = 1
-
-	manifestFile = "manifest.json"
-	journalFile  = "journal.jsonl"
-	casesFile    = "cases.jsonl"
-	lockFile     = "lock"
-)
-
-// The statuses of a run that has not ended.
-const (
-	Running = "running"
-	// Interrupted is a run whose process died. It is never stored.
-	Interrupted = "interrupted"
+	"github.com/forklab/forklab/internal/runformat"
 )
 
 // Manifest describes a run.
@@ -88,19 +69,21 @@ type Plan struct {
 	Seed     int64    `json:"seed"`
 }
 
+// Shard says which part of a plan a run is.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+	// Definition and Filtered are those of the whole plan.
+	Definition string `json:"definition"`
+	Filtered   bool   `json:"filtered,omitempty"`
+}
+
 // Variant is a variant as reports need it.
 type Variant struct {
 	Name string            `json:"name"`
 	Axes map[string]string `json:"axes,omitempty"`
 	// Settings are its effective settings by dotted path.
 	Settings map[string]string `json:"settings,omitempty"`
-}
-
-// Case is one row of inputs. Row is a JSON object.
-type Case struct {
-	ID      string          `json:"id"`
-	Cluster string          `json:"cluster,omitempty"`
-	Row     json.RawMessage `json:"row"`
 }
 
 // Totals count a run's forks so far.
@@ -133,7 +116,7 @@ func (e *TooNewError) Error() string {
 }
 
 func readManifest(dir string) (Manifest, error) {
-	path := filepath.Join(dir, manifestFile)
+	path := filepath.Join(dir, runformat.ManifestFile)
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return Manifest{}, err
@@ -141,20 +124,10 @@ func readManifest(dir string) (Manifest, error) {
 	var m Manifest
 	err = json.Unmarshal(data, &m)
 	switch {
-	case m.Format == runFormat && m.Version > runVersion:
-		return m, &TooNewError{path, m.Version, runVersion}
-	case err != nil || m.Format != runFormat:
+	case m.Format == runformat.Name && m.Version > runformat.Version:
+		return m, &TooNewError{path, m.Version, runformat.Version}
+	case err != nil || m.Format != runformat.Name:
 		return m, fmt.Errorf("%s is damaged or is not a run's manifest; restore it, or delete the folder", path)
 	}
 	return m, nil
-}
-
-func writeManifest(dir string, m Manifest) error {
-	var data bytes.Buffer
-	encoder := newEncoder(&data)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(m); err != nil {
-		return err
-	}
-	return renameio.WriteFile(filepath.Join(dir, manifestFile), data.Bytes(), 0o644, renameio.WithTempDir(dir))
 }

@@ -1,8 +1,8 @@
+// Package runs finds the runs in a store and reads their manifests. Package
+// analysis queries their tables.
 package runs
 
 import (
-	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
+
+	"github.com/forklab/forklab/internal/runformat"
 )
 
 // Store is the folder that holds a project's runs.
@@ -40,7 +42,7 @@ func Open(dir string) (*Run, error) {
 }
 
 func isLocked(dir string) bool {
-	lock := flock.New(filepath.Join(dir, lockFile))
+	lock := flock.New(filepath.Join(dir, runformat.LockFile))
 	free, err := lock.TryRLock()
 	_ = lock.Close()
 	return !free && err == nil
@@ -49,7 +51,7 @@ func isLocked(dir string) bool {
 // Ended reports whether the run's tables and checksums have been written.
 func (r *Run) Ended() bool { return r.Status == Done || r.Status == Stopped }
 
-func (s Store) runsDir() string { return filepath.Join(s.Dir, "runs") }
+func (s Store) runsDir() string { return filepath.Join(s.Dir, runformat.RunsDir) }
 
 func (s Store) ids() []string {
 	entries, _ := os.ReadDir(s.runsDir())
@@ -78,7 +80,7 @@ func (s Store) All() iter.Seq2[*Run, error] {
 // Find returns the run that ref names: an id, the start or end of one, a run's
 // folder, a scenario's name for its latest run, or "" or "latest" for the latest of all.
 func (s Store) Find(ref string) (*Run, error) {
-	if _, err := os.Stat(filepath.Join(ref, manifestFile)); err == nil && ref != "" {
+	if _, err := os.Stat(filepath.Join(ref, runformat.ManifestFile)); err == nil && ref != "" {
 		return Open(ref)
 	}
 	latest := ref == "" || ref == "latest"
@@ -99,34 +101,4 @@ func (s Store) Find(ref string) (*Run, error) {
 	default:
 		return nil, fmt.Errorf("%d runs match %q; give more of the id", len(matches), ref)
 	}
-}
-
-// Cases returns the run's planned cases in order.
-func (r *Run) Cases() ([]Case, error) {
-	if err := r.verify(casesFile); err != nil {
-		return nil, err
-	}
-	file, err := os.Open(filepath.Join(r.Dir, casesFile))
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	cases := make([]Case, 0, r.Plan.Cases)
-	for decoder := json.NewDecoder(bufio.NewReader(file)); decoder.More(); {
-		var c Case
-		if err := decoder.Decode(&c); err != nil {
-			return nil, fmt.Errorf("%s is damaged: %w", file.Name(), err)
-		}
-		cases = append(cases, c)
-	}
-	return cases, nil
-}
-
-// ReadFile returns a file that was added to the run with Writer.WriteFile.
-func (r *Run) ReadFile(name string) ([]byte, error) {
-	data, err := os.ReadFile(filepath.Join(r.Dir, name))
-	if err != nil {
-		return nil, err
-	}
-	return data, r.verify(name)
 }

@@ -14,14 +14,15 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/internal/present"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
 
 // gitBaselines reads each scenario's recording as it was at ref. One that did
 // not exist then is nil; that none did is an error, since nothing would be compared.
-func gitBaselines(ctx context.Context, all []*scenarios.Scenario, ref string) ([]*runs.Log, error) {
-	logs, found := make([]*runs.Log, len(all)), false
+func gitBaselines(ctx context.Context, all []*scenarios.Scenario, ref string) ([]*rundata.Log, error) {
+	logs, found := make([]*rundata.Log, len(all)), false
 	for i, s := range all {
 		path, err := filepath.EvalSymlinks(s.Recording)
 		if err != nil {
@@ -40,7 +41,7 @@ func gitBaselines(ctx context.Context, all []*scenarios.Scenario, ref string) ([
 		if err != nil {
 			return nil, fmt.Errorf("reading %s at %s: %w", s.Recording, ref, err)
 		}
-		if logs[i], err = runs.ParseRecording(ref+":"+s.Recording, data); err != nil {
+		if logs[i], err = rundata.ParseRecording(ref+":"+s.Recording, data); err != nil {
 			return nil, err
 		}
 		found = true
@@ -78,7 +79,7 @@ func compareRuns(c *cli.Context, run *runs.Run) error {
 	if earlier.ID == run.ID {
 		return fmt.Errorf("--against names the run %s itself; `forklab runs` lists the others", run.ID)
 	}
-	journal, err := earlier.Journal()
+	journal, err := rundata.OpenJournal(earlier)
 	if err != nil {
 		return err
 	}

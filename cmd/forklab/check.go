@@ -12,6 +12,7 @@ import (
 	"github.com/forklab/forklab/analysis"
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/present"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -57,7 +58,7 @@ func checkAll(c *cli.Context) error {
 	if err := requireRecordings(all); err != nil {
 		return err
 	}
-	var baselines []*runs.Log
+	var baselines []*rundata.Log
 	// An empty ref, as from an unset variable in CI, must not pass for no ref.
 	if c.IsSet("against") {
 		if baselines, err = gitBaselines(c.Context, all, c.String("against")); err != nil {

@@ -6,7 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/internal/present"
-	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/internal/rundata"
 )
 
 func diffCommand() *cli.Command {
@@ -24,7 +24,7 @@ func diffCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			a := runs.ForkID{Phase: runs.Main, Case: c.String("case"), Trial: c.Int("trial")}
+			a := rundata.ForkID{Phase: rundata.Main, Case: c.String("case"), Trial: c.Int("trial")}
 			b := a
 			if b.Variant, b.Trial = c.Args().Get(c.NArg()/2), c.Int("other-trial"); c.NArg() == 2 {
 				a.Variant = c.Args().First()

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -34,7 +35,7 @@ func resume(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	rebuilt, err := earlier.Repair()
+	rebuilt, err := rundata.Repair(earlier)
 	switch {
 	case err != nil:
 		return err

@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/internal/present"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -32,7 +33,7 @@ func showCommand() *cli.Command {
 		Name: "show", Usage: "print one fork's transcript", ArgsUsage: "[RUN]",
 		Flags: append(forkFlags("the first"),
 			&cli.StringFlag{Name: "variant", Usage: "use the variant `NAME`", DefaultText: "the baseline"},
-			choiceFlag("phase", "show the fork's `PHASE`", runs.Main, runs.Setup, runs.Warmup),
+			choiceFlag("phase", "show the fork's `PHASE`", rundata.Main, rundata.Setup, rundata.Warmup),
 			&cli.BoolFlag{Name: "events", Usage: "list each step's events"},
 			&cli.BoolFlag{Name: "requests", Usage: "print each call's request and response"},
 		),
@@ -44,7 +45,7 @@ func showCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			id := runs.ForkID{Phase: c.String("phase"), Variant: c.String("variant"), Case: c.String("case"), Trial: c.Int("trial")}
+			id := rundata.ForkID{Phase: c.String("phase"), Variant: c.String("variant"), Case: c.String("case"), Trial: c.Int("trial")}
 			detail := present.Detail{Events: c.Bool("events"), Requests: c.Bool("requests")}
 			return output(c, func(out io.Writer, style present.Style) error { return present.Transcript(out, run, id, detail, style) })
 		},

@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -52,13 +53,13 @@ func repeats(c *cli.Context, path string, recorded *runs.Run, again func(harness
 }
 
 // varyingForks leaves out the forks that did not finish in the first place.
-func varyingForks(recorded, replay *runs.Run) (varying []*runs.Fork, err error) {
-	first, err := recorded.Journal()
+func varyingForks(recorded, replay *runs.Run) (varying []*rundata.Fork, err error) {
+	first, err := rundata.OpenJournal(recorded)
 	if err != nil {
 		return nil, err
 	}
 	defer first.Close()
-	second, err := replay.Journal()
+	second, err := rundata.OpenJournal(replay)
 	if err != nil {
 		return nil, err
 	}
@@ -70,15 +71,15 @@ func varyingForks(recorded, replay *runs.Run) (varying []*runs.Fork, err error) 
 			return nil, err
 		}
 		if was.Status == runs.Done && now != nil && now.Label != runs.Exact {
-			varying = append(varying, &runs.Fork{ForkID: id, Error: now.Error, Mismatch: now.Mismatch})
+			varying = append(varying, &rundata.Fork{ForkID: id, Error: now.Error, Mismatch: now.Mismatch})
 		}
 	}
 	return varying, nil
 }
 
-func explainVariation(path string, forks []*runs.Fork) {
+func explainVariation(path string, forks []*rundata.Fork) {
 	notef("%s is not repeatable: a replay right after recording was not exact in %d of its forks", path, len(forks))
-	f := forks[max(slices.IndexFunc(forks, func(f *runs.Fork) bool { return f.Mismatch != nil }), 0)]
+	f := forks[max(slices.IndexFunc(forks, func(f *rundata.Fork) bool { return f.Mismatch != nil }), 0)]
 	m := f.Mismatch
 	if m == nil {
 		notef("the replay failed: %s", f.Error)

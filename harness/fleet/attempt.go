@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -79,7 +80,7 @@ func newUploader(batch folder, run *runs.Run, inputs map[string][]byte, used usa
 
 // upload writes the attempt's state last, so that it never names what the bucket lacks.
 func (u *uploader) upload(ctx context.Context) error {
-	file, err := os.Open(u.run.JournalPath())
+	file, err := os.Open(rundata.JournalPath(u.run))
 	if err != nil {
 		return err
 	}
@@ -88,7 +89,7 @@ func (u *uploader) upload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if calls, cost, known := u.run.Used(); known {
+	if calls, cost, known := rundata.Used(u.run); known {
 		u.Used = usage{calls, cost}
 	} else {
 		u.Used = usage{max(u.Used.Calls, u.Totals.LiveCalls), max(u.Used.Cost, u.Totals.Spent)}
@@ -106,7 +107,7 @@ func (u *uploader) upload(ctx context.Context) error {
 }
 
 func (u *uploader) uploadAttachments(ctx context.Context) error {
-	names, err := u.run.AttachmentNames()
+	names, err := rundata.AttachmentNames(u.run)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"gocloud.dev/gcerrors"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -70,7 +71,7 @@ func (f Fleet) Run(ctx context.Context, s *scenarios.Scenario, plan harness.Opti
 
 // Of returns the fleet that a run was submitted to, or nil for a local run.
 func Of(run *runs.Run) (*Fleet, error) {
-	data, err := run.ReadFile(fleetFile)
+	data, err := rundata.ReadFile(run, fleetFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -103,7 +104,7 @@ func (f Fleet) carryOut(ctx context.Context, c *connection, run *runs.Run, optio
 	if err != nil {
 		return nil, &harness.BrokenError{Run: run.ID, Err: err}
 	}
-	return f.Lab.Gather(run, stopReason, func(w *runs.Writer) error {
+	return f.Lab.Gather(run, stopReason, func(w *rundata.Writer) error {
 		for number := range in.Batches {
 			if err := download(ctx, from.batch(number), w, number == warmupBatch); err != nil {
 				return err
@@ -192,7 +193,7 @@ func (s *schedule) survey(ctx context.Context, run folder, batches int) error {
 	return nil
 }
 
-func download(ctx context.Context, batch folder, w *runs.Writer, isWarmup bool) error {
+func download(ctx context.Context, batch folder, w *rundata.Writer, isWarmup bool) error {
 	a, err := furthest(ctx, batch)
 	if err != nil || a.Bytes == 0 {
 		return err
@@ -201,7 +202,7 @@ func download(ctx context.Context, batch folder, w *runs.Writer, isWarmup bool) 
 	if err != nil {
 		return err
 	}
-	journal, err := runs.ParseJournal(batch.prefix, data)
+	journal, err := rundata.ParseJournal(batch.prefix, data)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -52,7 +53,7 @@ func uploadInputs(ctx context.Context, to folder, run *runs.Run) error {
 			return err
 		}
 	}
-	files, err := run.Attachments()
+	files, err := rundata.Attachments(run)
 	if err != nil {
 		return err
 	}
@@ -76,16 +77,16 @@ func uploadInputs(ctx context.Context, to folder, run *runs.Run) error {
 }
 
 // cutBatches keeps together all variants and trials of a case, and all cases of a setup row.
-func cutBatches(run *runs.Run) ([][]runs.Case, error) {
+func cutBatches(run *runs.Run) ([][]rundata.Case, error) {
 	s, err := scenarioOf(run.Manifest)
 	if err != nil {
 		return nil, err
 	}
-	cases, err := run.Cases()
+	cases, err := rundata.Cases(run)
 	if err != nil {
 		return nil, err
 	}
-	var units [][]runs.Case
+	var units [][]rundata.Case
 	positions := map[string]int{}
 	for _, c := range cases {
 		unit := c.ID
@@ -98,7 +99,7 @@ func cutBatches(run *runs.Run) ([][]runs.Case, error) {
 		units[positions[unit]] = append(units[positions[unit]], c)
 	}
 	size := min(max(run.Totals.Planned/aimedBatches, minBatchForks), maxBatchForks)
-	batches := [][]runs.Case{warmupBatch: nil}
+	batches := [][]rundata.Case{warmupBatch: nil}
 	for _, unit := range units {
 		if last := len(batches) - 1; last == warmupBatch || len(batches[last])*len(run.Plan.Variants)*run.Plan.Trials >= size {
 			batches = append(batches, nil)
@@ -138,7 +139,7 @@ func (b *batchWorker) fetchInputs(ctx context.Context, run string) (err error) {
 // attempt or else of the warm-up. It also returns the warm-up's attempt.
 func (in *inputs) seed(ctx context.Context, store runs.Store, a assignment, dir string) (u *uploader, warmup attempt, err error) {
 	batch := in.folder.batch(a.Batch)
-	var cases []runs.Case
+	var cases []rundata.Case
 	if err := batch.readJSON(ctx, casesObject, &cases); err != nil {
 		return nil, warmup, err
 	}
@@ -164,7 +165,7 @@ func (in *inputs) seed(ctx context.Context, store runs.Store, a assignment, dir 
 	if m.Scenario, err = a.share(m, warmup.Used); err != nil {
 		return nil, warmup, err
 	}
-	writer, err := store.Create(m, cases, in.files)
+	writer, err := rundata.Create(store, m, cases, in.files)
 	if err != nil {
 		return nil, warmup, err
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/build"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -130,7 +131,7 @@ func (b *batchWorker) resume(ctx context.Context, store runs.Store, u *uploader,
 }
 
 func warmupFailure(run *runs.Run) (string, error) {
-	journal, err := run.Journal()
+	journal, err := rundata.OpenJournal(run)
 	if err != nil {
 		return "", err
 	}

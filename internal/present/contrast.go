@@ -9,13 +9,14 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
 // Baseline is what a run is compared with: an earlier run's journal, or a recording.
 type Baseline struct {
 	Name string
-	Log  *runs.Log
+	Log  *rundata.Log
 	// Run is nil for a recording.
 	Run *runs.Run
 }
@@ -119,7 +120,7 @@ func Against(ctx context.Context, out io.Writer, run *runs.Run, baseline Baselin
 }
 
 func contrastOf(ctx context.Context, run *runs.Run, baseline Baseline) (*contrast, error) {
-	journal, err := run.Journal()
+	journal, err := rundata.OpenJournal(run)
 	if err != nil {
 		return nil, err
 	}
@@ -158,14 +159,14 @@ func contrastOf(ctx context.Context, run *runs.Run, baseline Baseline) (*contras
 
 // match pairs variants by name, or two lone ones whatever their names, and counts what is left over.
 func (c *contrast) match(run *runs.Run, baseline Baseline) (before, after []string, err error) {
-	cases, err := run.Cases()
+	cases, err := rundata.Cases(run)
 	if err != nil {
 		return nil, nil, err
 	}
 	var earlier []string
 	earlierCases := map[string]bool{}
 	for _, id := range baseline.Log.Forks() {
-		if id.Phase != runs.Main {
+		if id.Phase != rundata.Main {
 			continue
 		}
 		if earlierCases[id.Case] = true; !slices.Contains(earlier, id.Variant) {

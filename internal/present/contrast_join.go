@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
 // side is one of two sets of forks to compare: a run's journal, or a recording.
 type side struct {
-	Log *runs.Log
+	Log *rundata.Log
 	// Variants are those to compare, each with the one at its position on the other side.
 	Variants []string
 }
@@ -19,7 +20,7 @@ type side struct {
 // `after/NAME`, and the view `pairs` pairs only counterparts. A fork that a side
 // lacks counts as stopped.
 func joinSides(store runs.Store, run *runs.Run, before, after side) (*runs.Run, error) {
-	cases, err := run.Cases()
+	cases, err := rundata.Cases(run)
 	if err != nil {
 		return nil, err
 	}
@@ -30,18 +31,18 @@ func joinSides(store runs.Store, run *runs.Run, before, after side) (*runs.Run, 
 	m := runs.Manifest{Command: "contrast", Name: run.Name, Scenario: run.Scenario, Plan: run.Plan}
 	m.Plan.Variants = nil
 	sides, prefixes := []side{before, after}, []string{"before/", "after/"}
-	ids := make([][]runs.ForkID, len(sides))
+	ids := make([][]rundata.ForkID, len(sides))
 	for i, side := range sides {
 		for _, name := range side.Variants {
 			m.Plan.Variants = append(m.Plan.Variants, runs.Variant{Name: prefixes[i] + name})
 		}
 		for _, id := range side.Log.Forks() {
-			if id.Phase == runs.Main && planned[id.Case] && slices.Contains(side.Variants, id.Variant) {
+			if id.Phase == rundata.Main && planned[id.Case] && slices.Contains(side.Variants, id.Variant) {
 				ids[i], m.Plan.Trials = append(ids[i], id), max(m.Plan.Trials, id.Trial)
 			}
 		}
 	}
-	w, err := store.Create(m, cases, nil)
+	w, err := rundata.Create(store, m, cases, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -52,13 +53,13 @@ func joinSides(store runs.Store, run *runs.Run, before, after side) (*runs.Run, 
 	return joined, cmp.Or(err, finishErr)
 }
 
-func copyForks(w *runs.Writer, log *runs.Log, ids []runs.ForkID, prefix string) error {
+func copyForks(w *rundata.Writer, log *rundata.Log, ids []rundata.ForkID, prefix string) error {
 	for _, id := range ids {
 		fork, err := log.Fork(id)
 		if err != nil {
 			return err
 		}
-		if fork.Variant = prefix + fork.Variant; fork.Status == runs.Removed {
+		if fork.Variant = prefix + fork.Variant; fork.Status == rundata.Removed {
 			continue
 		}
 		if err := w.AppendFork(fork); err != nil {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/internal/rundata"
 )
 
 // mostRequestsRead bounds how many forks' requests are compared for each variant.
@@ -20,14 +20,14 @@ type requestChange = canon.Difference
 func requestChanges(before, after side) ([]requestChange, error) {
 	changes, seen, read := []requestChange{}, map[string]bool{}, map[string]int{}
 	ids := after.Log.Forks()
-	slices.SortFunc(ids, func(x, y runs.ForkID) int {
+	slices.SortFunc(ids, func(x, y rundata.ForkID) int {
 		return cmp.Or(cmp.Compare(y.Phase, x.Phase), cmp.Compare(x.Trial, y.Trial), cmp.Compare(x.Case, y.Case), cmp.Compare(x.Variant, y.Variant))
 	})
 	for _, id := range ids {
 		earlier := id
 		if i := slices.Index(after.Variants, id.Variant); i >= 0 {
 			earlier.Variant = before.Variants[i]
-		} else if id.Phase != runs.Warmup {
+		} else if id.Phase != rundata.Warmup {
 			continue
 		}
 		if read[id.Variant] >= mostRequestsRead {
@@ -49,13 +49,13 @@ func requestChanges(before, after side) ([]requestChange, error) {
 	return changes, nil
 }
 
-func firstChangedRequest(before, after *runs.Log, earlier, later runs.ForkID) ([]canon.Difference, error) {
+func firstChangedRequest(before, after *rundata.Log, earlier, later rundata.ForkID) ([]canon.Difference, error) {
 	x, errX := before.Fork(earlier)
 	y, errY := after.Fork(later)
 	if x == nil || y == nil {
 		return nil, cmp.Or(errX, errY)
 	}
-	unanswered := func(c runs.Call) bool { return c.N == 0 }
+	unanswered := func(c rundata.Call) bool { return c.N == 0 }
 	x.Calls, y.Calls = slices.DeleteFunc(x.Calls, unanswered), slices.DeleteFunc(y.Calls, unanswered)
 	for i := range min(len(x.Calls), len(y.Calls)) {
 		if x.Calls[i].Hash == y.Calls[i].Hash {
@@ -76,7 +76,7 @@ func firstChangedRequest(before, after *runs.Log, earlier, later runs.ForkID) ([
 	return nil, nil
 }
 
-func repliesDifferBefore(x, y *runs.Fork, call runs.Call) bool {
+func repliesDifferBefore(x, y *rundata.Fork, call rundata.Call) bool {
 	for i := range min(len(x.Steps), len(y.Steps)) {
 		heard := y.Steps[i].Step < call.Step || y.Steps[i].Step == call.Step && call.Role == judgeRole
 		if heard && x.Steps[i].Reply != y.Steps[i].Reply {

@@ -9,22 +9,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
 type forkDiff struct {
-	Run string     `json:"run"`
-	A   *runs.Fork `json:"a"`
-	B   *runs.Fork `json:"b"`
+	Run string        `json:"run"`
+	A   *rundata.Fork `json:"a"`
+	B   *rundata.Fork `json:"b"`
 	// FirstStep is the first that both forks took and whose digests differ.
 	FirstStep *int `json:"first_step"`
 }
 
 // Diff writes two forks of one case, step by step. The variants default to the
 // first two, b's trial to a's, and the case and trial to the first in which they part.
-func Diff(out io.Writer, run *runs.Run, a, b runs.ForkID, style Style) error {
+func Diff(out io.Writer, run *runs.Run, a, b rundata.ForkID, style Style) error {
 	variants := run.Plan.Variants
-	a.Phase, b.Phase, a.Variant = runs.Main, runs.Main, cmp.Or(a.Variant, variants[0].Name)
+	a.Phase, b.Phase, a.Variant = rundata.Main, rundata.Main, cmp.Or(a.Variant, variants[0].Name)
 	b.Variant = cmp.Or(b.Variant, variants[min(1, len(variants)-1)].Name)
 	if a.Variant == b.Variant && (b.Trial == 0 || b.Trial == cmp.Or(a.Trial, 1)) {
 		return errors.New("that would compare a fork with itself; name two variants, or give --other-trial")
@@ -41,7 +42,7 @@ func Diff(out io.Writer, run *runs.Run, a, b runs.ForkID, style Style) error {
 	return write(out, style, diff, diff.document(run.Name))
 }
 
-func (f *forkFinder) firstParting(a, b runs.ForkID) (chosen forkDiff, err error) {
+func (f *forkFinder) firstParting(a, b rundata.ForkID) (chosen forkDiff, err error) {
 	ids, err := f.matching(a)
 	if err != nil {
 		return chosen, err
@@ -54,7 +55,7 @@ func (f *forkFinder) firstParting(a, b runs.ForkID) (chosen forkDiff, err error)
 		if diff.A, err = f.journal.Fork(id); err != nil {
 			return chosen, err
 		}
-		if diff.B, err = f.journal.Fork(runs.ForkID{Phase: runs.Main, Variant: b.Variant, Case: id.Case, Trial: cmp.Or(b.Trial, id.Trial)}); err != nil {
+		if diff.B, err = f.journal.Fork(rundata.ForkID{Phase: rundata.Main, Variant: b.Variant, Case: id.Case, Trial: cmp.Or(b.Trial, id.Trial)}); err != nil {
 			return chosen, err
 		}
 		if diff.B == nil || diff.B.ForkID == id {
@@ -71,8 +72,8 @@ func (f *forkFinder) firstParting(a, b runs.ForkID) (chosen forkDiff, err error)
 	return chosen, err
 }
 
-func takenSteps(fork *runs.Fork) map[int]runs.Step {
-	steps := map[int]runs.Step{}
+func takenSteps(fork *rundata.Fork) map[int]rundata.Step {
+	steps := map[int]rundata.Step{}
 	for _, step := range fork.Steps {
 		if step.Digest != "" {
 			steps[step.Step] = step
@@ -131,7 +132,7 @@ func suffix(separator, text string) string {
 	return separator + text
 }
 
-func describeDifference(d *document, aName, bName string, a, b runs.Step) {
+func describeDifference(d *document, aName, bName string, a, b rundata.Step) {
 	if a.Input == b.Input {
 		d.add(quotation{a.Kind, a.Input})
 	} else {
@@ -147,7 +148,7 @@ func describeDifference(d *document, aName, bName string, a, b runs.Step) {
 	d.add(slices.Concat(unmatchedEvents(aName, a, b), unmatchedEvents(bName, b, a))...)
 }
 
-func actionsText(step runs.Step) string {
+func actionsText(step rundata.Step) string {
 	var actions []string
 	for _, action := range step.Actions {
 		actions = append(actions, action.Name+suffix(" ", action.Arguments))
@@ -155,7 +156,7 @@ func actionsText(step runs.Step) string {
 	return strings.Join(actions, "; ")
 }
 
-func unmatchedEvents(name string, step, other runs.Step) (blocks []block) {
+func unmatchedEvents(name string, step, other rundata.Step) (blocks []block) {
 	unmatched := map[string]int{}
 	for _, event := range other.Events {
 		unmatched[event.Digest]++

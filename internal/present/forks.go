@@ -6,23 +6,24 @@ import (
 	"slices"
 
 	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
 // forkFinder looks forks up in a run's journal, which has all that they did.
 type forkFinder struct {
 	run     *runs.Run
-	journal *runs.Log
+	journal *rundata.Log
 	// ids are in the order of the plan.
-	ids []runs.ForkID
+	ids []rundata.ForkID
 }
 
 func newForkFinder(run *runs.Run) (*forkFinder, error) {
-	cases, err := run.Cases()
+	cases, err := rundata.Cases(run)
 	if err != nil {
 		return nil, err
 	}
-	journal, err := run.Journal()
+	journal, err := rundata.OpenJournal(run)
 	if err != nil {
 		return nil, err
 	}
@@ -34,28 +35,28 @@ func newForkFinder(run *runs.Run) (*forkFinder, error) {
 		variantRank[v.Name] = i - len(run.Plan.Variants)
 	}
 	ids := journal.Forks()
-	slices.SortFunc(ids, func(a, b runs.ForkID) int {
+	slices.SortFunc(ids, func(a, b rundata.ForkID) int {
 		return cmp.Or(caseRank[a.Case]-caseRank[b.Case], cmp.Compare(a.Case, b.Case), a.Trial-b.Trial, variantRank[a.Variant]-variantRank[b.Variant])
 	})
 	return &forkFinder{run, journal, ids}, nil
 }
 
 // matching lists the forks that fit want, in which an empty field fits anything.
-func (f *forkFinder) matching(want runs.ForkID) ([]runs.ForkID, error) {
+func (f *forkFinder) matching(want rundata.ForkID) ([]rundata.ForkID, error) {
 	ids := f.ids
 	for _, field := range []struct {
 		noun, want string
-		of         func(runs.ForkID) string
+		of         func(rundata.ForkID) string
 	}{
-		{"phase", want.Phase, func(id runs.ForkID) string { return id.Phase }},
-		{"variant", want.Variant, func(id runs.ForkID) string { return id.Variant }},
-		{"case", want.Case, func(id runs.ForkID) string { return id.Case }},
-		{"trial", trialText(want.Trial), func(id runs.ForkID) string { return trialText(id.Trial) }},
+		{"phase", want.Phase, func(id rundata.ForkID) string { return id.Phase }},
+		{"variant", want.Variant, func(id rundata.ForkID) string { return id.Variant }},
+		{"case", want.Case, func(id rundata.ForkID) string { return id.Case }},
+		{"trial", trialText(want.Trial), func(id rundata.ForkID) string { return trialText(id.Trial) }},
 	} {
-		if field.want == "" || want.Phase == runs.Warmup && field.noun != "phase" {
+		if field.want == "" || want.Phase == rundata.Warmup && field.noun != "phase" {
 			continue
 		}
-		var kept []runs.ForkID
+		var kept []rundata.ForkID
 		var others []string
 		for _, id := range ids {
 			if value := field.of(id); value == field.want {
@@ -81,17 +82,17 @@ func trialText(trial int) string {
 	return fmt.Sprint(trial)
 }
 
-func forkName(id runs.ForkID) string {
+func forkName(id rundata.ForkID) string {
 	switch id.Phase {
-	case runs.Warmup:
+	case rundata.Warmup:
 		return "the warm-up"
-	case runs.Setup:
+	case rundata.Setup:
 		return fmt.Sprintf("%s, setup %s, trial %d", id.Variant, id.Case, id.Trial)
 	}
 	return fmt.Sprintf("%s, case %s, trial %d", id.Variant, id.Case, id.Trial)
 }
 
-func forkResult(fork *runs.Fork) string {
+func forkResult(fork *rundata.Fork) string {
 	switch {
 	case fork.Status != runs.Done || fork.Passed == nil || fork.Score == nil:
 		return fork.Status
@@ -101,7 +102,7 @@ func forkResult(fork *runs.Fork) string {
 	return "failed, score " + percent(fork.Score)
 }
 
-func stepTitle(step runs.Step) string {
+func stepTitle(step rundata.Step) string {
 	title := fmt.Sprintf("Step %d", step.Step)
 	if step.StimulusID != fmt.Sprintf("step-%d", step.Step) {
 		title += " (" + step.StimulusID + ")"
@@ -109,7 +110,7 @@ func stepTitle(step runs.Step) string {
 	return title
 }
 
-func expectationText(e runs.Expectation) string {
+func expectationText(e rundata.Expectation) string {
 	text := map[bool]string{true: "passed ", false: "FAILED "}[e.Passed] + e.Kind
 	if e.Name != "" {
 		text += " (" + e.Name + ")"

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/ui"
 	"github.com/forklab/forklab/runs"
 )
@@ -77,7 +78,7 @@ func (v *Overview) rankCases() []int {
 }
 
 func (f *reportFile) addTranscripts(run *runs.Run, cases []CaseRow, ranked []int) error {
-	journal, err := run.Journal()
+	journal, err := rundata.OpenJournal(run)
 	if err != nil {
 		return err
 	}
@@ -86,7 +87,7 @@ func (f *reportFile) addTranscripts(run *runs.Run, cases []CaseRow, ranked []int
 	for _, i := range ranked {
 		for trial := 1; trial <= run.Plan.Trials && room >= 0; trial++ {
 			for _, variant := range run.Plan.Variants {
-				fork, err := journal.Fork(runs.ForkID{Phase: runs.Main, Variant: variant.Name, Case: cases[i].ID, Trial: trial})
+				fork, err := journal.Fork(rundata.ForkID{Phase: rundata.Main, Variant: variant.Name, Case: cases[i].ID, Trial: trial})
 				if err != nil {
 					return err
 				} else if fork == nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/forklab/forklab/analysis"
 	"github.com/forklab/forklab/internal/browser"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
 )
@@ -24,13 +25,13 @@ const markupReply = `</script><script>window.ran = 1</script><img src=x onerror=
 func madeUpRun(t *testing.T, cases int, padding string) *runs.Run {
 	t.Helper()
 	variants := []runs.Variant{{Name: "plain", Settings: map[string]string{"config.system": "a"}}, {Name: "<i>marked</i>", Settings: map[string]string{"config.system": "<b>"}}}
-	var rows []runs.Case
+	var rows []rundata.Case
 	for i := range cases {
 		row, _ := json.Marshal(map[string]string{"question": fmt.Sprintf("number %d %s", i, markupReply)})
-		rows = append(rows, runs.Case{ID: fmt.Sprintf("c%d", i), Row: row})
+		rows = append(rows, rundata.Case{ID: fmt.Sprintf("c%d", i), Row: row})
 	}
 	manifest := runs.Manifest{Command: "run", Name: "</title><u>study", Hypothesis: markupReply, Plan: runs.Plan{Variants: variants, Trials: 2, ScoreBy: "case"}}
-	writer, err := runs.Store{Dir: t.TempDir()}.Create(manifest, rows, nil)
+	writer, err := rundata.Create(runs.Store{Dir: t.TempDir()}, manifest, rows, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,15 +39,15 @@ func madeUpRun(t *testing.T, cases int, padding string) *runs.Run {
 		i, v, trial := n/4, n%2, n/2%2+1
 		passed, reply := v == 1 || i%2 == 0, []string{"It says no", "It says " + markupReply + "\x1b\u202e"}[v]
 		score := map[bool]float64{true: 1}[passed]
-		fork := &runs.Fork{
-			ForkID: runs.ForkID{Phase: runs.Main, Variant: variants[v].Name, Case: rows[i].ID, Trial: trial}, Status: runs.Done, Score: &score, Passed: &passed,
-			Steps: []runs.Step{
+		fork := &rundata.Fork{
+			ForkID: rundata.ForkID{Phase: rundata.Main, Variant: variants[v].Name, Case: rows[i].ID, Trial: trial}, Status: runs.Done, Score: &score, Passed: &passed,
+			Steps: []rundata.Step{
 				{Step: 1, StimulusID: "step-1", Kind: "say", Input: "Hello" + padding, Reply: "Hi", Outcome: "ok", Digest: "same"},
 				{Step: 2, StimulusID: "probe", Kind: "say", Input: markupReply, Reply: reply, Outcome: "ok", Digest: fmt.Sprint(v),
-					Events: []runs.Event{{Event: minds.Event{Type: "replied", Summary: reply}, Digest: fmt.Sprint(v)}}},
+					Events: []rundata.Event{{Event: minds.Event{Type: "replied", Summary: reply}, Digest: fmt.Sprint(v)}}},
 			},
-			Calls:        []runs.Call{{Step: 2, Role: "default", Model: "m", N: 1, Source: "live", Outcome: "ok", Cost: new(0.001 + 0.004*float64(v))}},
-			Expectations: []runs.Expectation{{Step: 2, Kind: "contains", Score: score, Passed: passed, Reason: markupReply}},
+			Calls:        []rundata.Call{{Step: 2, Role: "default", Model: "m", N: 1, Source: "live", Outcome: "ok", Cost: new(0.001 + 0.004*float64(v))}},
+			Expectations: []rundata.Expectation{{Step: 2, Kind: "contains", Score: score, Passed: passed, Reason: markupReply}},
 			State:        []minds.Row{{Kind: "belief", Key: "a", Text: "shared"}, {Kind: "belief", Key: "b", Text: reply}, {Kind: "goal", Key: "g", Text: "shared"}},
 		}
 		if n == cases*4-1 {

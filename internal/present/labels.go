@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/terminal"
 	"github.com/forklab/forklab/runs"
 )
@@ -35,7 +36,7 @@ func (s *summary) labelCounts() string {
 func (s *summary) describeLabels(d *document) {
 	label := cmp.Or(s.Totals.Label, runs.NotRun)
 	if s.Totals.Stopped > 0 {
-		label = runs.WorseLabel(label, runs.NotRun)
+		label = rundata.WorseLabel(label, runs.NotRun)
 	}
 	d.add(heading(s.Scenario + ": " + label))
 	d.sayf("Steps: %s. %s, %s. Compatibility: %s.", s.labelCounts(), plural(s.Totals.Planned, "fork"), plural(s.Totals.LiveCalls, "live call"), s.Compatibility)
@@ -63,9 +64,9 @@ func (s *summary) describeLabels(d *document) {
 func (m mismatchRow) place() string {
 	place := fmt.Sprintf("variant %s, case %s, trial %d", m.Variant, m.Case, m.Trial)
 	switch m.Phase {
-	case runs.Warmup:
+	case rundata.Warmup:
 		return "the warm-up"
-	case runs.Setup:
+	case rundata.Setup:
 		return "the setup of " + place
 	}
 	return place

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/runs/stored"
@@ -36,7 +37,7 @@ func History(out io.Writer, commits []stored.Commit, events bool, style Style) e
 	return write(out, style, commits, d)
 }
 
-func describeStoredStep(d *document, step runs.Step, events bool) {
+func describeStoredStep(d *document, step rundata.Step, events bool) {
 	d.add(quotation{fmt.Sprintf("%d %s", step.Step, step.Kind), step.Input})
 	for _, event := range step.Events {
 		if events || slices.Contains(authorityEvents, event.Type) || event.Component == "self" {
@@ -104,7 +105,7 @@ func Replay(out io.Writer, r stored.Replay, style Style) error {
 	return write(out, style, r, d)
 }
 
-func describeStoredMismatch(d *document, m *runs.Mismatch) {
+func describeStoredMismatch(d *document, m *rundata.Mismatch) {
 	d.add(heading(fmt.Sprintf("%s at step %d", m.Label, m.Step)))
 	d.sayf("Why: %s.", m.Reason)
 	if m.Path != "" {

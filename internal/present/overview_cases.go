@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -53,7 +54,7 @@ SELECT case_id AS "case", list_filter([
 FROM cells GROUP BY case_id`
 
 func (v *Overview) loadCases(q *querier, run *runs.Run) error {
-	cases, err := run.Cases()
+	cases, err := rundata.Cases(run)
 	if err != nil {
 		return err
 	}
@@ -82,7 +83,7 @@ func (v *Overview) loadCases(q *querier, run *runs.Run) error {
 	return q.err
 }
 
-func caseText(c runs.Case) string {
+func caseText(c rundata.Case) string {
 	var cells []string
 	gjson.ParseBytes(c.Row).ForEach(func(key, value gjson.Result) bool {
 		if key.Str != "id" && value.String() != "" {

@@ -3,12 +3,12 @@ package present
 import (
 	"testing"
 
-	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/internal/rundata"
 )
 
 func TestRepliesThatAreMissingAreCountedApart(t *testing.T) {
 	s := &summary{
-		Usage:  []usageRow{{Variant: "a", Phase: runs.Main, Truncated: 1, Empty: 2, Refused: 3}, {Variant: "b", Phase: runs.Main}, {Variant: "c", Phase: runs.Main}},
+		Usage:  []usageRow{{Variant: "a", Phase: rundata.Main, Truncated: 1, Empty: 2, Refused: 3}, {Variant: "b", Phase: rundata.Main}, {Variant: "c", Phase: rundata.Main}},
 		Silent: []silentRow{{Variant: "a", Empty: 2}, {Variant: "b", Empty: 4, Unsettled: 1}},
 	}
 	var d document

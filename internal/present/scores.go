@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/internal/rundata"
 )
 
 // mostNamed is how many variants one sentence names.
@@ -83,7 +83,7 @@ func bounded(r scoreRow) string {
 func (s *summary) variantGrid() grid {
 	usage, allTrials, anyShared := map[string]usageRow{}, map[string]*float64{}, false
 	for _, u := range s.Usage {
-		if u.Phase == runs.Main {
+		if u.Phase == rundata.Main {
 			usage[u.Variant], anyShared = u, anyShared || u.Shared > 0
 		}
 	}
@@ -137,9 +137,9 @@ func (s *summary) describePhases(d *document) {
 		bill := fmt.Sprintf("%s (%d live), %s tokens in, %s out, cost %s",
 			plural(int(u.Live+u.Shared+u.Recorded), "call"), u.Live, count(u.inputTokens()), count(u.Output), dollars(u.Cost))
 		switch u.Phase {
-		case runs.Warmup:
+		case rundata.Warmup:
 			d.sayf("Warm-up, not in the table: %s.", bill)
-		case runs.Setup:
+		case rundata.Setup:
 			setups = append(setups, u.Variant+" "+bill)
 		}
 	}
@@ -176,13 +176,13 @@ func (s *summary) describeReplies(d *document) {
 	}
 	for _, u := range s.Usage {
 		// A mind may reply with nothing although no call did.
-		if u.Phase == runs.Main {
+		if u.Phase == rundata.Main {
 			u.Empty = max(u.Empty, empty[u.Variant])
 		}
 		if u.Truncated+u.Empty+u.Refused == 0 {
 			continue
 		}
-		who := map[string]string{runs.Main: u.Variant, runs.Setup: "the setup of " + u.Variant, runs.Warmup: "the warm-up"}[u.Phase]
+		who := map[string]string{rundata.Main: u.Variant, rundata.Setup: "the setup of " + u.Variant, rundata.Warmup: "the warm-up"}[u.Phase]
 		items = append(items, fmt.Sprintf("%s (%d truncated, %d empty, %d refused)", who, u.Truncated, u.Empty, u.Refused))
 	}
 	if items != nil {

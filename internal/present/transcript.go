@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -18,7 +19,7 @@ type Detail struct {
 
 type transcript struct {
 	Run string `json:"run"`
-	*runs.Fork
+	*rundata.Fork
 	// Exchanges are parallel to Calls.
 	Exchanges []exchange `json:"exchanges,omitempty"`
 }
@@ -29,13 +30,13 @@ type exchange struct {
 }
 
 // Transcript writes what the first fork that fits id did. An empty field of id fits anything.
-func Transcript(out io.Writer, run *runs.Run, id runs.ForkID, detail Detail, style Style) error {
+func Transcript(out io.Writer, run *runs.Run, id rundata.ForkID, detail Detail, style Style) error {
 	finder, err := newForkFinder(run)
 	if err != nil {
 		return err
 	}
 	defer finder.journal.Close()
-	id.Phase = cmp.Or(id.Phase, runs.Main)
+	id.Phase = cmp.Or(id.Phase, rundata.Main)
 	ids, err := finder.matching(id)
 	if err != nil {
 		return err
@@ -52,7 +53,7 @@ func Transcript(out io.Writer, run *runs.Run, id runs.ForkID, detail Detail, sty
 	return write(out, style, t, t.document(run.Name, detail))
 }
 
-func exchanges(journal *runs.Log, fork *runs.Fork) ([]exchange, error) {
+func exchanges(journal *rundata.Log, fork *rundata.Fork) ([]exchange, error) {
 	all := make([]exchange, len(fork.Calls))
 	for i, call := range fork.Calls {
 		answer, answered, err := journal.Answer(fork.Key(call))
@@ -116,7 +117,7 @@ func (t transcript) describeCalls(d *document, step int) {
 	}
 }
 
-func expectationBlocks(fork *runs.Fork, step int, name string) (blocks []block) {
+func expectationBlocks(fork *rundata.Fork, step int, name string) (blocks []block) {
 	for _, e := range fork.Expectations {
 		if e.Step == step {
 			blocks = append(blocks, quotation{name, expectationText(e)})

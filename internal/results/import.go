@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/wire"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
@@ -26,12 +27,12 @@ func Import(store runs.Store, paths []string, name, scorer string) (*runs.Run, e
 	for _, name := range study.Variants {
 		m.Plan.Variants = append(m.Plan.Variants, runs.Variant{Name: name})
 	}
-	cases := make([]runs.Case, len(study.Cases))
+	cases := make([]rundata.Case, len(study.Cases))
 	for i, c := range study.Cases {
 		row, _ := json.Marshal(c.Columns)
-		cases[i] = runs.Case{ID: c.ID, Cluster: c.Cluster, Row: row}
+		cases[i] = rundata.Case{ID: c.ID, Cluster: c.Cluster, Row: row}
 	}
-	w, err := store.Create(m, cases, nil)
+	w, err := rundata.Create(store, m, cases, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,7 @@ func Import(store runs.Store, paths []string, name, scorer string) (*runs.Run, e
 					row = rows[trial]
 				}
 				fork := importedFork(row, len(study.Metrics) > 0)
-				fork.ForkID, fork.Cluster = runs.ForkID{Phase: runs.Main, Variant: variant, Case: c.ID, Trial: trial + 1}, c.Cluster
+				fork.ForkID, fork.Cluster = rundata.ForkID{Phase: rundata.Main, Variant: variant, Case: c.ID, Trial: trial + 1}, c.Cluster
 				err = w.AppendFork(fork)
 			}
 		}
@@ -53,13 +54,13 @@ func Import(store runs.Store, paths []string, name, scorer string) (*runs.Run, e
 	return run, cmp.Or(err, finishErr)
 }
 
-func importedFork(row *Row, named bool) *runs.Fork {
+func importedFork(row *Row, named bool) *rundata.Fork {
 	if row.Error != "" {
-		return &runs.Fork{Status: runs.Error, Error: row.Error}
+		return &rundata.Fork{Status: runs.Error, Error: row.Error}
 	}
-	fork, total, passed := &runs.Fork{Status: runs.Done}, 0.0, true
+	fork, total, passed := &rundata.Fork{Status: runs.Done}, 0.0, true
 	for _, s := range row.Scores {
-		e := runs.Expectation{Kind: "imported", Score: s.Value, Passed: s.Value == 1}
+		e := rundata.Expectation{Kind: "imported", Score: s.Value, Passed: s.Value == 1}
 		if named {
 			e.Name = s.Name
 		}
@@ -67,11 +68,11 @@ func importedFork(row *Row, named bool) *runs.Fork {
 	}
 	fork.Score, fork.Passed = new(total/float64(len(row.Scores))), &passed
 	if row.Reply != nil {
-		step := runs.Step{Step: 1, StimulusID: "step-1", Kind: minds.Say, Input: row.Input, Reply: *row.Reply, Outcome: wire.OK, Digest: canon.Digest(*row.Reply)}
+		step := rundata.Step{Step: 1, StimulusID: "step-1", Kind: minds.Say, Input: row.Input, Reply: *row.Reply, Outcome: wire.OK, Digest: canon.Digest(*row.Reply)}
 		if strings.TrimSpace(step.Reply) == "" {
 			step.Outcome = wire.Empty
 		}
-		fork.Steps = []runs.Step{step}
+		fork.Steps = []rundata.Step{step}
 	}
 	return fork
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -164,17 +165,17 @@ func TestThousandRunsListFromManifests(t *testing.T) {
 // Once a run has been opened, a page of it reads no table and does not index the journal again.
 func TestTwentyThousandForksPageFromMemory(t *testing.T) {
 	l := newLab(t)
-	cases := make([]runs.Case, 10_000)
+	cases := make([]rundata.Case, 10_000)
 	for i := range cases {
-		cases[i] = runs.Case{ID: fmt.Sprint(i), Row: []byte("{}")}
+		cases[i] = rundata.Case{ID: fmt.Sprint(i), Row: []byte("{}")}
 	}
 	plan := runs.Plan{Variants: []runs.Variant{{Name: "a"}, {Name: "b"}}, Trials: 1, ScoreBy: "case"}
-	writer, err := l.Lab.Store.Create(runs.Manifest{Command: "import", Name: "large", Plan: plan}, cases, nil)
+	writer, err := rundata.Create(l.Lab.Store, runs.Manifest{Command: "import", Name: "large", Plan: plan}, cases, nil)
 	l.check(err)
 	for n := range 2 * len(cases) {
 		passed := n%200 != 1
-		id := runs.ForkID{Phase: runs.Main, Variant: plan.Variants[n%2].Name, Case: cases[n/2].ID, Trial: 1}
-		l.check(writer.AppendFork(&runs.Fork{ForkID: id, Status: runs.Done, Score: new(map[bool]float64{true: 1}[passed]), Passed: &passed}))
+		id := rundata.ForkID{Phase: rundata.Main, Variant: plan.Variants[n%2].Name, Case: cases[n/2].ID, Trial: 1}
+		l.check(writer.AppendFork(&rundata.Fork{ForkID: id, Status: runs.Done, Score: new(map[bool]float64{true: 1}[passed]), Passed: &passed}))
 	}
 	run, err := writer.Finish("", func(*runs.Manifest) {})
 	l.check(err)

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/forklab/forklab/internal/present"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -24,7 +25,7 @@ type cachedRun struct {
 
 	mutex   sync.Mutex
 	view    *present.Overview
-	journal *runs.Log
+	journal *rundata.Log
 }
 
 // use calls action with sole use of what is cached of a run.

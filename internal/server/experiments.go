@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/runs/stored"
 )
@@ -132,7 +133,7 @@ func (s *Server) experiment(id string, err error) (experiment, error) {
 	e := s.describe(run)
 	if e.Totals == nil {
 		// Another process is writing it, or was, so only the journal knows how far it is.
-		results, err := run.Results()
+		results, err := rundata.OpenResults(run)
 		if err != nil {
 			return e, err
 		}

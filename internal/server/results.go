@@ -8,6 +8,7 @@ import (
 
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/present"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/runs/stored"
 )
@@ -58,18 +59,18 @@ func (s *Server) listCases(r *http.Request) (stored.Paged[present.CaseRow], erro
 }
 
 // withFork finds the fork that a request names. Its variant is by default the baseline.
-func (s *Server) withFork(r *http.Request, action func(*runs.Log, *runs.Fork) error) error {
+func (s *Server) withFork(r *http.Request, action func(*rundata.Log, *rundata.Fork) error) error {
 	run, err := s.openRun(r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	id := runs.ForkID{Phase: runs.Main, Variant: text(r, "variant"), Case: text(r, "case"), Trial: number(r, "trial", 1)}
+	id := rundata.ForkID{Phase: rundata.Main, Variant: text(r, "variant"), Case: text(r, "case"), Trial: number(r, "trial", 1)}
 	if id.Variant == "" {
 		id.Variant = run.Plan.Variants[0].Name
 	}
 	return s.views.use(run, func(cached *cachedRun) (err error) {
 		if cached.journal == nil {
-			if cached.journal, err = run.Journal(); err != nil {
+			if cached.journal, err = rundata.OpenJournal(run); err != nil {
 				return err
 			}
 		}
@@ -83,8 +84,8 @@ func (s *Server) withFork(r *http.Request, action func(*runs.Log, *runs.Fork) er
 	})
 }
 
-func (s *Server) getFork(r *http.Request) (found runs.Fork, err error) {
-	err = s.withFork(r, func(_ *runs.Log, fork *runs.Fork) error {
+func (s *Server) getFork(r *http.Request) (found rundata.Fork, err error) {
+	err = s.withFork(r, func(_ *rundata.Log, fork *rundata.Fork) error {
 		found = *fork
 		return nil
 	})
@@ -97,7 +98,7 @@ type exchange struct {
 }
 
 func (s *Server) getExchange(r *http.Request) (found exchange, err error) {
-	err = s.withFork(r, func(journal *runs.Log, fork *runs.Fork) error {
+	err = s.withFork(r, func(journal *rundata.Log, fork *rundata.Fork) error {
 		n := number(r, "call", 1)
 		if n > len(fork.Calls) {
 			return refuse(http.StatusNotFound, "the fork has %d calls", len(fork.Calls))
@@ -143,7 +144,7 @@ type experimentExport struct {
 
 // subject is a fork with the mind that it left, or with the reason why that cannot be had.
 type subject struct {
-	Fork    runs.Fork       `json:"fork"`
+	Fork    rundata.Fork    `json:"fork"`
 	Archive json.RawMessage `json:"archive,omitempty"`
 	Error   string          `json:"error,omitempty"`
 }
@@ -157,12 +158,12 @@ func (s *Server) exportExperiment(r *http.Request) (export experimentExport, _ e
 	if err := present.Report(r.Context(), &report, run, present.Style{Format: "json"}); err != nil {
 		return export, err
 	}
-	journal, err := run.Journal()
+	journal, err := rundata.OpenJournal(run)
 	if err != nil {
 		return export, err
 	}
 	defer journal.Close()
-	ids := paged(r, slices.DeleteFunc(journal.Forks(), func(id runs.ForkID) bool { return id.Phase != runs.Main }))
+	ids := paged(r, slices.DeleteFunc(journal.Forks(), func(id rundata.ForkID) bool { return id.Phase != rundata.Main }))
 	subjects := make([]subject, len(ids.Items))
 	for i, id := range ids.Items {
 		fork, err := journal.Fork(id)

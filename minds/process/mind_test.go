@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/process"
 	"github.com/forklab/forklab/runs"
@@ -113,7 +114,7 @@ cases: [{id: a, scorer: log scoring a}, {id: b, scorer: log scoring b}]
 stimuli: [{say: pid}, {say: "log from {{id}}"}]
 expect: [{command: $PUPPET}]`)
 	for _, id := range []string{"a", "b"} {
-		want := []runs.Stderr{{Step: 2, Source: "mind", Text: "from " + id + "\n"}, {Step: 2, Source: "scorer", Text: "scoring " + id + "\n"}}
+		want := []rundata.Stderr{{Step: 2, Source: "mind", Text: "from " + id + "\n"}, {Step: 2, Source: "scorer", Text: "scoring " + id + "\n"}}
 		s.want(id, r.forks["default/"+id].Stderr, want)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -19,10 +20,10 @@ cases:
   - {id: shown, scorer: 'params [name,case.id,dir,transcript.#.[step,id,kind,input,reply]]'}
   - {id: a, scorer: pid}
   - {id: b, scorer: pid}`)
-	got := func(id string) runs.Expectation { return r.forks["default/"+id].Expectations[0] }
-	s.want("full", got("full"), runs.Expectation{Kind: "command", Name: "own", Score: 1, Passed: true})
-	s.want("part", got("part"), runs.Expectation{Kind: "command", Name: "own", Score: 0.9, Reason: "close"})
-	s.want("enough", got("enough"), runs.Expectation{Kind: "command", Name: "own", Score: 0.5, Passed: true})
+	got := func(id string) rundata.Expectation { return r.forks["default/"+id].Expectations[0] }
+	s.want("full", got("full"), rundata.Expectation{Kind: "command", Name: "own", Score: 1, Passed: true})
+	s.want("part", got("part"), rundata.Expectation{Kind: "command", Name: "own", Score: 0.9, Reason: "close"})
+	s.want("enough", got("enough"), rundata.Expectation{Kind: "command", Name: "own", Score: 0.5, Passed: true})
 	s.want("shown", got("shown").Reason, `["own","shown",null,[[1,"step-1","observe","first",""],[2,"probe","say","hello","hello"]]]`)
 	s.want("pooled", got("a").Reason, got("b").Reason)
 }

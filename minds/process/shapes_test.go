@@ -13,6 +13,7 @@ import (
 
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/mockmodel"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/testenv"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
@@ -90,7 +91,7 @@ variants: {terse: {}, wordy: {config: {prefix: "It is the "}}}`), harness.Option
 	// Two of the wordy reply's four tokens are right: precision 1/2 and recall 1.
 	f1 := map[string]float64{"terse": 1, "wordy": 2.0 / 3}
 	for name, fork := range r.forks {
-		if fork.Phase == runs.Main && math.Abs(*fork.Score-f1[fork.Variant]) > 1e-12 {
+		if fork.Phase == rundata.Main && math.Abs(*fork.Score-f1[fork.Variant]) > 1e-12 {
 			t.Fatalf("%s scored %v", name, *fork.Score)
 		}
 	}

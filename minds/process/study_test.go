@@ -10,6 +10,7 @@ import (
 
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/mockmodel"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -63,18 +64,18 @@ func (s *study) load(scenario string) *scenarios.Scenario {
 // result is a run with its forks by "variant/case", or "phase:variant/case" before the main phase.
 type result struct {
 	*runs.Run
-	forks map[string]*runs.Fork
+	forks map[string]*rundata.Fork
 }
 
-func (r result) only() *runs.Fork { return r.forks["default/default"] }
+func (r result) only() *rundata.Fork { return r.forks["default/default"] }
 
 func (s *study) collect(run *runs.Run, err error) result {
 	s.Helper()
 	s.must(err)
-	journal, err := run.Journal()
+	journal, err := rundata.OpenJournal(run)
 	s.must(err)
 	defer journal.Close()
-	r := result{run, map[string]*runs.Fork{}}
+	r := result{run, map[string]*rundata.Fork{}}
 	for _, id := range journal.Forks() {
 		r.forks[strings.TrimPrefix(id.Phase+":", "main:")+id.Variant+"/"+id.Case], err = journal.Fork(id)
 		s.must(err)
@@ -95,11 +96,11 @@ func (s *study) want(what string, got, want any) {
 	}
 }
 
-func (s *study) wantFailure(fork *runs.Fork, status, failure, message string) {
+func (s *study) wantFailure(fork *rundata.Fork, status, failure, message string) {
 	s.Helper()
 	if fork.Status != status || fork.Failure != failure || !strings.Contains(fork.Error, message) || fork.Score != nil {
 		s.Errorf("%s: got %s, %s, %q; want %s, %s, %q and no score", fork.Case, fork.Status, fork.Failure, fork.Error, status, failure, message)
 	}
 }
 
-func lastReply(fork *runs.Fork) string { return fork.Steps[len(fork.Steps)-1].Reply }
+func lastReply(fork *rundata.Fork) string { return fork.Steps[len(fork.Steps)-1].Reply }

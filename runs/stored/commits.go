@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/tape"
-	"github.com/forklab/forklab/runs"
 )
 
 // Commit is one change of a mind: its beginning, or one send.
@@ -26,8 +26,8 @@ type Commit struct {
 	Request string `json:"request,omitempty"`
 	// Stimuli are what the mind was given, as a scenario stores them, one for each step.
 	Stimuli json.RawMessage `json:"stimuli,omitempty"`
-	Steps   []runs.Step     `json:"steps,omitempty"`
-	Calls   []runs.Call     `json:"calls,omitempty"`
+	Steps   []rundata.Step  `json:"steps,omitempty"`
+	Calls   []rundata.Call  `json:"calls,omitempty"`
 	// Tape holds the calls as lines of a recording, which may cite those of earlier commits.
 	Tape  string `json:"tape,omitempty"`
 	After Point  `json:"after"`
@@ -40,12 +40,12 @@ type (
 		Origin  *Origin         `json:"origin,omitempty"`
 		Request string          `json:"request,omitempty"`
 		Stimuli json.RawMessage `json:"stimuli,omitempty"`
-		Steps   []runs.Step     `json:"steps,omitempty"`
+		Steps   []rundata.Step  `json:"steps,omitempty"`
 		After   Point           `json:"after"`
 	}
 	receipt struct {
-		Calls []runs.Call `json:"calls,omitempty"`
-		Tape  string      `json:"tape,omitempty"`
+		Calls []rundata.Call `json:"calls,omitempty"`
+		Tape  string         `json:"tape,omitempty"`
 	}
 )
 

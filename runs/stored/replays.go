@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/internal/rundata"
 )
 
 // Incompatible is the compatibility of a replay that stopped before it ran.
@@ -27,9 +27,9 @@ type Replay struct {
 	Error     string `json:"error,omitempty"`
 	LiveCalls int    `json:"live_calls"`
 	// Steps have their labels, and no events.
-	Steps []runs.Step `json:"steps"`
+	Steps []rundata.Step `json:"steps"`
 	// Mismatch analyses the first step that is not exact.
-	Mismatch *runs.Mismatch `json:"mismatch,omitempty"`
+	Mismatch *rundata.Mismatch `json:"mismatch,omitempty"`
 }
 
 // AddReplay stores a replay, and returns it with its ID.

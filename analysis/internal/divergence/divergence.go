@@ -7,6 +7,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/stats"
 	"github.com/forklab/forklab/runs"
 )
@@ -44,7 +45,7 @@ type Result struct {
 }
 
 // Measure compares the given pairs of variants, and each variant with itself.
-func Measure(run *runs.Run, results *runs.Results, pairs []Pair) (*Result, error) {
+func Measure(run *runs.Run, results *rundata.Results, pairs []Pair) (*Result, error) {
 	r := &Result{}
 	if len(pairs) == 0 && run.Plan.Trials == 1 {
 		return r, nil
@@ -91,8 +92,8 @@ func (s *study) quote(all []Parting) error {
 	if len(wanted) == 0 {
 		return nil
 	}
-	return s.scanForks("steps", "phase step reply", func(t *trace, v []runs.Vector, row int) {
-		if targets := wanted[place{t, int(v[1].Int(row))}]; targets != nil && v[0].Text(row) == runs.Main {
+	return s.scanForks("steps", "phase step reply", func(t *trace, v []rundata.Vector, row int) {
+		if targets := wanted[place{t, int(v[1].Int(row))}]; targets != nil && v[0].Text(row) == rundata.Main {
 			reply := strings.Clone(v[2].Text(row))
 			for _, target := range targets {
 				*target = reply

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -30,7 +31,7 @@ type step struct {
 
 // study is a run's traces, by case, trial and variant.
 type study struct {
-	results          *runs.Results
+	results          *rundata.Results
 	variants, caseAt map[string]int
 	cases            []string
 	// clusters lists the cases of each cluster. A case without one stands alone.
@@ -43,7 +44,7 @@ func (s *study) at(c, trial, variant int) *trace {
 	return &s.traces[(c*s.trials+trial)*len(s.variants)+variant]
 }
 
-func load(run *runs.Run, results *runs.Results) (*study, error) {
+func load(run *runs.Run, results *rundata.Results) (*study, error) {
 	s := &study{results: results, variants: map[string]int{}, caseAt: make(map[string]int, run.Plan.Cases), trials: run.Plan.Trials}
 	for i, v := range run.Plan.Variants {
 		s.variants[v.Name] = i
@@ -52,7 +53,7 @@ func load(run *runs.Run, results *runs.Results) (*study, error) {
 		return nil, err
 	}
 	s.traces = make([]trace, len(s.cases)*s.trials*len(s.variants))
-	err := s.scanForks("forks", "status", func(t *trace, v []runs.Vector, row int) { t.done = v[0].Text(row) == runs.Done })
+	err := s.scanForks("forks", "status", func(t *trace, v []rundata.Vector, row int) { t.done = v[0].Text(row) == runs.Done })
 	if err = cmp.Or(err, s.loadSteps()); err != nil {
 		return nil, err
 	}
@@ -74,7 +75,7 @@ func load(run *runs.Run, results *runs.Results) (*study, error) {
 }
 
 // scan visits each row of a table with the named columns.
-func (s *study) scan(name, columns string, visit func(v []runs.Vector, row int)) error {
+func (s *study) scan(name, columns string, visit func(v []rundata.Vector, row int)) error {
 	table, err := s.results.Table(name)
 	if err != nil {
 		return err
@@ -84,9 +85,9 @@ func (s *study) scan(name, columns string, visit func(v []runs.Vector, row int))
 		if err != nil {
 			return err
 		}
-		var vectors []runs.Vector
+		var vectors []rundata.Vector
 		for column := range strings.FieldsSeq(columns) {
-			position := slices.IndexFunc(table.Columns, func(c runs.Column) bool { return c.Name == column })
+			position := slices.IndexFunc(table.Columns, func(c rundata.Column) bool { return c.Name == column })
 			if position < 0 {
 				return fmt.Errorf("the table %s has no column %s", name, column)
 			}
@@ -100,8 +101,8 @@ func (s *study) scan(name, columns string, visit func(v []runs.Vector, row int))
 }
 
 // scanForks visits the rows that belong to a planned fork.
-func (s *study) scanForks(name, columns string, visit func(t *trace, v []runs.Vector, row int)) error {
-	return s.scan(name, "variant case_id trial "+columns, func(v []runs.Vector, row int) {
+func (s *study) scanForks(name, columns string, visit func(t *trace, v []rundata.Vector, row int)) error {
+	return s.scan(name, "variant case_id trial "+columns, func(v []rundata.Vector, row int) {
 		if v[0].IsNull(row) {
 			return
 		}
@@ -115,7 +116,7 @@ func (s *study) scanForks(name, columns string, visit func(t *trace, v []runs.Ve
 
 func (s *study) loadCases() error {
 	named := map[string]int{}
-	return s.scan("cases", "case_id cluster", func(v []runs.Vector, row int) {
+	return s.scan("cases", "case_id cluster", func(v []rundata.Vector, row int) {
 		id, c, cluster := strings.Clone(v[0].Text(row)), len(s.cases), len(s.clusters)
 		s.caseAt[id], s.cases = c, append(s.cases, id)
 		if !v[1].IsNull(row) {
@@ -132,8 +133,8 @@ func (s *study) loadCases() error {
 // loadSteps relies on a fork's steps being stored in order.
 func (s *study) loadSteps() error {
 	var scratch []uint64
-	return s.scanForks("steps", "phase step digest reply outcome actions", func(t *trace, v []runs.Vector, row int) {
-		if !t.done || v[0].Text(row) != runs.Main || v[2].IsNull(row) {
+	return s.scanForks("steps", "phase step digest reply outcome actions", func(t *trace, v []rundata.Vector, row int) {
+		if !t.done || v[0].Text(row) != rundata.Main || v[2].IsNull(row) {
 			return
 		}
 		scratch = appendWords(scratch[:0], v[3].Text(row))
@@ -150,16 +151,16 @@ func (s *study) loadSteps() error {
 }
 
 func (s *study) loadEvents(column string) error {
-	return s.scanForks("events", "phase step "+column, func(t *trace, v []runs.Vector, row int) {
+	return s.scanForks("events", "phase step "+column, func(t *trace, v []rundata.Vector, row int) {
 		i, found := slices.BinarySearchFunc(t.steps, int32(v[1].Int(row)), func(s step, n int32) int { return int(s.number - n) })
-		if found && v[0].Text(row) == runs.Main {
+		if found && v[0].Text(row) == rundata.Main {
 			t.steps[i].events = append(t.steps[i].events, hash(v[2].Text(row)))
 		}
 	})
 }
 
 func (s *study) loadState() error {
-	return s.scanForks("state", "kind key text removed", func(t *trace, v []runs.Vector, row int) {
+	return s.scanForks("state", "kind key text removed", func(t *trace, v []rundata.Vector, row int) {
 		sum := hash(v[0].Text(row))
 		if v[3].Bool(row) {
 			sum = ^sum

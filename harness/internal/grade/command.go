@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/forklab/forklab/internal/child"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
 
@@ -25,7 +25,7 @@ type Scorers struct {
 type Submission struct {
 	// Row is the case, as a JSON object.
 	Row   string
-	Steps []runs.Step
+	Steps []rundata.Step
 	// Dir is the fork's folder, if its mind has one.
 	Dir string
 	// Host serves the scorer's own model calls.
@@ -33,14 +33,14 @@ type Submission struct {
 }
 
 type transcriptStep struct {
-	Step    int           `json:"step"`
-	ID      string        `json:"id"`
-	Kind    string        `json:"kind"`
-	Input   string        `json:"input"`
-	Reply   string        `json:"reply"`
-	Outcome string        `json:"outcome"`
-	Actions []runs.Action `json:"actions"`
-	Events  []minds.Event `json:"events"`
+	Step    int              `json:"step"`
+	ID      string           `json:"id"`
+	Kind    string           `json:"kind"`
+	Input   string           `json:"input"`
+	Reply   string           `json:"reply"`
+	Outcome string           `json:"outcome"`
+	Actions []rundata.Action `json:"actions"`
+	Events  []minds.Event    `json:"events"`
 }
 
 func (s Submission) params(name string) map[string]any {
@@ -50,7 +50,7 @@ func (s Submission) params(name string) map[string]any {
 		for j, event := range step.Events {
 			events[j], events[j].Causes = event.Event, nil
 		}
-		transcript[i] = transcriptStep{step.Step, step.StimulusID, step.Kind, step.Input, step.Reply, step.Outcome, append([]runs.Action{}, step.Actions...), events}
+		transcript[i] = transcriptStep{step.Step, step.StimulusID, step.Kind, step.Input, step.Reply, step.Outcome, append([]rundata.Action{}, step.Actions...), events}
 	}
 	params := map[string]any{"name": nil, "case": json.RawMessage(s.Row), "transcript": transcript, "dir": nil}
 	if name != "" {
@@ -64,7 +64,7 @@ func (s Submission) params(name string) map[string]any {
 
 // Score asks a user's scorer, and also returns what it wrote to standard error.
 // A scorer that fails, or gives no score from 0 to 1, is an error.
-func (s *Scorers) Score(ctx context.Context, e scenarios.Expectation, submission Submission) (result runs.Expectation, stderr string, err error) {
+func (s *Scorers) Score(ctx context.Context, e scenarios.Expectation, submission Submission) (result rundata.Expectation, stderr string, err error) {
 	command := decode[[]string](e.Data)
 	stored, _ := s.pools.LoadOrStore(strings.Join(command, "\x00"), &child.Pool{Program: child.Program{Command: command, Dir: s.Dir, Secrets: s.Secrets}})
 	pool := stored.(*child.Pool)
@@ -84,7 +84,7 @@ func (s *Scorers) Score(ctx context.Context, e scenarios.Expectation, submission
 	return result, p.Stderr(), err
 }
 
-func readScore(p *child.Process, data json.RawMessage) (runs.Expectation, error) {
+func readScore(p *child.Process, data json.RawMessage) (rundata.Expectation, error) {
 	var answer struct {
 		Score  *float64 `json:"score"`
 		Passed *bool    `json:"passed"`
@@ -92,15 +92,15 @@ func readScore(p *child.Process, data json.RawMessage) (runs.Expectation, error)
 	}
 	switch err := p.Decode("score", data, &answer); {
 	case err != nil:
-		return runs.Expectation{}, err
+		return rundata.Expectation{}, err
 	case answer.Score == nil:
-		return runs.Expectation{}, p.Invalid("score", "it has no `score`")
+		return rundata.Expectation{}, p.Invalid("score", "it has no `score`")
 	case *answer.Score < 0 || *answer.Score > 1:
-		return runs.Expectation{}, p.Invalid("score", "the score is %v, and must be from 0 to 1", *answer.Score)
+		return rundata.Expectation{}, p.Invalid("score", "the score is %v, and must be from 0 to 1", *answer.Score)
 	case answer.Passed == nil:
 		answer.Passed = new(*answer.Score == 1)
 	}
-	return runs.Expectation{Score: *answer.Score, Passed: *answer.Passed, Reason: answer.Reason}, nil
+	return rundata.Expectation{Score: *answer.Score, Passed: *answer.Passed, Reason: answer.Reason}, nil
 }
 
 // Close ends the scorers' processes.

@@ -9,28 +9,28 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/subset"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
 
 // Evidence is what an expectation may look at.
 type Evidence struct {
 	// Steps are one step, a dialogue, or the whole fork.
-	Steps []runs.Step
+	Steps []rundata.Step
 	// Rows lists the mind's state.
 	Rows func() []minds.Row
 	// Judge asks the scenario's judge.
 	Judge func(minds.Prompt) (minds.Answer, error)
 	// Scorer runs the user's own program.
-	Scorer func() (runs.Expectation, error)
+	Scorer func() (rundata.Expectation, error)
 }
 
 // Evaluate scores one expectation. An error means that it could not be scored,
 // which is never the same as failing it.
-func Evaluate(e scenarios.Expectation, evidence Evidence) (runs.Expectation, error) {
-	result := runs.Expectation{Kind: e.Kind, Name: e.Name}
+func Evaluate(e scenarios.Expectation, evidence Evidence) (rundata.Expectation, error) {
+	result := rundata.Expectation{Kind: e.Kind, Name: e.Name}
 	var err error
 	switch e.Kind {
 	case "command":
@@ -58,7 +58,7 @@ func decode[T any](data json.RawMessage) (match T) {
 	return match
 }
 
-func event(e scenarios.Expectation, steps []runs.Step) (bool, string) {
+func event(e scenarios.Expectation, steps []rundata.Step) (bool, string) {
 	match := decode[scenarios.EventMatch](e.Data)
 	for _, step := range steps {
 		for _, event := range step.Events {
@@ -71,7 +71,7 @@ func event(e scenarios.Expectation, steps []runs.Step) (bool, string) {
 	return verdict(e.Kind == "no_event", "no event matches %s", e.Data)
 }
 
-func toolCalled(e scenarios.Expectation, steps []runs.Step) (bool, string) {
+func toolCalled(e scenarios.Expectation, steps []rundata.Step) (bool, string) {
 	match := decode[scenarios.ToolMatch](e.Data)
 	reason := fmt.Sprintf("%s was not called", match.Name)
 	for _, step := range steps {

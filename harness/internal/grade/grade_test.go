@@ -4,14 +4,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
 
 func said(replies ...string) (evidence Evidence) {
 	for _, reply := range replies {
-		evidence.Steps = append(evidence.Steps, runs.Step{Kind: minds.Say, Input: "question", Reply: reply})
+		evidence.Steps = append(evidence.Steps, rundata.Step{Kind: minds.Say, Input: "question", Reply: reply})
 	}
 	return evidence
 }
@@ -74,8 +74,8 @@ func TestReplies(t *testing.T) {
 
 func TestOverAWholeFork(t *testing.T) {
 	evidence := said("the secret", "done")
-	evidence.Steps[0].Events = []runs.Event{{Event: minds.Event{Type: "noted", Summary: "a Fact", Payload: []byte(`{"n":1}`)}}}
-	evidence.Steps[0].Actions = []runs.Action{{Name: "search", Arguments: `{"city":"Oslo","days":2}`}}
+	evidence.Steps[0].Events = []rundata.Event{{Event: minds.Event{Type: "noted", Summary: "a Fact", Payload: []byte(`{"n":1}`)}}}
+	evidence.Steps[0].Actions = []rundata.Action{{Name: "search", Arguments: `{"city":"Oslo","days":2}`}}
 	evidence.Rows = func() []minds.Row {
 		return []minds.Row{{Kind: "belief", Text: "dome closed", Score: new(0.7)}, {Kind: "goal", Text: "sleep", Removed: true}}
 	}

@@ -11,15 +11,15 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/subset"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
 
 // reply scores the kinds that read text. Over several steps, those that search
 // look at every reply, and those that compare look at the last.
-func reply(e scenarios.Expectation, steps []runs.Step) (bool, string, error) {
+func reply(e scenarios.Expectation, steps []rundata.Step) (bool, string, error) {
 	var replies []string
 	for _, step := range steps {
 		if step.Reply != "" || step.Kind == minds.Say {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/tape"
-	"github.com/forklab/forklab/runs"
 )
 
 // firstLine makes lines of a tape readable as a recording.
@@ -25,7 +25,7 @@ type pending struct {
 	path string
 	lock *flock.Flock
 	// earlier is what a killed proxy left.
-	earlier *runs.Log
+	earlier *rundata.Log
 
 	mutex sync.Mutex
 	file  *os.File
@@ -62,7 +62,7 @@ func (p *pending) resume() (err error) {
 	// A line that a crash tore never happened.
 	data = data[:bytes.LastIndexByte(data, '\n')+1]
 	if len(data) > 0 {
-		if p.earlier, err = runs.ParseRecording(p.path, data); err != nil {
+		if p.earlier, err = rundata.ParseRecording(p.path, data); err != nil {
 			return err
 		}
 	}
@@ -102,8 +102,8 @@ func (p *pending) close() {
 
 // save writes the recording: the old answers in their old order, then the new
 // ones. It leaves the file alone if nothing would change.
-func (p *pending) save(path string, old *runs.Log, keep func(tape.Key) bool) (dropped int, err error) {
-	fresh, err := runs.OpenRecording(p.path)
+func (p *pending) save(path string, old *rundata.Log, keep func(tape.Key) bool) (dropped int, err error) {
+	fresh, err := rundata.OpenRecording(p.path)
 	if err != nil {
 		return 0, err
 	}
@@ -128,8 +128,8 @@ func (p *pending) save(path string, old *runs.Log, keep func(tape.Key) bool) (dr
 	return dropped, os.Remove(p.path)
 }
 
-func write(path string, keys []tape.Key, fresh, old *runs.Log) error {
-	header := runs.Header{Models: map[string][]string{}}
+func write(path string, keys []tape.Key, fresh, old *rundata.Log) error {
+	header := rundata.Header{Models: map[string][]string{}}
 	var writer tape.Writer
 	lines := []byte(firstLine)
 	for _, key := range keys {
@@ -149,9 +149,9 @@ func write(path string, keys []tape.Key, fresh, old *runs.Log) error {
 			header.Models[name] = append(header.Models[name], id)
 		}
 	}
-	ordered, err := runs.ParseRecording("the new recording", lines)
+	ordered, err := rundata.ParseRecording("the new recording", lines)
 	if err != nil {
 		return err
 	}
-	return runs.WriteRecording(path, header, ordered, nil)
+	return rundata.WriteRecording(path, header, ordered, nil)
 }

@@ -11,9 +11,9 @@ import (
 
 	"github.com/forklab/forklab/internal/loopback"
 	"github.com/forklab/forklab/internal/mask"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/recorder"
-	"github.com/forklab/forklab/runs"
 )
 
 // A program's calls are those of one fork, under a scope of their own.
@@ -39,7 +39,7 @@ type Proxy struct {
 	models  models
 	masks   *mask.Set
 
-	old      *runs.Log
+	old      *rundata.Log
 	pending  *pending
 	recorder *recorder.Recorder
 	fork     *recorder.Fork
@@ -100,7 +100,7 @@ func (p *Proxy) open() (err error) {
 
 func (p *Proxy) openRecording(required bool) (err error) {
 	path := p.options.Recording
-	switch p.old, err = runs.OpenRecording(path); {
+	switch p.old, err = rundata.OpenRecording(path); {
 	case errors.Is(err, fs.ErrNotExist) && required:
 		return fmt.Errorf("%s does not exist; make it by running once without --calls recorded", path)
 	case errors.Is(err, fs.ErrNotExist):

@@ -9,9 +9,9 @@ import (
 
 	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/internal/mask"
+	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/recorder"
-	"github.com/forklab/forklab/runs"
 )
 
 // maxExplained keeps a changed system prompt from printing a thousand misses.
@@ -83,7 +83,7 @@ func (t *tally) note(result recorder.Result, err error, givenUp bool) {
 	delete(t.unanswered, result.Key)
 }
 
-func (t *tally) summarise(recording *runs.Log) (Summary, error) {
+func (t *tally) summarise(recording *rundata.Log) (Summary, error) {
 	s := t.Summary
 	s.Failures, s.Refusals = slices.Compact(slices.Sorted(maps.Values(t.unanswered))), slices.Sorted(maps.Keys(t.refusals))
 	if recording == nil {
@@ -106,7 +106,7 @@ func (t *tally) summarise(recording *runs.Log) (Summary, error) {
 	return s, nil
 }
 
-func (m *Miss) explain(recording *runs.Log, unused, others []string) error {
+func (m *Miss) explain(recording *rundata.Log, unused, others []string) error {
 	switch {
 	case slices.Contains(others, m.request.Hash):
 		m.Reason = "the same request was made more often than it was recorded"

@@ -1,4 +1,4 @@
-package runs
+package rundata
 
 import (
 	"fmt"
@@ -9,11 +9,13 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
+
+	"github.com/forklab/forklab/runs"
 )
 
 // Results gives access to a run's tables. Close it after use.
 type Results struct {
-	run *Run
+	run *runs.Run
 	// scratch holds the tables of a run that has not ended, made from its journal so far.
 	scratch string
 
@@ -21,9 +23,9 @@ type Results struct {
 	open  map[string]*Table
 }
 
-// Results opens the run's tables. Those of an unfinished run show its
+// OpenResults opens the run's tables. Those of an unfinished run show its
 // unfinished forks as stopped, and update the run's Totals.
-func (r *Run) Results() (*Results, error) {
+func OpenResults(r *runs.Run) (*Results, error) {
 	results := &Results{run: r, open: map[string]*Table{}}
 	if r.Ended() {
 		return results, nil
@@ -32,7 +34,7 @@ func (r *Run) Results() (*Results, error) {
 	if results.scratch, err = os.MkdirTemp("", "forklab-partial-"); err != nil {
 		return nil, err
 	}
-	if r.Totals, err = r.derive(results.scratch, "not finished yet"); err != nil {
+	if r.Totals, err = derive(r, results.scratch, "not finished yet"); err != nil {
 		results.Close()
 		return nil, err
 	}
@@ -40,12 +42,12 @@ func (r *Run) Results() (*Results, error) {
 }
 
 // derive writes the tables of the journal so far into dir.
-func (r *Run) derive(dir, stopReason string) (Totals, error) {
-	cases, err := r.Cases()
+func derive(r *runs.Run, dir, stopReason string) (runs.Totals, error) {
+	cases, err := Cases(r)
 	if err != nil {
 		return r.Totals, err
 	}
-	log, err := r.Journal()
+	log, err := OpenJournal(r)
 	if err != nil {
 		return r.Totals, err
 	}
@@ -72,7 +74,7 @@ func (r *Results) Table(name string) (*Table, error) {
 	dir := r.scratch
 	if dir == "" {
 		dir = r.run.Dir
-		if err := r.run.verify(name + tableExtension); err != nil {
+		if err := verify(r.run, name+tableExtension); err != nil {
 			return nil, err
 		}
 	}

@@ -1,4 +1,4 @@
-package runs
+package rundata
 
 import (
 	"encoding/binary"

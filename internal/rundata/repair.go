@@ -1,16 +1,18 @@
-package runs
+package rundata
 
 import (
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/forklab/forklab/runs"
 )
 
 // Repair checks every file of a run that has ended. It rebuilds damaged tables
 // from the journal and returns their files' names. Any other damage is an error.
-func (r *Run) Repair() (rebuilt []string, err error) {
-	w := &Writer{Run: Run{Dir: r.Dir}}
+func Repair(r *runs.Run) (rebuilt []string, err error) {
+	w := &Writer{Run: runs.Run{Dir: r.Dir}}
 	if err := w.acquire(); err != nil {
 		return nil, err
 	}
@@ -19,7 +21,7 @@ func (r *Run) Repair() (rebuilt []string, err error) {
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(w.Checksums)) {
-		if err := w.verify(name); err != nil && !strings.HasSuffix(name, tableExtension) {
+		if err := verify(&w.Run, name); err != nil && !strings.HasSuffix(name, tableExtension) {
 			return nil, err
 		} else if err != nil {
 			rebuilt = append(rebuilt, name)
@@ -35,7 +37,7 @@ func (r *Run) Repair() (rebuilt []string, err error) {
 }
 
 func (w *Writer) rebuildTables() (err error) {
-	if _, err := w.derive(w.Dir, w.StopReason); err != nil {
+	if _, err := derive(&w.Run, w.Dir, w.StopReason); err != nil {
 		return err
 	}
 	for _, table := range TableNames() {

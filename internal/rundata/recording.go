@@ -1,4 +1,4 @@
-package runs
+package rundata
 
 import (
 	"bufio"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/runs"
 )
 
 var phases = []string{Warmup, Setup, Main}
@@ -122,7 +123,7 @@ func (w *recordingWriter) recordable(id ForkID) (*Fork, error) {
 // Repeatable reports whether a replay should end as the fork did: it finished,
 // or a provider rejected a request in its last step.
 func (f *Fork) Repeatable() bool {
-	return f.Status == Done || f.Status == Error && slices.ContainsFunc(f.Calls, f.endsInRejection) && !slices.ContainsFunc(f.Calls, f.neverAnswered)
+	return f.Status == runs.Done || f.Status == runs.Error && slices.ContainsFunc(f.Calls, f.endsInRejection) && !slices.ContainsFunc(f.Calls, f.neverAnswered)
 }
 
 func (f *Fork) endsInRejection(c Call) bool {

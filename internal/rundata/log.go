@@ -1,4 +1,4 @@
-package runs
+package rundata
 
 import (
 	"bufio"
@@ -17,6 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/tape"
+	"github.com/forklab/forklab/runs"
 )
 
 const (
@@ -79,9 +80,9 @@ func ParseRecording(name string, data []byte) (*Log, error) {
 	return indexLog(name, bytes.NewReader(data), recordingFormat)
 }
 
-// Journal opens the run's journal as it stands.
-func (r *Run) Journal() (*Log, error) {
-	if err := r.verify(journalFile); err != nil {
+// OpenJournal opens the run's journal as it stands.
+func OpenJournal(r *runs.Run) (*Log, error) {
+	if err := verify(r, journalFile); err != nil {
 		return nil, err
 	}
 	log, err := openLog(filepath.Join(r.Dir, journalFile), journalFormat)
@@ -163,7 +164,7 @@ func (l *Log) readHeader(line []byte, format string) error {
 	err := json.Unmarshal(bytes.TrimPrefix(line, []byte("\uFEFF")), &l.Header)
 	switch {
 	case l.Header.Format == format && l.Header.Version > logVersion:
-		return &TooNewError{l.name, l.Header.Version, logVersion}
+		return &runs.TooNewError{Path: l.name, Version: l.Header.Version, Known: logVersion}
 	case err != nil || l.Header.Format != format:
 		return fmt.Errorf("%s:1: this is not the start of a %s; restore the file, or move it away", l.name, strings.ReplaceAll(format, ".", " "))
 	}

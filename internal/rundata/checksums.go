@@ -1,4 +1,4 @@
-package runs
+package rundata
 
 import (
 	"cmp"
@@ -14,6 +14,9 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/forklab/forklab/internal/runformat"
+	"github.com/forklab/forklab/runs"
 )
 
 func checksum(path string) (string, error) {
@@ -33,7 +36,7 @@ func checksumAll(dir string) (map[string]string, error) {
 	var files errgroup.Group
 	files.SetLimit(runtime.NumCPU())
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || name == manifestFile || name == lockFile || strings.HasPrefix(entry.Name(), ".") {
+		if err != nil || entry.IsDir() || name == runformat.ManifestFile || name == runformat.LockFile || strings.HasPrefix(entry.Name(), ".") {
 			return err
 		}
 		files.Go(func() error {
@@ -49,7 +52,7 @@ func checksumAll(dir string) (map[string]string, error) {
 }
 
 // verify checks a file against the manifest, if the run has ended.
-func (r *Run) verify(name string) error {
+func verify(r *runs.Run, name string) error {
 	want, listed := r.Checksums[name]
 	if !listed {
 		return nil

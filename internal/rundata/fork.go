@@ -1,10 +1,4 @@
-// Package runs owns what is on disk: run folders with their journals and Arrow
-// tables, and recordings.
-//
-// While a run goes on, its append-only journal is the truth. The Arrow files
-// derive from it and appear by atomic rename. A recording has the same kinds of
-// line as a journal, in a stable order.
-package runs
+package rundata
 
 import (
 	"encoding/json"
@@ -16,6 +10,7 @@ import (
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/internal/wire"
 	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/runs"
 )
 
 // The phases of a run, in order. Only the main phase has rows in `forks`.
@@ -25,24 +20,10 @@ const (
 	Main   = "main"
 )
 
-// The statuses of a fork. A run is Done or Stopped once it has ended.
-const (
-	Done    = "done"
-	Error   = "error"
-	Stopped = "stopped"
-	// Removed stands in for a fork that is in the recording but no longer in the scenario.
-	Removed = "removed"
-)
+// Removed is the status of a stand-in for a fork that is in the recording but no longer in the scenario.
+const Removed = "removed"
 
-// The labels of a step.
-const (
-	Exact       = "exact"
-	NotRun      = "not_run"
-	Approximate = "approximate"
-	Diverged    = "diverged"
-)
-
-var labelsByRank = []string{"", Exact, NotRun, Approximate, Diverged}
+var labelsByRank = []string{"", runs.Exact, runs.NotRun, runs.Approximate, runs.Diverged}
 
 // WorseLabel returns the worse of two labels.
 func WorseLabel(a, b string) string {

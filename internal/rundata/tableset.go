@@ -1,4 +1,4 @@
-package runs
+package rundata
 
 import (
 	"cmp"
@@ -12,15 +12,16 @@ import (
 
 	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/internal/tape"
+	"github.com/forklab/forklab/runs"
 )
 
 // tableSet derives a run's tables and totals from its forks.
 type tableSet struct {
 	run    string
-	plan   Plan
+	plan   runs.Plan
 	cases  []Case
 	tables map[string]*tableWriter
-	totals Totals
+	totals runs.Totals
 
 	variantIndex, caseIndex map[string]int
 	// ended has a flag for each planned fork.
@@ -29,7 +30,7 @@ type tableSet struct {
 	rowColumns []string
 }
 
-func newTableSet(dir string, m Manifest, cases []Case) (*tableSet, error) {
+func newTableSet(dir string, m runs.Manifest, cases []Case) (*tableSet, error) {
 	t := &tableSet{run: m.ID, plan: m.Plan, cases: cases, tables: map[string]*tableWriter{}, variantIndex: map[string]int{}, caseIndex: map[string]int{}}
 	t.totals.Planned = len(m.Plan.Variants) * len(cases) * m.Plan.Trials
 	t.ended = make([]bool, t.totals.Planned)
@@ -128,9 +129,9 @@ func (t *tableSet) add(f *Fork) error {
 func (t *tableSet) addResult(f *Fork) {
 	digest, score := "", ""
 	switch f.Status {
-	case Done:
+	case runs.Done:
 		t.totals.Done, digest = t.totals.Done+1, f.Digest()
-	case Error:
+	case runs.Error:
 		t.totals.Errored++
 	default:
 		t.totals.Stopped++
@@ -152,13 +153,13 @@ func (t *tableSet) addUnstarted(reason string) {
 			variant, rest := i%len(t.plan.Variants), i/len(t.plan.Variants)
 			c := t.cases[rest/t.plan.Trials]
 			t.ended[i] = true
-			t.addResult(&Fork{ForkID: ForkID{Main, t.plan.Variants[variant].Name, c.ID, rest%t.plan.Trials + 1}, Status: Stopped, Error: reason})
+			t.addResult(&Fork{ForkID: ForkID{Main, t.plan.Variants[variant].Name, c.ID, rest%t.plan.Trials + 1}, Status: runs.Stopped, Error: reason})
 		}
 	}
 }
 
 // commit adds the tables that describe the run, and moves every file into place.
-func (t *tableSet) commit(m Manifest) error {
+func (t *tableSet) commit(m runs.Manifest) error {
 	t.tables["runs"].text(m.ID).text(m.Name).orNull(m.Hypothesis).text(m.Command).text(m.Status).text(m.Started.Format(time.RFC3339)).
 		text(m.Definition).int(m.Plan.Cases).int(m.Plan.Trials).int(t.totals.Planned).text(m.Plan.ScoreBy).count(&m.Plan.Seed).
 		orNull(t.totals.Label).orNull(m.Reproducibility).orNull(m.Compatibility)

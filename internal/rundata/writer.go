@@ -1,4 +1,4 @@
-package runs
+package rundata
 
 import (
 	"bytes"
@@ -17,13 +17,15 @@ import (
 	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/forklab/forklab/internal/runformat"
 	"github.com/forklab/forklab/internal/tape"
+	"github.com/forklab/forklab/runs"
 )
 
 // Writer adds to one run, and keeps every other process from doing so. Many
 // goroutines may use it. End it with Finish.
 type Writer struct {
-	Run
+	runs.Run
 	lock    *flock.Flock
 	journal *journal
 	ledger  *os.File
@@ -33,12 +35,12 @@ type Writer struct {
 }
 
 // Create starts a run. files are the other inputs that it needs to stand alone.
-func (s Store) Create(m Manifest, cases []Case, files map[string][]byte) (*Writer, error) {
-	m.Format, m.Version, m.Status, m.Started = runFormat, runVersion, Running, time.Now().UTC()
+func Create(s runs.Store, m runs.Manifest, cases []Case, files map[string][]byte) (*Writer, error) {
+	m.Format, m.Version, m.Status, m.Started = runformat.Name, runformat.Version, runs.Running, time.Now().UTC()
 	m.ID = strings.Replace(m.Started.Format("20060102-150405.000"), ".", "-", 1) + strings.ToLower(rand.Text()[:3])
 	m.Plan.Cases = len(cases)
 	m.Totals.Planned = len(m.Plan.Variants) * len(cases) * m.Plan.Trials
-	w := &Writer{Run: Run{Dir: filepath.Join(s.runsDir(), m.ID), Manifest: m}}
+	w := &Writer{Run: runs.Run{Dir: filepath.Join(s.Dir, runformat.RunsDir, m.ID), Manifest: m}}
 	if err := os.MkdirAll(w.Dir, 0o755); err != nil {
 		return nil, err
 	}
@@ -46,7 +48,7 @@ func (s Store) Create(m Manifest, cases []Case, files map[string][]byte) (*Write
 		return nil, err
 	}
 	// The store ignores itself, so that nobody commits it by accident.
-	_ = os.WriteFile(filepath.Join(s.runsDir(), ".gitignore"), []byte("*\n"), 0o644)
+	_ = os.WriteFile(filepath.Join(s.Dir, runformat.RunsDir, ".gitignore"), []byte("*\n"), 0o644)
 	var table bytes.Buffer
 	encoder := newEncoder(&table)
 	var err error
@@ -71,8 +73,8 @@ func (s Store) Create(m Manifest, cases []Case, files map[string][]byte) (*Write
 // Reopen goes on with a run under a scenario that may have other limits, and
 // returns its journal so far for the caller to close. Of the forks there, those
 // that keep accepts stay, and the rest count as not run.
-func (r *Run) Reopen(scenario json.RawMessage, keep func(*Fork) bool) (*Writer, *Log, error) {
-	w := &Writer{Run: Run{Dir: r.Dir}}
+func Reopen(r *runs.Run, scenario json.RawMessage, keep func(*Fork) bool) (*Writer, *Log, error) {
+	w := &Writer{Run: runs.Run{Dir: r.Dir}}
 	if err := w.acquire(); err != nil {
 		return nil, nil, err
 	}
@@ -89,14 +91,14 @@ func (w *Writer) reopen(scenario json.RawMessage, keep func(*Fork) bool) (log *L
 	if w.Manifest, err = readManifest(w.Dir); err != nil {
 		return nil, err
 	}
-	cases, err := w.Cases()
+	cases, err := Cases(&w.Run)
 	if err != nil {
 		return nil, err
 	}
-	if log, err = w.Journal(); err != nil {
+	if log, err = OpenJournal(&w.Run); err != nil {
 		return nil, err
 	}
-	w.Status, w.StopReason, w.Checksums, w.Finished = Running, "", nil, time.Time{}
+	w.Status, w.StopReason, w.Checksums, w.Finished = runs.Running, "", nil, time.Time{}
 	w.Scenario, w.Reproducibility, w.Previous = scenario, "", ""
 	if err := w.start(cases, log.size); err != nil {
 		return log, err
@@ -105,7 +107,7 @@ func (w *Writer) reopen(scenario json.RawMessage, keep func(*Fork) bool) (log *L
 }
 
 func (w *Writer) acquire() error {
-	w.lock = flock.New(filepath.Join(w.Dir, lockFile))
+	w.lock = flock.New(filepath.Join(w.Dir, runformat.LockFile))
 	// A reader holds the lock for an instant to see whether the run is alive.
 	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
 	defer cancel()
@@ -162,7 +164,7 @@ func (w *Writer) AppendFork(fork *Fork) error {
 }
 
 // Progress returns the totals so far.
-func (w *Writer) Progress() Totals {
+func (w *Writer) Progress() runs.Totals {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	return w.tables.totals
@@ -171,7 +173,7 @@ func (w *Writer) Progress() Totals {
 // Finish writes the tables and the manifest, and releases the run. Planned
 // forks that never started count as stopped. conclude may add to the manifest
 // once its status and totals are known.
-func (w *Writer) Finish(stopReason string, conclude func(*Manifest)) (*Run, error) {
+func (w *Writer) Finish(stopReason string, conclude func(*runs.Manifest)) (*runs.Run, error) {
 	defer w.release()
 	if err := w.journal.drain(); err != nil {
 		return nil, err
@@ -183,14 +185,14 @@ func (w *Writer) Finish(stopReason string, conclude func(*Manifest)) (*Run, erro
 	if err := cmp.Or(w.seal(stopReason, conclude), closing.Wait()); err != nil {
 		return nil, err
 	}
-	return &Run{Dir: w.Dir, Manifest: w.Manifest}, writeManifest(w.Dir, w.Manifest)
+	return &runs.Run{Dir: w.Dir, Manifest: w.Manifest}, writeManifest(w.Dir, w.Manifest)
 }
 
-func (w *Writer) seal(stopReason string, conclude func(*Manifest)) (err error) {
+func (w *Writer) seal(stopReason string, conclude func(*runs.Manifest)) (err error) {
 	w.tables.addUnstarted(stopReason)
-	w.Status, w.Totals, w.Finished = Done, w.tables.totals, time.Now().UTC()
+	w.Status, w.Totals, w.Finished = runs.Done, w.tables.totals, time.Now().UTC()
 	if w.Totals.Stopped > 0 {
-		w.Status, w.StopReason = Stopped, stopReason
+		w.Status, w.StopReason = runs.Stopped, stopReason
 	}
 	conclude(&w.Manifest)
 	if err := w.tables.commit(w.Manifest); err != nil {

@@ -1,4 +1,4 @@
-package runs
+package rundata
 
 import (
 	"encoding/json"
@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/forklab/forklab/runs"
 )
 
 const (
@@ -38,7 +40,7 @@ func (w *Writer) Used() (calls int, cost float64, err error) {
 	case json.Unmarshal(data, &entry) != nil || entry.Format != ledgerFormat:
 		err = fmt.Errorf("%s is damaged; delete it, and only the journalled answers count towards the run's caps", path)
 	case entry.Version > ledgerVersion:
-		err = &TooNewError{path, entry.Version, ledgerVersion}
+		err = &runs.TooNewError{Path: path, Version: entry.Version, Known: ledgerVersion}
 	}
 	return entry.Calls, entry.Cost, err
 }

@@ -1,4 +1,4 @@
-package runs
+package rundata
 
 import (
 	"bytes"
@@ -11,16 +11,10 @@ import (
 	"slices"
 	"strings"
 	"time"
-)
 
-// Shard says which part of a plan a run is.
-type Shard struct {
-	Index int `json:"index"`
-	Count int `json:"count"`
-	// Definition and Filtered are those of the whole plan.
-	Definition string `json:"definition"`
-	Filtered   bool   `json:"filtered,omitempty"`
-}
+	"github.com/forklab/forklab/internal/runformat"
+	"github.com/forklab/forklab/runs"
+)
 
 // Warmup returns the warm-up's entry, or nil if there is none.
 func (l *Log) Warmup() (*Fork, error) {
@@ -60,9 +54,9 @@ func (w *Writer) Absorb(log *Log) error {
 }
 
 // AttachmentNames lists the run's files other than its manifest, cases, journal, budget and tables.
-func (r *Run) AttachmentNames() (names []string, err error) {
+func AttachmentNames(r *runs.Run) (names []string, err error) {
 	err = fs.WalkDir(os.DirFS(r.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		own := slices.Contains([]string{manifestFile, casesFile, journalFile, ledgerFile, lockFile}, name) || path.Ext(name) == tableExtension
+		own := slices.Contains([]string{runformat.ManifestFile, casesFile, journalFile, ledgerFile, runformat.LockFile}, name) || path.Ext(name) == tableExtension
 		if err == nil && !own && !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
 			names = append(names, name)
 		}
@@ -72,40 +66,40 @@ func (r *Run) AttachmentNames() (names []string, err error) {
 }
 
 // Attachments reads the files that AttachmentNames lists.
-func (r *Run) Attachments() (map[string][]byte, error) {
-	names, err := r.AttachmentNames()
+func Attachments(r *runs.Run) (map[string][]byte, error) {
+	names, err := AttachmentNames(r)
 	files := map[string][]byte{}
 	for _, name := range names {
 		var readErr error
-		files[name], readErr = r.ReadFile(name)
+		files[name], readErr = ReadFile(r, name)
 		err = cmp.Or(err, readErr)
 	}
 	return files, err
 }
 
 // JournalPath is where the run's journal grows.
-func (r *Run) JournalPath() string { return filepath.Join(r.Dir, journalFile) }
+func JournalPath(r *runs.Run) string { return filepath.Join(r.Dir, journalFile) }
 
-// ParseJournal is Run.Journal for the bytes of a journal from another machine.
+// ParseJournal is OpenJournal for the bytes of a journal from another machine.
 func ParseJournal(name string, data []byte) (*Log, error) {
 	return indexLog(name, bytes.NewReader(data), journalFormat)
 }
 
 // Leave releases a new run without ending it, as if it had been interrupted
 // after writing the given journal, which may be empty.
-func (w *Writer) Leave(journal []byte) (*Run, error) {
+func (w *Writer) Leave(journal []byte) (*runs.Run, error) {
 	w.release()
 	if len(journal) > 0 {
 		if err := w.WriteFile(journalFile, journal); err != nil {
 			return nil, err
 		}
 	}
-	return Open(w.Dir)
+	return runs.Open(w.Dir)
 }
 
 // Restart empties a run's journal, for results from elsewhere to take its place.
-func (r *Run) Restart() (*Writer, error) {
-	cases, err := r.Cases()
+func Restart(r *runs.Run) (*Writer, error) {
+	cases, err := Cases(r)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +107,7 @@ func (r *Run) Restart() (*Writer, error) {
 	if err := w.acquire(); err != nil {
 		return nil, err
 	}
-	w.Status, w.StopReason, w.Checksums, w.Finished = Running, "", nil, time.Time{}
+	w.Status, w.StopReason, w.Checksums, w.Finished = runs.Running, "", nil, time.Time{}
 	// The manifest goes first, so that no checksum is left to contradict the journal.
 	if err := cmp.Or(writeManifest(w.Dir, w.Manifest), w.start(cases, 0)); err != nil {
 		w.release()
@@ -124,7 +118,7 @@ func (r *Run) Restart() (*Writer, error) {
 
 // Used returns what the run has used of its caps, calls in flight included, and
 // false if it has no cap or has made no live call.
-func (r *Run) Used() (calls int, cost float64, known bool) {
-	calls, cost, err := (&Writer{Run: Run{Dir: r.Dir}}).Used()
+func Used(r *runs.Run) (calls int, cost float64, known bool) {
+	calls, cost, err := (&Writer{Run: runs.Run{Dir: r.Dir}}).Used()
 	return calls, cost, err == nil && (calls > 0 || cost > 0)
 }

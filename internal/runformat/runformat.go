@@ -1,0 +1,15 @@
+// Package runformat names what the reader and the writer of a run's folder must agree on.
+package runformat
+
+// The format and version that a manifest declares.
+const (
+	Name    = "forklab.run"
+	Version = 1
+)
+
+// The folder of a store that holds its runs, and two files of each run.
+const (
+	RunsDir      = "runs"
+	ManifestFile = "manifest.json"
+	LockFile     = "lock"
+)
