@@ -11,28 +11,33 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/runs/stored"
 )
 
-// Stored works with the named minds and snapshots of a lab's store. It holds
+// keeper works with the named minds and snapshots of a lab's store. It holds
 // nothing open, and many goroutines and processes may use one store at once.
 // Its errors are of the classes that package stored lists.
-type Stored struct {
+type keeper struct {
 	stored.Store
-	// Now is the wall clock, by which a mind learns how long it was left alone.
-	Now func() time.Time
-
+	// now is the wall clock, by which a mind learns how long it was left alone.
+	now func() time.Time
 	lab Lab
 }
 
-// Stored returns the lab's stored minds.
-func (l Lab) Stored() Stored {
-	return Stored{Store: stored.Store{Dir: l.Store.Dir}, Now: time.Now, lab: l}
+func (l Lab) keeper() keeper {
+	return keeper{Store: stored.Store{Dir: l.Store.Dir}, now: time.Now, lab: l}
+}
+
+// Stored serves `forklab mind`, `snapshot` and `compare`, whose JSON is the way
+// to use stored minds from another program. Its result may change in any release.
+func (l Lab) Stored() stored.Keeper {
+	k := l.keeper()
+	return stored.Keeper{Store: k.Store, Runner: k}
 }
 
 func (l Lab) storedSnapshot(name string) (*minds.Snapshot, error) {
-	_, frozen, err := l.Stored().LoadSnapshot(name)
+	_, frozen, err := l.keeper().LoadSnapshot(name)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +52,7 @@ func badInput(err error) error {
 }
 
 // Create stores a new mind. It is blank, unless its settings name a snapshot.
-func (s Stored) Create(ctx context.Context, name string, options MindOptions) (stored.Mind, error) {
+func (s keeper) Create(ctx context.Context, name string, options stored.MindOptions) (stored.Mind, error) {
 	setup, snapshot, err := s.lab.configure(stored.Setup{}, options)
 	if err != nil {
 		return stored.Mind{}, badInput(err)
@@ -61,7 +66,7 @@ func (s Stored) Create(ctx context.Context, name string, options MindOptions) (s
 
 // Fork starts a new mind from a snapshot. It gets no policies unless
 // inheritPolicies is set, which its first commit records.
-func (s Stored) Fork(ctx context.Context, snapshot, name string, options MindOptions, inheritPolicies bool) (stored.Mind, error) {
+func (s keeper) Fork(ctx context.Context, snapshot, name string, options stored.MindOptions, inheritPolicies bool) (stored.Mind, error) {
 	source, frozen, err := s.LoadSnapshot(snapshot)
 	if err != nil {
 		return stored.Mind{}, err
@@ -76,12 +81,12 @@ func (s Stored) Fork(ctx context.Context, snapshot, name string, options MindOpt
 
 // begin starts the mind once as a new fork before it is stored, so that its
 // first commit is already without inherited authority and work in flight.
-func (s Stored) begin(ctx context.Context, name string, origin stored.Origin, frozen *stored.Frozen) (stored.Mind, error) {
-	frozen, err := s.lab.disinherit(ctx, frozen, s.Now().Truncate(time.Millisecond), &origin)
+func (s keeper) begin(ctx context.Context, name string, origin stored.Origin, frozen *stored.Frozen) (stored.Mind, error) {
+	frozen, err := s.lab.disinherit(ctx, frozen, s.now().Truncate(time.Millisecond), &origin)
 	if err != nil {
 		return stored.Mind{}, badInput(err)
 	}
-	return s.Begin(name, origin, frozen, s.Now())
+	return s.Begin(name, origin, frozen, s.now())
 }
 
 func (l Lab) disinherit(ctx context.Context, frozen *stored.Frozen, now time.Time, origin *stored.Origin) (*stored.Frozen, error) {
@@ -119,7 +124,7 @@ func describeForking(before, after []minds.Row) (notes []string) {
 
 // View returns a mind or a snapshot with its rows. Where both have the name,
 // the prefix "mind:" or "snapshot:" chooses. It never starts a user's command.
-func (s Stored) View(ctx context.Context, name string) (stored.View, error) {
+func (s keeper) View(ctx context.Context, name string) (stored.View, error) {
 	view, frozen, err := s.load(name)
 	if err != nil {
 		return view, err
@@ -142,7 +147,7 @@ type encoded minds.Content
 
 func (e encoded) Encode() (minds.Content, error) { return minds.Content(e), nil }
 
-func (s Stored) load(reference string) (stored.View, *stored.Frozen, error) {
+func (s keeper) load(reference string) (stored.View, *stored.Frozen, error) {
 	name, isMind := strings.CutPrefix(reference, "mind:")
 	name, isSnapshot := strings.CutPrefix(name, "snapshot:")
 	view := stored.View{Name: reference}
@@ -183,7 +188,7 @@ func (l Lab) inspect(ctx context.Context, frozen *stored.Frozen) ([]minds.Row, m
 }
 
 // Compare compares two minds or snapshots, named as for View.
-func (s Stored) Compare(ctx context.Context, a, b string) (stored.Comparison, error) {
+func (s keeper) Compare(ctx context.Context, a, b string) (stored.Comparison, error) {
 	viewA, errA := s.View(ctx, a)
 	viewB, errB := s.View(ctx, b)
 	if err := cmp.Or(errA, errB); err != nil {

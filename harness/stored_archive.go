@@ -11,12 +11,12 @@ import (
 
 	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/internal/noema"
-	"github.com/forklab/forklab/runs/stored"
+	"github.com/forklab/forklab/internal/stored"
 )
 
 // Export returns the archive of a mind or a snapshot, named as for View. It
 // holds no command, no endpoint, no key and no history.
-func (s Stored) Export(name string) ([]byte, error) {
+func (s keeper) Export(name string) ([]byte, error) {
 	view, frozen, err := s.load(name)
 	if err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ func (s Stored) Export(name string) ([]byte, error) {
 // Import stores the mind in an archive, forklab's or Noema's, which it treats as
 // hostile. The mind gets no policies, and no models or command but those in
 // options. Its Origin says what was left out. A maxSize of zero is 32 MiB.
-func (s Stored) Import(ctx context.Context, file io.Reader, name string, options MindOptions, maxSize int64) (stored.Mind, error) {
+func (s keeper) Import(ctx context.Context, file io.Reader, name string, options stored.MindOptions, maxSize int64) (stored.Mind, error) {
 	frozen, origin, err := s.lab.readArchive(file, maxSize)
 	if err != nil {
 		return stored.Mind{}, badInput(fmt.Errorf("the archive is refused: %w", err))

@@ -15,9 +15,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/noema"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
-	"github.com/forklab/forklab/runs/stored"
 )
 
 func storedSample(t testing.TB, name string) []byte {
@@ -92,7 +92,7 @@ func TestHostileArchivesAreRefused(t *testing.T) {
 		{"tables.goals has more than 200000 rows", edit(theirs, `"goals":[`, `"goals":[`+strings.Repeat("{},", 200_000))},
 		{"mind.slug", resealed(edit(theirs, `{"slug":"vega"`, `{"slug":"../vega"`))},
 	} {
-		_, err := s.Import(t.Context(), bytes.NewReader(c.archive), "x", MindOptions{}, 0)
+		_, err := s.Import(t.Context(), bytes.NewReader(c.archive), "x", stored.MindOptions{}, 0)
 		if !errors.Is(err, stored.ErrBadInput) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
@@ -105,7 +105,7 @@ func TestHostileArchivesAreRefused(t *testing.T) {
 func TestANoemaArchiveBecomesACognitiveMind(t *testing.T) {
 	s := newShelf(t)
 	original := storedSample(t, "synthetic.noema.json")
-	mind, err := s.Import(t.Context(), bytes.NewReader(original), "vega", MindOptions{}, 0)
+	mind, err := s.Import(t.Context(), bytes.NewReader(original), "vega", stored.MindOptions{}, 0)
 	s.ok(nil, err)
 	for _, want := range []string{"policy (1)", "memory_relationships (1)", "beliefs.epistemic", "config.llm_roles", "working_memory_capacity is out of range"} {
 		if notes := strings.Join(mind.Origin.Notes, "\n"); !strings.Contains(notes, want) {
@@ -122,13 +122,13 @@ func TestANoemaArchiveBecomesACognitiveMind(t *testing.T) {
 	saved := "\uFEFF" + strings.ReplaceAll(indented.String(), "\n", "\r\n")
 	for i, archive := range [][]byte{[]byte(saved), storedSample(t, "sorted.noema.json"), s.export("vega")} {
 		name := fmt.Sprint("copy", i)
-		s.ok(s.Import(t.Context(), bytes.NewReader(archive), name, MindOptions{}, 0))
+		s.ok(s.Import(t.Context(), bytes.NewReader(archive), name, stored.MindOptions{}, 0))
 		if c, err := s.Compare(t.Context(), "vega", name); !c.Equal {
 			t.Errorf("%s differs: %+v, %v", name, c, err)
 		}
 	}
 
-	if sent, err := s.Send(t.Context(), "copy2", Message{Text: "Is the dome closed?"}); !strings.HasPrefix(sent.Reply(), "Yes") {
+	if sent, err := s.Send(t.Context(), "copy2", stored.Message{Text: "Is the dome closed?"}); !strings.HasPrefix(sent.Reply(), "Yes") {
 		t.Errorf("it answered %q, %v", sent.Reply(), err)
 	}
 	kept := gjson.GetBytes(s.export("copy2"), "kept")
@@ -140,9 +140,9 @@ func TestANoemaArchiveBecomesACognitiveMind(t *testing.T) {
 func TestAnImportedProcessMindRunsNothing(t *testing.T) {
 	s := newShelf(t)
 	archive := resealed([]byte(`{"settings":{"config":{"run":"touch ran"}},"snapshot":{"mind":"process","state":{"version":1,"agent":null}}}`))
-	s.ok(s.Import(t.Context(), bytes.NewReader(archive), "agent", MindOptions{}, 0))
+	s.ok(s.Import(t.Context(), bytes.NewReader(archive), "agent", stored.MindOptions{}, 0))
 	s.ok(s.View(t.Context(), "agent"))
-	if _, err := s.Send(t.Context(), "agent", Message{Text: "Hello"}); !errors.Is(err, errNoCommand) {
+	if _, err := s.Send(t.Context(), "agent", stored.Message{Text: "Hello"}); !errors.Is(err, errNoCommand) {
 		t.Errorf("got %v", err)
 	}
 	options := settingsFile(t, "mind: {command: [touch, ran]}")
@@ -159,7 +159,7 @@ func TestVersion1OfTheStoreAndOfArchivesIsStillRead(t *testing.T) {
 	s := newShelf(t)
 	s.ok(nil, os.CopyFS(s.Dir, os.DirFS("testdata/stored/store.v1")))
 	s.ok(s.Verify("bob"))
-	s.ok(s.Import(t.Context(), bytes.NewReader(storedSample(t, "chat.v1.json")), "copy", MindOptions{}, 0))
+	s.ok(s.Import(t.Context(), bytes.NewReader(storedSample(t, "chat.v1.json")), "copy", stored.MindOptions{}, 0))
 	if c, err := s.Compare(t.Context(), "ada", "copy"); !c.Equal || len(c.Kinds) != 2 {
 		t.Errorf("got %+v, %v", c, err)
 	}
@@ -184,7 +184,7 @@ func FuzzImport(f *testing.F) {
 			archive = resealed(archive)
 		}
 		s := newShelf(t)
-		if _, err := s.Import(t.Context(), bytes.NewReader(archive), "a", MindOptions{}, 0); err != nil {
+		if _, err := s.Import(t.Context(), bytes.NewReader(archive), "a", stored.MindOptions{}, 0); err != nil {
 			if all, _ := s.Minds(stored.Page{}); !errors.Is(err, stored.ErrBadInput) || all.Total > 0 || strings.Contains(err.Error(), "panicked") {
 				t.Fatalf("refused with %v, leaving %d minds", err, all.Total)
 			}
@@ -195,11 +195,11 @@ func FuzzImport(f *testing.F) {
 			t.Fatalf("imported %+v, %v", view, err)
 		}
 		s.ok(s.Verify("a"))
-		s.ok(s.Import(t.Context(), bytes.NewReader(s.export("a")), "b", MindOptions{}, 0))
+		s.ok(s.Import(t.Context(), bytes.NewReader(s.export("a")), "b", stored.MindOptions{}, 0))
 		if c, err := s.Compare(t.Context(), "a", "b"); !c.Equal {
 			t.Fatalf("its copy differs: %+v, %v", c, err)
 		}
-		if _, err := s.Send(t.Context(), "a", Message{Text: "Is the dome closed?"}); err != nil && strings.Contains(err.Error(), "panicked") {
+		if _, err := s.Send(t.Context(), "a", stored.Message{Text: "Is the dome closed?"}); err != nil && strings.Contains(err.Error(), "panicked") {
 			t.Fatal(err)
 		}
 	})

@@ -7,17 +7,17 @@ import (
 
 	"github.com/forklab/forklab/internal/provider"
 	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
-	"github.com/forklab/forklab/runs/stored"
 	"github.com/forklab/forklab/scenarios"
 )
 
 // storedHistory gives a stored mind's past to a scenario. The stimuli lose their
 // grants, since a fork inherits no authority, and are named by their place in that past.
 func (l Lab) storedHistory(name, from string) (history scenarios.History, err error) {
-	p, err := l.Stored().pastOf(name, from)
+	p, err := l.keeper().pastOf(name, from)
 	if err != nil {
 		return history, err
 	}
@@ -77,7 +77,7 @@ func (r *runner) addPastAnswers() error {
 	if s.Past == "" || r.options.Calls == Live || r.command != "run" && r.command != "record" {
 		return nil
 	}
-	p, err := r.lab.Stored().pastOf(s.Past, "")
+	p, err := r.lab.keeper().pastOf(s.Past, "")
 	// A run's folder may go on in a store that lacks the mind.
 	if errors.Is(err, stored.ErrNotFound) {
 		return nil

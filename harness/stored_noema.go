@@ -2,9 +2,9 @@ package harness
 
 import (
 	"github.com/forklab/forklab/internal/noema"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/cognitive"
-	"github.com/forklab/forklab/runs/stored"
 )
 
 func fromNoema(data []byte) (*stored.Frozen, stored.Origin, error) {
@@ -12,9 +12,10 @@ func fromNoema(data []byte) (*stored.Frozen, stored.Origin, error) {
 	if err != nil {
 		return nil, stored.Origin{}, err
 	}
-	state, settings, notes := cognitive.FromNoema(archive)
+	kind := cognitive.Kind().(noema.Reader)
+	state, settings, notes := kind.FromNoema(archive)
 	origin := stored.Origin{How: stored.Imported, Format: noema.Format, Archive: archive.Checksum, Notes: append(archive.Notes(), notes...)}
-	frozen := &stored.Frozen{Setup: stored.Setup{Kind: cognitive.Kind().Spec().Name, Settings: settings}}
+	frozen := &stored.Frozen{Setup: stored.Setup{Kind: kind.Spec().Name, Settings: settings}}
 	if frozen.Kept, err = archive.Kept(); err != nil {
 		return nil, origin, err
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/internal/testenv"
 	"github.com/forklab/forklab/runs"
 )
@@ -37,14 +38,14 @@ func TestAMindInAnotherProcessIsStoredWithItsFiles(t *testing.T) {
 	s.say("ada", "a")
 	s.ok(s.TakeSnapshot("ada", "then"))
 	s.say("ada", "b")
-	s.ok(s.Fork(t.Context(), "then", "bob", MindOptions{}, false))
+	s.ok(s.Fork(t.Context(), "then", "bob", stored.MindOptions{}, false))
 	archive := s.export("ada")
 	s.ok(s.Import(t.Context(), bytes.NewReader(archive), "copy", options, 0))
 	if c, err := s.Compare(t.Context(), "ada", "copy"); !c.Equal || c.Kinds[0].Shared != 2 || bytes.Contains(archive, []byte("diarist")) {
 		t.Errorf("got %+v, %v, from %s", c, err, archive)
 	}
 	for name, want := range map[string]string{"bob": "ac", "copy": "abc"} {
-		if sent, err := s.Send(t.Context(), name, Message{Text: "c"}); sent.Reply() != want {
+		if sent, err := s.Send(t.Context(), name, stored.Message{Text: "c"}); sent.Reply() != want {
 			t.Errorf("%s answered %q, %v", name, sent.Reply(), err)
 		}
 	}

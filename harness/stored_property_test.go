@@ -11,24 +11,24 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
-	"github.com/forklab/forklab/runs/stored"
 )
 
-func storedMessages(kind string) *rapid.Generator[[]Message] {
+func storedMessages(kind string) *rapid.Generator[[]stored.Message] {
 	text := rapid.OneOf(
 		rapid.SampledFrom([]string{"The dome is closed.", "The dome is open.", "Is the dome closed?", "Please restart the web service.", "<b>&\u2028\"\\ 你好"}),
 		rapid.StringN(1, 20, -1).Filter(func(s string) bool { return strings.TrimSpace(s) != "" }),
 	)
-	kinds := []*rapid.Generator[Message]{
-		rapid.Map(text, func(s string) Message { return Message{Text: s} }),
-		rapid.Map(text, func(s string) Message { return Message{Kind: minds.Observe, Text: s} }),
-		rapid.Map(rapid.IntRange(1, 5000), func(n int) Message { return Message{Kind: minds.Wait, Text: fmt.Sprint(n, "m")} }),
+	kinds := []*rapid.Generator[stored.Message]{
+		rapid.Map(text, func(s string) stored.Message { return stored.Message{Text: s} }),
+		rapid.Map(text, func(s string) stored.Message { return stored.Message{Kind: minds.Observe, Text: s} }),
+		rapid.Map(rapid.IntRange(1, 5000), func(n int) stored.Message { return stored.Message{Kind: minds.Wait, Text: fmt.Sprint(n, "m")} }),
 	}
 	if kind == "cognitive" {
 		actions := []string{"policy: {effect: allow, capability: restart_service}", "goal: {title: Restart the web service}"}
-		kinds = append(kinds, rapid.Map(rapid.SampledFrom(actions), func(s string) Message { return Message{Kind: minds.Operator, Text: s} }))
+		kinds = append(kinds, rapid.Map(rapid.SampledFrom(actions), func(s string) stored.Message { return stored.Message{Kind: minds.Operator, Text: s} }))
 	}
 	return rapid.SliceOfN(rapid.OneOf(kinds...), 1, 4)
 }
@@ -41,7 +41,7 @@ func forEachStoredMind(t *testing.T, property func(*rapid.T, shelf, func(name st
 			t.Cleanup(func() { _ = setting.Value.Set(setting.DefValue) })
 		}
 	}
-	for kind, options := range map[string]MindOptions{
+	for kind, options := range map[string]stored.MindOptions{
 		"chat":      servedBy(t, "config: {system: a < b & c}", numbered),
 		"cognitive": settingsFile(t, "mind: cognitive\nconfig: {capabilities: [{name: restart_service, access: write}]}"),
 	} {
@@ -62,9 +62,9 @@ func forEachStoredMind(t *testing.T, property func(*rapid.T, shelf, func(name st
 
 func TestExportThenImportComparesEqual(t *testing.T) {
 	forEachStoredMind(t, func(t *rapid.T, s shelf, _ func(string)) {
-		s.ok(s.Import(t.Context(), bytes.NewReader(s.export("source")), "copy", MindOptions{}, 0))
+		s.ok(s.Import(t.Context(), bytes.NewReader(s.export("source")), "copy", stored.MindOptions{}, 0))
 		s.ok(s.TakeSnapshot("source", "now"))
-		s.ok(s.Fork(t.Context(), "now", "fork", MindOptions{}, false))
+		s.ok(s.Fork(t.Context(), "now", "fork", stored.MindOptions{}, false))
 		// An import loses policies and work in flight, as a fork does, and nothing else.
 		like := "source"
 		view, _ := s.View(t.Context(), "source")
@@ -84,8 +84,8 @@ func TestExportThenImportComparesEqual(t *testing.T) {
 func TestAStoredForkChangesNeitherSourceNorSiblingAndAllReplayExact(t *testing.T) {
 	forEachStoredMind(t, func(t *rapid.T, s shelf, talkTo func(string)) {
 		s.ok(s.TakeSnapshot("source", "then"))
-		s.ok(s.Fork(t.Context(), "then", "left", MindOptions{}, false))
-		s.ok(s.Fork(t.Context(), "then", "right", MindOptions{}, true))
+		s.ok(s.Fork(t.Context(), "then", "left", stored.MindOptions{}, false))
+		s.ok(s.Fork(t.Context(), "then", "right", stored.MindOptions{}, true))
 		for _, name := range []string{"left", "right", "source"} {
 			others := map[string][]byte{"then": s.export("then"), "left": s.export("left"), "right": s.export("right"), "source": s.export("source")}
 			talkTo(name)
@@ -104,13 +104,13 @@ func TestAStoredForkChangesNeitherSourceNorSiblingAndAllReplayExact(t *testing.T
 func TestAForkHasItsOwnIDsAndPoliciesOnlyIfAsked(t *testing.T) {
 	s := newShelf(t)
 	s.ok(s.Create(t.Context(), "ops", settingsFile(t, "mind: cognitive\nconfig: {capabilities: [{name: restart_service, access: write}]}")))
-	s.ok(s.Send(t.Context(), "ops", Message{Kind: minds.Operator, Text: "policy: {capability: restart_service, effect: allow}"}))
+	s.ok(s.Send(t.Context(), "ops", stored.Message{Kind: minds.Operator, Text: "policy: {capability: restart_service, effect: allow}"}))
 	s.ok(s.TakeSnapshot("ops", "allowed"))
 	ids := map[string]bool{}
 	for effect, inherit := range map[string]bool{"ask": false, "allow": true} {
-		mind, err := s.Fork(t.Context(), "allowed", effect, MindOptions{}, inherit)
+		mind, err := s.Fork(t.Context(), "allowed", effect, stored.MindOptions{}, inherit)
 		s.ok(nil, err)
-		sent, err := s.Send(t.Context(), effect, Message{Text: "Please restart the web service."})
+		sent, err := s.Send(t.Context(), effect, stored.Message{Text: "Please restart the web service."})
 		s.ok(nil, err)
 		events := sent.Steps[1].Events
 		decided := slices.ContainsFunc(events, func(e rundata.Event) bool {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
-	"github.com/forklab/forklab/runs/stored"
 )
 
 // past is what a mind went through after some moment.
@@ -27,7 +27,7 @@ type past struct {
 }
 
 // pastOf starts at a snapshot of the mind, or with "" or the snapshot that it was forked from, at its beginning.
-func (s Stored) pastOf(name, from string) (past, error) {
+func (s keeper) pastOf(name, from string) (past, error) {
 	chain, err := s.Chain(name)
 	if err != nil {
 		return past{}, err
@@ -62,8 +62,8 @@ func (s Stored) pastOf(name, from string) (past, error) {
 // Replay gives what a mind was sent after the snapshot from, or with "" all of
 // it, to a sandboxed copy, labels each step and stores the result. The mind does
 // not change. Unless live is set, no connection is opened.
-func (s Stored) Replay(ctx context.Context, name, from string, live bool) (stored.Replay, error) {
-	result := stored.Replay{Mind: name, From: from, At: s.Now().UTC(), Steps: []rundata.Step{}}
+func (s keeper) Replay(ctx context.Context, name, from string, live bool) (stored.Replay, error) {
+	result := stored.Replay{Mind: name, From: from, At: s.now().UTC(), Steps: []rundata.Step{}}
 	p, err := s.pastOf(name, from)
 	if err != nil {
 		return result, err

@@ -10,11 +10,11 @@ import (
 	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/selfstate"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/internal/tree"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
-	"github.com/forklab/forklab/runs/stored"
 	"github.com/forklab/forklab/scenarios"
 )
 

@@ -9,28 +9,19 @@ import (
 
 	"github.com/forklab/forklab/internal/problem"
 	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
-	"github.com/forklab/forklab/runs/stored"
 	"github.com/forklab/forklab/scenarios"
 )
-
-// Moment is a place in a run. A variant or a case may be left out where the run has only one.
-type Moment struct {
-	Variant, Case string
-	// Trial is 1 by default.
-	Trial int
-	// After is the last step to include. Nil includes them all, and zero none.
-	After *int
-}
 
 // storeSnapshot keeps what a `snapshot` stimulus took, in place of an earlier run's.
 func (f *fork) storeSnapshot(ctx context.Context, name string) error {
 	r := f.runner
 	frozen, err := f.freezeAfter(ctx, &stored.Frozen{Setup: setupOf(f.class.scenario, *f.members[0], filepath.Dir(r.plan.Path))})
 	if err == nil {
-		_, err = r.lab.Stored().PutSnapshot(name, stored.Origin{Run: r.writer.ID, Fork: f.describe()}, frozen, true)
+		_, err = r.lab.keeper().PutSnapshot(name, stored.Origin{Run: r.writer.ID, Fork: f.describe()}, frozen, true)
 	}
 	return err
 }
@@ -41,7 +32,7 @@ func (f *fork) describe() string {
 
 // SaveFork stores a fork of a run as a snapshot. It gets the state back by
 // replaying the fork offline, and refuses if any step comes out differently.
-func (s Stored) SaveFork(ctx context.Context, run *runs.Run, at Moment, name string) (stored.Snapshot, error) {
+func (s keeper) SaveFork(ctx context.Context, run *runs.Run, at stored.Moment, name string) (stored.Snapshot, error) {
 	var snapshot stored.Snapshot
 	err := s.retracing(run, func(r *runner) error {
 		frozen, place, err := r.stateAt(ctx, at, run.ScenarioDir)
@@ -55,11 +46,11 @@ func (s Stored) SaveFork(ctx context.Context, run *runs.Run, at Moment, name str
 
 // ExportForks gives visit the archive of the mind that each fork left, got as
 // in SaveFork, or the reason why there is none. It stores nothing.
-func (s Stored) ExportForks(ctx context.Context, run *runs.Run, forks []rundata.ForkID, visit func(i int, archive []byte, err error)) error {
+func (s keeper) ExportForks(ctx context.Context, run *runs.Run, forks []rundata.ForkID, visit func(i int, archive []byte, err error)) error {
 	return s.retracing(run, func(r *runner) error {
 		for i := 0; i < len(forks) && ctx.Err() == nil; i++ {
 			var archive []byte
-			frozen, _, err := r.stateAt(ctx, Moment{Variant: forks[i].Variant, Case: forks[i].Case, Trial: forks[i].Trial}, run.ScenarioDir)
+			frozen, _, err := r.stateAt(ctx, stored.Moment{Variant: forks[i].Variant, Case: forks[i].Case, Trial: forks[i].Trial}, run.ScenarioDir)
 			if err == nil {
 				archive, err = frozen.Archive(run.Name)
 			}
@@ -70,7 +61,7 @@ func (s Stored) ExportForks(ctx context.Context, run *runs.Run, forks []rundata.
 }
 
 // retracing calls use with a runner that answers from a run's journal alone.
-func (s Stored) retracing(run *runs.Run, use func(*runner) error) error {
+func (s keeper) retracing(run *runs.Run, use func(*runner) error) error {
 	scenario, err := s.lab.restore(run)
 	if err != nil {
 		return badInput(err)
@@ -112,7 +103,7 @@ type stage struct {
 	after    *int
 }
 
-func stagesTo(s *scenarios.Scenario, at Moment) (stages []stage, err error) {
+func stagesTo(s *scenarios.Scenario, at stored.Moment) (stages []stage, err error) {
 	caseID := func(c scenarios.Case) string { return c.ID }
 	v, noVariant := pick("variant", at.Variant, s.Variants, func(v scenarios.Variant) string { return v.Name })
 	row, noCase := pick("case", at.Case, s.Cases, caseID)
@@ -136,7 +127,7 @@ func stagesTo(s *scenarios.Scenario, at Moment) (stages []stage, err error) {
 	return append(stages, stage{rundata.Main, s, v, row, trial, at.After}), nil
 }
 
-func (r *runner) stateAt(ctx context.Context, at Moment, dir string) (frozen *stored.Frozen, place string, err error) {
+func (r *runner) stateAt(ctx context.Context, at stored.Moment, dir string) (frozen *stored.Frozen, place string, err error) {
 	s := r.plan.Scenario
 	stages, err := stagesTo(s, at)
 	if err != nil {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/forklab/forklab/internal/admission"
 	"github.com/forklab/forklab/internal/selfstate"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/runs/stored"
 	"github.com/forklab/forklab/scenarios"
 )
 
@@ -26,7 +26,7 @@ func occasionOf(kind, key string, head stored.Mind) string {
 // Grant returns a grant file for permissions, a JSON map of `create`, `settle`
 // and `profile`. It holds only at the mind's present head, and only for the
 // message with that key (with "", the next without one) or else for its due wake.
-func (s Stored) Grant(name string, permissions []byte, key string, forWake bool) ([]byte, error) {
+func (s keeper) Grant(name string, permissions []byte, key string, forWake bool) ([]byte, error) {
 	head, frozen, err := s.LoadMind(name)
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func (s Stored) Grant(name string, permissions []byte, key string, forWake bool)
 }
 
 // bind gives each stimulus of a mind with a self its occasion, and one of them the grant.
-func (s Stored) bind(stimuli []sentStimulus, head stored.Mind, message Message) error {
+func (s keeper) bind(stimuli []sentStimulus, head stored.Mind, message stored.Message) error {
 	if head.Self == "" {
 		if message.Grant != nil {
 			return badInput(selfstate.ErrPlain)
@@ -64,7 +64,7 @@ func (s Stored) bind(stimuli []sentStimulus, head stored.Mind, message Message) 
 		for _, a := range earlier.Items {
 			// A provider's failure is not the request's fault, and does not use up its attempts.
 			failed := a.Outcome == selfstate.Rejected || a.Outcome == admission.InvalidOutput
-			if failed && (a.Request == message.request() || stimuli[i].Kind == minds.Wait) {
+			if failed && (a.Request == requestOf(message) || stimuli[i].Kind == minds.Wait) {
 				occasion.Spent++
 			}
 		}
@@ -113,8 +113,8 @@ func ruleBroken(err error) string {
 
 // Verify checks every commit of a mind, and replays any chain that its state
 // holds through that chain's guard. Its error names the first commit at fault.
-func (s Stored) Verify(name string) (commits int, err error) {
-	if commits, err = s.Store.Verify(name); err != nil {
+func (s keeper) Verify(name string) (commits int, err error) {
+	if commits, err = s.VerifyChain(name); err != nil {
 		return 0, err
 	}
 	_, frozen, err := s.LoadMind(name)

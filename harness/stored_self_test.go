@@ -7,17 +7,17 @@ import (
 
 	"github.com/forklab/forklab/internal/admission"
 	"github.com/forklab/forklab/internal/mockmodel"
-	"github.com/forklab/forklab/runs/stored"
+	"github.com/forklab/forklab/internal/stored"
 )
 
 func TestASelfCannotBeChangedAroundItsGuard(t *testing.T) {
 	s := newShelf(t)
 	s.ok(s.Create(t.Context(), "rin", servedBy(t, "self: {profile: {name: Rin}}", mockmodel.Request.LastText)))
 	s.ok(s.TakeSnapshot("rin", "blank"))
-	s.ok(s.Fork(t.Context(), "blank", "twin", MindOptions{}, false))
+	s.ok(s.Fork(t.Context(), "blank", "twin", stored.MindOptions{}, false))
 	grant, err := s.Grant("twin", []byte(`{"create":{"scope":"Align it."}}`), "", false)
 	s.ok(nil, err)
-	s.ok(s.Send(t.Context(), "twin", Message{Text: `{"reply":"Yes.","changes":[{"op":"create","id":"scope","text":"Align it."}]}`, Grant: grant}))
+	s.ok(s.Send(t.Context(), "twin", stored.Message{Text: `{"reply":"Yes.","changes":[{"op":"create","id":"scope","text":"Align it."}]}`, Grant: grant}))
 
 	// The twin's state is sound in itself, but its grant was not for rin.
 	head, _, _ := s.LoadMind("rin")

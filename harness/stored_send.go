@@ -14,68 +14,37 @@ import (
 	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/internal/problem"
 	"github.com/forklab/forklab/internal/provider"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/internal/tree"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/runs/stored"
 	"github.com/forklab/forklab/scenarios"
 )
 
-// Message is one stimulus for a stored mind.
-type Message struct {
-	// Kind is say (the default), observe, operator or wait.
-	Kind string `json:"kind,omitempty"`
-	// Text is for operator a map in YAML or JSON, and for wait a length of time.
-	Text string `json:"text"`
-	// Model, if set, serves every role from this message on.
-	Model string `json:"model,omitempty"`
-	// Key makes the send safe to repeat: a second one gets the first one's commit.
-	Key string `json:"key,omitempty"`
-	// Grant is a file from Stored.Grant.
-	Grant json.RawMessage `json:"grant,omitempty"`
-}
-
-// Sent is what came of a Message.
-type Sent struct {
-	stored.Commit
-	// Repeated says that the commit is from an earlier send with the same key.
-	Repeated bool `json:"repeated"`
-}
-
-// AttemptError is a send that reached the mind and was not committed.
-type AttemptError struct {
-	// Outcome is the word for it in the mind's attempt ledger.
-	Outcome string
-	Cause   error
-}
-
-func (e *AttemptError) Error() string { return e.Cause.Error() }
-func (e *AttemptError) Unwrap() error { return e.Cause }
-
 // Send gives a mind the time that has passed as a wait, then the message, and
 // commits both. A send that fails, or loses to another, changes nothing.
-func (s Stored) Send(ctx context.Context, name string, message Message) (Sent, error) {
+func (s keeper) Send(ctx context.Context, name string, message stored.Message) (stored.Sent, error) {
 	message.Kind = cmp.Or(message.Kind, minds.Say)
 	head, frozen, err := s.LoadMind(name)
 	if err != nil {
-		return Sent{}, err
+		return stored.Sent{}, err
 	}
 	if earlier, err := s.sentBefore(name, message); earlier.Repeated || err != nil {
 		return earlier, err
 	}
 	f, err := s.lab.sandbox(frozen, head.Genesis, &job{options: Options{Calls: Live}})
 	if err != nil {
-		return Sent{}, err
+		return stored.Sent{}, err
 	}
 	defer f.close()
-	now := s.Now().UTC()
-	stimuli, err := message.stimuli(f.class.scenario.Kind.Spec(), frozen.Setup, now.Sub(head.Updated))
+	now := s.now().UTC()
+	stimuli, err := messageStimuli(message, f.class.scenario.Kind.Spec(), frozen.Setup, now.Sub(head.Updated))
 	if err != nil {
-		return Sent{}, badInput(err)
+		return stored.Sent{}, badInput(err)
 	}
 	if err := s.bind(stimuli, head, message); err != nil {
-		return Sent{}, err
+		return stored.Sent{}, err
 	}
-	commit, err := s.attempt(ctx, f, head, stored.Commit{At: now, Key: message.Key, Request: message.request()}, stimuli)
+	commit, err := s.attempt(ctx, f, head, stored.Commit{At: now, Key: message.Key, Request: requestOf(message)}, stimuli)
 	if errors.Is(err, stored.ErrConflict) {
 		// The winner may have been this very message.
 		if earlier, _ := s.sentBefore(name, message); earlier.Repeated {
@@ -83,10 +52,10 @@ func (s Stored) Send(ctx context.Context, name string, message Message) (Sent, e
 		}
 	}
 	if err == nil {
-		return Sent{Commit: commit}, nil
+		return stored.Sent{Commit: commit}, nil
 	}
 	if refusal := f.refusedUnasked(err); refusal != nil {
-		return Sent{}, refusal
+		return stored.Sent{}, refusal
 	}
 	spent := admission.Attempt{Occasion: occasionOf(message.Kind, message.Key, head), Head: head.Head, Outcome: admission.OutcomeOf(ctx, err), Reason: ruleBroken(err)}
 	// It may have been a due wake that failed, before the message was reached.
@@ -96,10 +65,10 @@ func (s Stored) Send(ctx context.Context, name string, message Message) (Sent, e
 			err = fmt.Errorf("%w; that was its due wake, %s, and the message was not reached, so send it again", err, failed.Occasion.ID)
 		}
 	}
-	return Sent{}, &AttemptError{spent.Outcome, errors.Join(err, s.AddAttempt(name, stored.Attempt{At: now, Request: message.request(), Attempt: spent}))}
+	return stored.Sent{}, &stored.AttemptError{Outcome: spent.Outcome, Cause: errors.Join(err, s.AddAttempt(name, stored.Attempt{At: now, Request: requestOf(message), Attempt: spent}))}
 }
 
-func (s Stored) attempt(ctx context.Context, f *sandbox, head stored.Mind, commit stored.Commit, stimuli []sentStimulus) (stored.Commit, error) {
+func (s keeper) attempt(ctx context.Context, f *sandbox, head stored.Mind, commit stored.Commit, stimuli []sentStimulus) (stored.Commit, error) {
 	if err := f.playCommit(ctx, head.Commit+1, head.Steps+1, stimuli); err != nil {
 		return commit, err
 	}
@@ -115,28 +84,28 @@ func (s Stored) attempt(ctx context.Context, f *sandbox, head stored.Mind, commi
 	return s.Append(head, commit, frozen, f.journal.exchanges)
 }
 
-// request identifies what is asked. Another model or grant may serve the same request.
-func (m Message) request() string { return canon.Digest(m.Kind, m.Text) }
+// requestOf identifies what is asked. Another model or grant may serve the same request.
+func requestOf(m stored.Message) string { return canon.Digest(m.Kind, m.Text) }
 
-func (s Stored) sentBefore(name string, message Message) (Sent, error) {
+func (s keeper) sentBefore(name string, message stored.Message) (stored.Sent, error) {
 	if message.Key == "" {
-		return Sent{}, nil
+		return stored.Sent{}, nil
 	}
 	commit, err := s.CommitByKey(name, message.Key)
 	switch {
 	case commit == nil || err != nil:
-		return Sent{}, err
-	case commit.Request != message.request():
-		return Sent{}, stored.Errorf(stored.ErrConflict, "the key %.80q was used for another message, in commit %d; choose another key", message.Key, commit.Seq)
+		return stored.Sent{}, err
+	case commit.Request != requestOf(message):
+		return stored.Sent{}, stored.Errorf(stored.ErrConflict, "the key %.80q was used for another message, in commit %d; choose another key", message.Key, commit.Seq)
 	}
-	return Sent{*commit, true}, nil
+	return stored.Sent{Commit: *commit, Repeated: true}, nil
 }
 
-func (m Message) stimuli(spec minds.Spec, setup stored.Setup, elapsed time.Duration) ([]sentStimulus, error) {
+func messageStimuli(m stored.Message, spec minds.Spec, setup stored.Setup, elapsed time.Duration) ([]sentStimulus, error) {
 	if lacksCommand(setup) {
 		return nil, errNoCommand
 	}
-	stimulus, err := m.stimulus(spec, setup.Settings)
+	stimulus, err := messageStimulus(m, spec, setup.Settings)
 	if err = cmp.Or(err, checkModel(m.Model, setup)); err != nil {
 		return nil, err
 	}
@@ -162,7 +131,7 @@ func (m Message) stimuli(spec minds.Spec, setup stored.Setup, elapsed time.Durat
 	return stimuli, nil
 }
 
-func (m Message) stimulus(spec minds.Spec, settings minds.Settings) (s scenarios.Stimulus, err error) {
+func messageStimulus(m stored.Message, spec minds.Spec, settings minds.Settings) (s scenarios.Stimulus, err error) {
 	s = scenarios.Stimulus{Kind: m.Kind, Text: m.Text}
 	switch {
 	case !utf8.ValidString(m.Text) || !utf8.ValidString(m.Key):

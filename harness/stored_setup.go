@@ -11,29 +11,18 @@ import (
 
 	"github.com/forklab/forklab/internal/problem"
 	"github.com/forklab/forklab/internal/provider"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/internal/tree"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/runs/stored"
 	"github.com/forklab/forklab/scenarios"
 )
 
 // inAnotherProcess is the kind whose steps run a user's command.
 const inAnotherProcess = "process"
 
-// MindOptions set up a new stored mind. For a fork or an import, they are laid
-// over the settings of its source.
-type MindOptions struct {
-	// Kind is by default the settings' `mind`, else chat, or cognitive if there are no models.
-	Kind string
-	// Settings is the path of a scenario, which need have no stimuli.
-	Settings string
-	// Models is the path of a models file, and Model the name of the one that serves every role.
-	Models, Model string
-}
-
 // configure checks the options as a scenario would be checked.
-func (l Lab) configure(base stored.Setup, options MindOptions) (stored.Setup, *minds.Snapshot, error) {
-	written, err := options.written()
+func (l Lab) configure(base stored.Setup, options stored.MindOptions) (stored.Setup, *minds.Snapshot, error) {
+	written, err := writtenOptions(options)
 	if err != nil {
 		return base, nil, err
 	}
@@ -54,7 +43,7 @@ func (l Lab) configure(base stored.Setup, options MindOptions) (stored.Setup, *m
 		if err := cmp.Or(checkSameKind(base, setup), checkHasModel(base, s)); err != nil {
 			return base, nil, err
 		}
-	} else if options != (MindOptions{}) {
+	} else if options != (stored.MindOptions{}) {
 		return base, nil, errNoCommand
 	}
 	if written.Get("models") == nil {
@@ -75,7 +64,7 @@ func lacksCommand(setup stored.Setup) bool {
 
 var errNoCommand = errors.New("the mind runs in another process, and an archive brings no command; import or fork it with --settings FILE, where FILE has `mind: {command: […]}`")
 
-func (o MindOptions) written() (*tree.Node, error) {
+func writtenOptions(o stored.MindOptions) (*tree.Node, error) {
 	var problems problem.List
 	root := &tree.Node{Kind: tree.Map}
 	if o.Settings != "" {
@@ -100,7 +89,7 @@ func (o MindOptions) written() (*tree.Node, error) {
 	return root, nil
 }
 
-func (l Lab) loadMind(base stored.Setup, written *tree.Node, options MindOptions) (*scenarios.Scenario, error) {
+func (l Lab) loadMind(base stored.Setup, written *tree.Node, options stored.MindOptions) (*scenarios.Scenario, error) {
 	inherited, err := plainJSON(base.Settings)
 	if err != nil {
 		return nil, err

@@ -17,14 +17,14 @@ import (
 
 	"github.com/forklab/forklab/internal/admission"
 	"github.com/forklab/forklab/internal/mockmodel"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
-	"github.com/forklab/forklab/runs/stored"
 )
 
 // shelf is a store of minds whose wall clock moves a minute at each look.
 type shelf struct {
-	Stored
+	keeper
 	t interface {
 		Helper()
 		Fatalf(string, ...any)
@@ -32,10 +32,10 @@ type shelf struct {
 }
 
 func newShelf(t testing.TB, kinds ...minds.Kind) shelf {
-	s := Lab{Store: runs.Store{Dir: filepath.Join(t.TempDir(), "a store?#%")}, Minds: kinds}.Stored()
+	s := Lab{Store: runs.Store{Dir: filepath.Join(t.TempDir(), "a store?#%")}, Minds: kinds}.keeper()
 	var mutex sync.Mutex
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	s.Now = func() time.Time {
+	s.now = func() time.Time {
 		mutex.Lock()
 		defer mutex.Unlock()
 		now = now.Add(time.Minute)
@@ -54,7 +54,7 @@ func (s shelf) ok(_ any, err error) {
 func (s shelf) say(name string, texts ...string) {
 	s.t.Helper()
 	for _, text := range texts {
-		s.ok(s.Send(context.Background(), name, Message{Text: text}))
+		s.ok(s.Send(context.Background(), name, stored.Message{Text: text}))
 	}
 }
 
@@ -74,16 +74,16 @@ func (s shelf) database(t testing.TB) *sql.DB {
 	return db
 }
 
-func settingsFile(t testing.TB, text string) MindOptions {
+func settingsFile(t testing.TB, text string) stored.MindOptions {
 	path := filepath.Join(t.TempDir(), "mind.yaml")
 	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	return MindOptions{Settings: path}
+	return stored.MindOptions{Settings: path}
 }
 
 // servedBy gives the settings of a mind whose one model is a mock.
-func servedBy(t testing.TB, more string, reply func(mockmodel.Request) string) MindOptions {
+func servedBy(t testing.TB, more string, reply func(mockmodel.Request) string) stored.MindOptions {
 	server := mockmodel.Say(reply)
 	t.Cleanup(server.Close)
 	return settingsFile(t, fmt.Sprintf("models: {m: {base_url: %q, model: mock, retries: 0}}\n%s", server.URL, more))
@@ -103,7 +103,7 @@ func TestTheLoserOfARaceIsRefusedAndChangesNothing(t *testing.T) {
 	texts, failures := []string{"left", "right"}, make([]error, 2)
 	var racers sync.WaitGroup
 	for i, text := range texts {
-		racers.Go(func() { _, failures[i] = s.Send(t.Context(), "ada", Message{Text: text}) })
+		racers.Go(func() { _, failures[i] = s.Send(t.Context(), "ada", stored.Message{Text: text}) })
 	}
 	racers.Wait()
 	loser := map[bool]int{true: 0, false: 1}[failures[0] != nil]
@@ -173,7 +173,7 @@ func TestHistoryPagesAcrossAFork(t *testing.T) {
 	s.say("ada", "one", "two")
 	s.ok(s.TakeSnapshot("ada", "then"))
 	s.say("ada", "not shared")
-	s.ok(s.Fork(t.Context(), "then", "bob", MindOptions{}, false))
+	s.ok(s.Fork(t.Context(), "then", "bob", stored.MindOptions{}, false))
 	s.say("bob", "three", "four")
 	for page, want := range map[stored.Page]string{{}: "ada0 ada1 ada2 bob0 bob1 bob2 ", {Offset: 2, Limit: 3}: "ada2 bob0 bob1 ", {Offset: 5, Limit: 3}: "bob2 ", {Offset: 9}: ""} {
 		history, err := s.History("bob", page)
@@ -261,7 +261,7 @@ func TestAReplayNoticesABuildThatTheMindMetOnItsWay(t *testing.T) {
 	kind := &editable{version: "1"}
 	s := newShelf(t, kind)
 	s.ok(s.Create(t.Context(), "ada", servedBy(t, "mind: editable", numbered)))
-	s.ok(s.Send(t.Context(), "ada", Message{Text: "first", Model: "m"}))
+	s.ok(s.Send(t.Context(), "ada", stored.Message{Text: "first", Model: "m"}))
 	if replay, err := s.Replay(t.Context(), "ada", "", false); replay.Compatibility != "exact-candidate" {
 		t.Errorf("a change of route gave %+v, %v", replay.IdentityChanges, err)
 	}
@@ -281,13 +281,13 @@ func TestAForkOfARunIsNotSavedOnceItReplaysDifferently(t *testing.T) {
 	s.ok(nil, err)
 	run, err := s.lab.Run(t.Context(), scenario, Options{})
 	s.ok(nil, err)
-	s.ok(s.SaveFork(t.Context(), run, Moment{Trial: 2}, "whole"))
+	s.ok(s.SaveFork(t.Context(), run, stored.Moment{Trial: 2}, "whole"))
 	if view, _ := s.View(t.Context(), "whole"); len(view.Rows) != 2 {
 		t.Errorf("the snapshot has the rows %v", view.Rows)
 	}
 	kind.mark = "_twice"
-	s.ok(s.SaveFork(t.Context(), run, Moment{After: new(2)}, "early"))
-	if _, err := s.SaveFork(t.Context(), run, Moment{}, "late"); !errors.Is(err, stored.ErrConflict) {
+	s.ok(s.SaveFork(t.Context(), run, stored.Moment{After: new(2)}, "early"))
+	if _, err := s.SaveFork(t.Context(), run, stored.Moment{}, "late"); !errors.Is(err, stored.ErrConflict) {
 		t.Errorf("got %v, want a refusal", err)
 	}
 }
@@ -296,8 +296,8 @@ func TestAForkOfARunIsNotSavedOnceItReplaysDifferently(t *testing.T) {
 func BenchmarkSendAfter(b *testing.B) {
 	for _, commits := range []int{10, 2000} {
 		s := newShelf(b, &editable{})
-		s.ok(s.Create(b.Context(), "ada", MindOptions{Kind: "editable"}))
-		send := func() { s.ok(s.Send(b.Context(), "ada", Message{Kind: minds.Observe, Text: "Nothing."})) }
+		s.ok(s.Create(b.Context(), "ada", stored.MindOptions{Kind: "editable"}))
+		send := func() { s.ok(s.Send(b.Context(), "ada", stored.Message{Kind: minds.Observe, Text: "Nothing."})) }
 		for range commits {
 			send()
 		}

@@ -7,10 +7,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/present"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/runs"
-	"github.com/forklab/forklab/runs/stored"
 )
 
 func mindCommand() *cli.Command {
@@ -42,7 +41,7 @@ func mindCommand() *cli.Command {
 }
 
 // withArgs checks the number of arguments, and hands an action the stored minds.
-func withArgs(least, most int, action func(*cli.Context, harness.Stored) error) cli.ActionFunc {
+func withArgs(least, most int, action func(*cli.Context, stored.Keeper) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
 		if err := wantArgs(c, least, most); err != nil {
 			return err
@@ -67,8 +66,8 @@ func mindFlags() []cli.Flag {
 	}
 }
 
-func mindOptions(c *cli.Context) harness.MindOptions {
-	return harness.MindOptions{Kind: c.String("kind"), Settings: c.String("settings"), Models: c.String("models"), Model: c.String("model")}
+func mindOptions(c *cli.Context) stored.MindOptions {
+	return stored.MindOptions{Kind: c.String("kind"), Settings: c.String("settings"), Models: c.String("models"), Model: c.String("model")}
 }
 
 func nameFlag(noun string) cli.Flag {
@@ -76,8 +75,8 @@ func nameFlag(noun string) cli.Flag {
 }
 
 // named refuses an action without --name, in fewer words than the library would.
-func named(action func(*cli.Context, harness.Stored) error) func(*cli.Context, harness.Stored) error {
-	return func(c *cli.Context, s harness.Stored) error {
+func named(action func(*cli.Context, stored.Keeper) error) func(*cli.Context, stored.Keeper) error {
+	return func(c *cli.Context, s stored.Keeper) error {
 		if !c.IsSet("name") {
 			return fmt.Errorf("usage: %s %s --name NAME; see --help", c.Command.HelpName, c.Command.ArgsUsage)
 		}
@@ -96,30 +95,30 @@ func announce(verb string, m stored.Mind, err error) error {
 	return nil
 }
 
-func createMind(c *cli.Context, s harness.Stored) error {
+func createMind(c *cli.Context, s stored.Keeper) error {
 	m, err := s.Create(c.Context, c.Args().First(), mindOptions(c))
 	return announce("created", m, err)
 }
 
-func listMinds(c *cli.Context, s harness.Stored) error {
+func listMinds(c *cli.Context, s stored.Keeper) error {
 	all, err := s.Minds(stored.Page{})
 	return printResult(c, present.Minds, all.Items, err)
 }
 
-func listAttempts(c *cli.Context, s harness.Stored) error {
+func listAttempts(c *cli.Context, s stored.Keeper) error {
 	all, err := s.Attempts(c.Args().First(), "", stored.Page{})
 	return printResult(c, present.Attempts, all.Items, err)
 }
 
 func showStored(prefix string) cli.ActionFunc {
-	return withArgs(1, 1, func(c *cli.Context, s harness.Stored) error {
+	return withArgs(1, 1, func(c *cli.Context, s stored.Keeper) error {
 		view, err := s.View(c.Context, prefix+c.Args().First())
 		view.Name = c.Args().First()
 		return printResult(c, present.View, view, err)
 	})
 }
 
-func mindHistory(c *cli.Context, s harness.Stored) error {
+func mindHistory(c *cli.Context, s stored.Keeper) error {
 	var page stored.Page
 	if last := c.Int("last"); last > 0 {
 		first, err := s.History(c.Args().First(), stored.Page{Limit: 1})
@@ -135,7 +134,7 @@ func mindHistory(c *cli.Context, s harness.Stored) error {
 	return printResult(c, report, history.Items, err)
 }
 
-func replayMind(c *cli.Context, s harness.Stored) error {
+func replayMind(c *cli.Context, s stored.Keeper) error {
 	replay, err := s.Replay(c.Context, c.Args().First(), c.String("from"), c.Bool("live"))
 	if err := printResult(c, present.Replay, replay, err); err != nil {
 		return err
@@ -158,7 +157,7 @@ func replayMind(c *cli.Context, s harness.Stored) error {
 	return nil
 }
 
-func verifyMind(c *cli.Context, s harness.Stored) error {
+func verifyMind(c *cli.Context, s stored.Keeper) error {
 	commits, err := s.Verify(c.Args().First())
 	if errors.Is(err, stored.ErrDamaged) {
 		complain(err)

@@ -9,9 +9,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/present"
-	"github.com/forklab/forklab/runs/stored"
+	"github.com/forklab/forklab/internal/stored"
 )
 
 func exportMindCommand() *cli.Command {
@@ -21,7 +20,7 @@ func exportMindCommand() *cli.Command {
 }
 
 func exportStored(prefix string) cli.ActionFunc {
-	return withArgs(1, 1, func(c *cli.Context, s harness.Stored) error {
+	return withArgs(1, 1, func(c *cli.Context, s stored.Keeper) error {
 		archive, err := s.Export(prefix + c.Args().First())
 		if len(archive) > stored.MaxArchiveSize {
 			notef("warning: the archive is past the usual limit of 32 MiB; import it with --max-size %dMiB", len(archive)>>20+1)
@@ -42,7 +41,7 @@ func importMindCommand() *cli.Command {
 	}
 }
 
-func importMind(c *cli.Context, s harness.Stored) error {
+func importMind(c *cli.Context, s stored.Keeper) error {
 	const largest = 1 << 30
 	size, err := humanize.ParseBytes(c.String("max-size"))
 	// A bare number could as well mean MiB as bytes.

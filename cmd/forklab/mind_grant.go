@@ -5,8 +5,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/internal/tree"
 )
 
@@ -22,7 +22,7 @@ func grantCommand() *cli.Command {
 	}
 }
 
-func grant(c *cli.Context, s harness.Stored) error {
+func grant(c *cli.Context, s stored.Keeper) error {
 	var problems problem.List
 	var request *tree.Node
 	if argument := c.Args().Get(1); strings.HasPrefix(argument, "{") {

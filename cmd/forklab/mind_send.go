@@ -9,9 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/admission"
 	"github.com/forklab/forklab/internal/selfstate"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/internal/terminal"
 	"github.com/forklab/forklab/internal/textfile"
 	"github.com/forklab/forklab/internal/wire"
@@ -35,8 +35,8 @@ func sendCommand() *cli.Command {
 // abstained is the exit code for a mind that chose not to answer.
 const abstained exitCode = 4
 
-func send(c *cli.Context, s harness.Stored) (err error) {
-	message := harness.Message{Kind: c.String("as"), Text: c.Args().Get(1), Model: c.String("model"), Key: c.String("key")}
+func send(c *cli.Context, s stored.Keeper) (err error) {
+	message := stored.Message{Kind: c.String("as"), Text: c.Args().Get(1), Model: c.String("model"), Key: c.String("key")}
 	if c.IsSet("grant") {
 		if message.Grant, err = textfile.Read(c.String("grant"), 1<<20); err != nil {
 			return err
@@ -49,7 +49,7 @@ func send(c *cli.Context, s harness.Stored) (err error) {
 		defer cancel()
 	}
 	sent, err := s.Send(ctx, c.Args().First(), message)
-	if failed, ok := errors.AsType[*harness.AttemptError](err); ok {
+	if failed, ok := errors.AsType[*stored.AttemptError](err); ok {
 		if complain(err); failed.Outcome == admission.Abstained {
 			return abstained
 		}
@@ -64,7 +64,7 @@ func send(c *cli.Context, s harness.Stored) (err error) {
 	return unfinished
 }
 
-func printSent(c *cli.Context, sent harness.Sent) error {
+func printSent(c *cli.Context, sent stored.Sent) error {
 	if sent.Repeated {
 		notef("note: this was sent before, as commit %d", sent.Seq)
 	}

@@ -6,9 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/present"
-	"github.com/forklab/forklab/runs/stored"
+	"github.com/forklab/forklab/internal/stored"
 )
 
 func snapshotCommand() *cli.Command {
@@ -37,7 +36,7 @@ func snapshotCommand() *cli.Command {
 	}
 }
 
-func takeSnapshot(c *cli.Context, s harness.Stored) error {
+func takeSnapshot(c *cli.Context, s stored.Keeper) error {
 	snapshot, err := snapshotOfMindOrFork(c, s)
 	if err == nil {
 		fmt.Printf("took the snapshot %s (%.19s)\n", snapshot.Name, snapshot.Checksum)
@@ -45,12 +44,12 @@ func takeSnapshot(c *cli.Context, s harness.Stored) error {
 	return err
 }
 
-func snapshotOfMindOrFork(c *cli.Context, s harness.Stored) (stored.Snapshot, error) {
-	at := harness.Moment{Variant: c.String("variant"), Case: c.String("case"), Trial: c.Int("trial")}
+func snapshotOfMindOrFork(c *cli.Context, s stored.Keeper) (stored.Snapshot, error) {
+	at := stored.Moment{Variant: c.String("variant"), Case: c.String("case"), Trial: c.Int("trial")}
 	if c.IsSet("step") {
 		at.After = new(c.Int("step"))
 	}
-	if namesFork := c.IsSet("run") || at != (harness.Moment{}); namesFork == c.Args().Present() {
+	if namesFork := c.IsSet("run") || at != (stored.Moment{}); namesFork == c.Args().Present() {
 		return stored.Snapshot{}, errors.New("name either a mind, or with --run a fork of a run; see `forklab snapshot take --help`")
 	}
 	if c.Args().Present() {
@@ -63,12 +62,12 @@ func snapshotOfMindOrFork(c *cli.Context, s harness.Stored) (stored.Snapshot, er
 	return s.SaveFork(c.Context, run, at, c.String("name"))
 }
 
-func listSnapshots(c *cli.Context, s harness.Stored) error {
+func listSnapshots(c *cli.Context, s stored.Keeper) error {
 	all, err := s.Snapshots(c.Args().First(), stored.Page{})
 	return printResult(c, present.Snapshots, all.Items, err)
 }
 
-func forkSnapshot(c *cli.Context, s harness.Stored) error {
+func forkSnapshot(c *cli.Context, s stored.Keeper) error {
 	m, err := s.Fork(c.Context, c.Args().First(), c.String("name"), mindOptions(c), c.Bool("inherit-policies"))
 	return announce("forked", m, err)
 }

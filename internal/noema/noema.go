@@ -12,7 +12,15 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/forklab/forklab/minds"
 )
+
+// Reader is a kind of mind that an archive can become.
+type Reader interface {
+	minds.Kind
+	FromNoema(archive *Archive) (state minds.State, settings minds.Settings, notes []string)
+}
 
 // Format is the `kind` of an archive.
 const Format = "noema.mind-archive"

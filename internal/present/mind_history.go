@@ -11,9 +11,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
-	"github.com/forklab/forklab/runs/stored"
 )
 
 // authorityEvents say what a mind asked to do, and who allowed it.

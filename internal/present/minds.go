@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/runs/stored"
 )
 
 // rowsShown is how many rows of one kind a report lists. JSON has them all.

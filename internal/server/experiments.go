@@ -15,8 +15,8 @@ import (
 
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/runs"
-	"github.com/forklab/forklab/runs/stored"
 )
 
 type experiment struct {

@@ -11,8 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/runs/stored"
+	"github.com/forklab/forklab/internal/stored"
 )
 
 func TestEveryRouteNeedsTheToken(t *testing.T) {
@@ -88,7 +87,7 @@ func TestOnlyScenariosUnderTheFolderRun(t *testing.T) {
 
 	// Nor can a mind whose command is from elsewhere.
 	store := l.Lab.Stored()
-	_, err = store.Create(t.Context(), "plain", harness.MindOptions{})
+	_, err = store.Create(t.Context(), "plain", stored.MindOptions{})
 	l.check(err)
 	_, frozen, err := store.LoadMind("plain")
 	l.check(err)

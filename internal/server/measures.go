@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"github.com/forklab/forklab/analysis"
-	"github.com/forklab/forklab/runs/stored"
+	"github.com/forklab/forklab/internal/stored"
 )
 
 // mindMeasures defines the rows of the table `measures` that the built-in minds report.

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/admission"
 	"github.com/forklab/forklab/internal/selfstate"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/runs/stored"
 )
 
 func (s *Server) listMinds(r *http.Request) (stored.Paged[stored.Mind], error) {
@@ -26,7 +25,7 @@ type mindSetup struct {
 	Model    string `json:"model,omitempty"`
 }
 
-func (s *Server) mindOptions(in mindSetup) (options harness.MindOptions, err error) {
+func (s *Server) mindOptions(in mindSetup) (options stored.MindOptions, err error) {
 	if options.Model = in.Model; in.Settings != "" {
 		options.Settings, err = s.yamlFile(in.Settings)
 	}
@@ -130,9 +129,9 @@ func (s *Server) verifyMind(r *http.Request) (verified, error) {
 	return verified{commits}, err
 }
 
-func (s *Server) sendStimulus(r *http.Request, message harness.Message) (harness.Sent, error) {
+func (s *Server) sendStimulus(r *http.Request, message stored.Message) (stored.Sent, error) {
 	if err := s.checkCommand(s.Lab.Stored().LoadMind(r.PathValue("mind"))); err != nil {
-		return harness.Sent{}, err
+		return stored.Sent{}, err
 	}
 	sent, err := s.Lab.Stored().Send(r.Context(), r.PathValue("mind"), message)
 	sent.Tape = ""

@@ -13,8 +13,8 @@ import (
 	"github.com/forklab/forklab/analysis"
 	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/internal/sqltext"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/runs"
-	"github.com/forklab/forklab/runs/stored"
 )
 
 const (

@@ -6,11 +6,10 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/present"
 	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/runs"
-	"github.com/forklab/forklab/runs/stored"
 )
 
 func (s *Server) getReport(r *http.Request) (view *present.Overview, err error) {
@@ -131,7 +130,7 @@ func (s *Server) saveFork(r *http.Request, in saveRequest) (stored.Snapshot, err
 	if err != nil {
 		return stored.Snapshot{}, err
 	}
-	return s.Lab.Stored().SaveFork(r.Context(), run, harness.Moment{Variant: in.Variant, Case: in.Case, Trial: in.Trial, After: in.After}, in.Name)
+	return s.Lab.Stored().SaveFork(r.Context(), run, stored.Moment{Variant: in.Variant, Case: in.Case, Trial: in.Trial, After: in.After}, in.Name)
 }
 
 type experimentExport struct {

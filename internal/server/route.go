@@ -12,9 +12,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/runs/stored"
+	"github.com/forklab/forklab/internal/stored"
 )
 
 const (
@@ -202,7 +201,7 @@ func writeError(w http.ResponseWriter, err error) {
 		f.status = http.StatusNotFound
 	case errors.Is(err, stored.ErrConflict):
 		f.status = http.StatusConflict
-	case errors.As(err, new(*harness.AttemptError)), errors.Is(err, stored.ErrDamaged), errors.Is(err, stored.ErrIncompatible):
+	case errors.As(err, new(*stored.AttemptError)), errors.Is(err, stored.ErrDamaged), errors.Is(err, stored.ErrIncompatible):
 		f.status = http.StatusUnprocessableEntity
 	case errors.Is(err, stored.ErrBadInput), errors.As(err, new(problem.List)):
 		f.status = http.StatusBadRequest

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/forklab/forklab/runs/stored"
+	"github.com/forklab/forklab/internal/stored"
 )
 
 func (s *Server) listSnapshots(r *http.Request) (stored.Paged[stored.Snapshot], error) {

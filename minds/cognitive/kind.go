@@ -18,7 +18,7 @@ import (
 )
 
 // Kind returns the cognitive kind of mind.
-func Kind() minds.Kind { return guard.Kind(kind{}) }
+func Kind() minds.Kind { return noemaReader{guard.Kind(kind{})} }
 
 type kind struct{}
 

@@ -18,9 +18,12 @@ import (
 	"github.com/forklab/forklab/minds/cognitive/internal/table"
 )
 
+// noemaReader makes the kind a noema.Reader.
+type noemaReader struct{ minds.Kind }
+
 // FromNoema returns the mind in a Noema archive, and notes on what it changed.
 // Records get keys of this mind's own, from their content, and no policy is read.
-func FromNoema(archive *noema.Archive) (minds.State, minds.Settings, []string) {
+func (noemaReader) FromNoema(archive *noema.Archive) (minds.State, minds.Settings, []string) {
 	c := &conversion{Archive: archive, keyOf: map[string]string{}, repeats: map[string]int{}}
 	c.Time = archive.CreatedAt.UTC()
 	settings := c.settings()

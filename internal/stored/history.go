@@ -86,9 +86,9 @@ func (tx transaction) walk(name string, visit func(Commit) error) error {
 	return err
 }
 
-// Verify checks every commit of a mind and of the past that it shares, and every
+// VerifyChain checks every commit of a mind and of the past that it shares, and every
 // state that is kept of them. Its error names the first commit that is broken.
-func (s Store) Verify(name string) (commits int, err error) {
+func (s Store) VerifyChain(name string) (commits int, err error) {
 	return read(s, func(tx transaction) (commits int, err error) {
 		past, err := tx.lineage(name)
 		for _, s := range past {
