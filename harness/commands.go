@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/forklab/forklab/internal/dispatch"
 	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -79,7 +79,7 @@ func (l Lab) Replay(ctx context.Context, run *runs.Run, options Options) (*runs.
 		return nil, err
 	}
 	defer journal.Close()
-	j := &job{command: "replay", options: options, reference: journal, referencePath: run.Dir, sources: []recorder.Source{journal}, original: run}
+	j := &job{command: "replay", options: options, reference: journal, referencePath: run.Dir, sources: []dispatch.Source{journal}, original: run}
 	j.options.Calls = cmp.Or(options.Calls, Recorded)
 	return l.execute(ctx, s, j)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 
+	"github.com/forklab/forklab/internal/dispatch"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
@@ -33,7 +34,7 @@ func (l Lab) Estimate(ctx context.Context, s *scenarios.Scenario, options Option
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(l.Store.Dir) }()
-	j.reference, j.rehearsal = nil, &recorder.Rehearsal{}
+	j.reference, j.rehearsal = nil, &dispatch.Rehearsal{}
 	run, err := l.execute(ctx, s, j)
 	if err != nil {
 		return nil, err

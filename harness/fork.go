@@ -13,6 +13,7 @@ import (
 
 	"github.com/forklab/forklab/internal/canon"
 	"github.com/forklab/forklab/internal/child"
+	"github.com/forklab/forklab/internal/dispatch"
 	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/minds"
@@ -39,7 +40,7 @@ type fork struct {
 	continued bool
 	// inheritPolicies is set for a stored mind's fork alone, when its user asks.
 	inheritPolicies bool
-	calls           *recorder.Fork
+	calls           *dispatch.Fork
 	seed            [2]uint64
 	// next is the index of the next stimulus, and elapsed the time spent before a branch.
 	next    int

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/forklab/forklab/internal/dispatch"
 	"github.com/forklab/forklab/internal/provider"
 	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/wire"
@@ -127,7 +128,7 @@ func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response,
 		h.halt(err)
 		return minds.Response{}, err
 	}
-	call := recorder.Request{
+	call := dispatch.Request{
 		Scope: h.keyScope(), Name: name, Model: model,
 		Path: request.Path, Body: request.Body, Header: request.Header, Stream: request.Stream, Dir: request.Dir,
 	}
@@ -151,7 +152,7 @@ func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response,
 	return minds.Response{Status: result.Status, ContentType: result.ContentType, Body: result.Body}, err
 }
 
-func (h *host) note(role, name string, model *provider.Model, result recorder.Result, err error) {
+func (h *host) note(role, name string, model *provider.Model, result dispatch.Result, err error) {
 	call := rundata.Call{Step: h.step, Scope: result.Scope, Role: role, Model: name, Hash: result.Hash, Masked: result.Masked}
 	if result.Source != recorder.Shared {
 		call.Attempts = result.Attempts

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/forklab/forklab/internal/dispatch"
 	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -89,7 +89,7 @@ func (j *job) reopenSources(run *runs.Run, p *plan) error {
 		if err != nil {
 			return err
 		}
-		j.reference, j.sources = reference, []recorder.Source{reference}
+		j.reference, j.sources = reference, []dispatch.Source{reference}
 	}
 	if run.Command == "record" {
 		if err := j.replaceRecording(p); err != nil {

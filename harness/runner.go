@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/harness/internal/grade"
+	"github.com/forklab/forklab/internal/dispatch"
 	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
@@ -26,7 +27,7 @@ type job struct {
 	command string
 	options Options
 	// sources answer calls, and reference, if set, gives the labels.
-	sources       []recorder.Source
+	sources       []dispatch.Source
 	reference     *rundata.Log
 	referencePath string
 	// original is the run that a replay repeats.
@@ -36,7 +37,7 @@ type job struct {
 	// replaced is the recording that a record will write over.
 	replaced *rundata.Log
 	// rehearsal makes the job a dry run.
-	rehearsal *recorder.Rehearsal
+	rehearsal *dispatch.Rehearsal
 	opened    []*rundata.Log
 }
 
@@ -46,7 +47,7 @@ type runner struct {
 	lab      Lab
 	plan     *plan
 	writer   *rundata.Writer
-	recorder *recorder.Recorder
+	recorder *dispatch.Recorder
 	queue    *queue
 	scorers  grade.Scorers
 	// abort ends the run at once, when results can no longer be stored.
@@ -161,7 +162,7 @@ func (r *runner) run(ctx context.Context) (err error) {
 	if err := r.addPastAnswers(); err != nil {
 		return err
 	}
-	r.recorder, err = recorder.New(recorder.Options{
+	r.recorder, err = dispatch.New(dispatch.Options{
 		Sources: r.sources, Offline: r.options.Calls == Recorded, Journal: r.writer, Rehearsal: r.rehearsal,
 		Earlier: r.earlier.answers, Counted: r.earlier.counted, FailedBefore: r.earlier.failed,
 		MaxCost: maxCost, MaxCalls: maxCalls, Ledger: r.writer,

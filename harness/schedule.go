@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/forklab/forklab/internal/dispatch"
 	"github.com/forklab/forklab/internal/mask"
 	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/scenarios"
 )
 
@@ -167,11 +167,11 @@ type groupID struct {
 
 // sharedGroup keeps a case's answers until its last variant has ended.
 type sharedGroup struct {
-	*recorder.Group
+	*dispatch.Group
 	waiting int
 }
 
-func (r *runner) joinGroup(id groupID) *recorder.Group {
+func (r *runner) joinGroup(id groupID) *dispatch.Group {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	g := r.groups[id]

@@ -8,9 +8,9 @@ import (
 	"os"
 	"slices"
 
+	"github.com/forklab/forklab/internal/dispatch"
 	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/tape"
-	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -42,7 +42,7 @@ func (j *job) useRecording(s *scenarios.Scenario, required bool) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err == nil:
-		j.reference, j.referencePath, j.sources = recording, s.Recording, []recorder.Source{recording}
+		j.reference, j.referencePath, j.sources = recording, s.Recording, []dispatch.Source{recording}
 	}
 	return err
 }
@@ -57,7 +57,7 @@ func (j *job) reuse(dir string) error {
 		return err
 	}
 	// The recording cannot judge a run that has other answers.
-	j.sources, j.reference = slices.Insert(j.sources, 0, recorder.Source(journal)), nil
+	j.sources, j.reference = slices.Insert(j.sources, 0, dispatch.Source(journal)), nil
 	return nil
 }
 
@@ -67,7 +67,7 @@ func (j *job) replaceRecording(p *plan) error {
 		return nil
 	}
 	pinned, err := pinnedAnswers(p, j.replaced)
-	j.sources = []recorder.Source{pinned}
+	j.sources = []dispatch.Source{pinned}
 	return err
 }
 

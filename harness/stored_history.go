@@ -5,12 +5,12 @@ import (
 	"errors"
 	"strconv"
 
+	"github.com/forklab/forklab/internal/dispatch"
 	"github.com/forklab/forklab/internal/provider"
 	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/scenarios"
 )
 
@@ -100,6 +100,6 @@ func (r *runner) addPastAnswers() error {
 			}
 		}
 	}
-	r.sources = append(r.sources, recorder.Source(answers))
+	r.sources = append(r.sources, dispatch.Source(answers))
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/dispatch"
 	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/recorder"
@@ -90,7 +91,7 @@ func (l Lab) replayPast(ctx context.Context, p past, live bool, result *stored.R
 	if err != nil {
 		return err
 	}
-	j := &job{options: Options{Calls: Recorded}, sources: []recorder.Source{log}, reference: log}
+	j := &job{options: Options{Calls: Recorded}, sources: []dispatch.Source{log}, reference: log}
 	if live {
 		j.options.Calls = Auto
 	}

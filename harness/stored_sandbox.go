@@ -8,13 +8,13 @@ import (
 	"sync"
 
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/dispatch"
 	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/selfstate"
 	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/internal/tree"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/scenarios"
 )
 
@@ -46,7 +46,7 @@ func (j *memoryJournal) AppendAnswer(request tape.Request, answer tape.Answer) e
 func (l Lab) bareRunner(s *scenarios.Scenario, j *job, journal *memoryJournal) (r *runner, err error) {
 	withholdKeys(s)
 	r = &runner{job: j, lab: l, plan: &plan{Scenario: s, whole: s}, groups: map[groupID]*sharedGroup{}}
-	r.recorder, err = recorder.New(recorder.Options{Sources: j.sources, Offline: j.options.Calls == Recorded, Journal: journal})
+	r.recorder, err = dispatch.New(dispatch.Options{Sources: j.sources, Offline: j.options.Calls == Recorded, Journal: journal})
 	return r, err
 }
 

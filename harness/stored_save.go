@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/forklab/forklab/internal/dispatch"
 	"github.com/forklab/forklab/internal/problem"
 	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/stored"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -72,7 +72,7 @@ func (s keeper) retracing(run *runs.Run, use func(*runner) error) error {
 		return err
 	}
 	defer journal.Close()
-	r, err := s.lab.bareRunner(scenario, &job{options: Options{Calls: Recorded}, sources: []recorder.Source{journal}, reference: journal}, &memoryJournal{})
+	r, err := s.lab.bareRunner(scenario, &job{options: Options{Calls: Recorded}, sources: []dispatch.Source{journal}, reference: journal}, &memoryJournal{})
 	if err != nil {
 		return err
 	}

@@ -6,10 +6,10 @@ import (
 	"os"
 
 	"github.com/forklab/forklab/internal/causes"
+	"github.com/forklab/forklab/internal/dispatch"
 	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/minds"
-	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -27,7 +27,7 @@ type prober struct {
 	options      Options
 	trials       int
 	recording    *rundata.Log
-	sources      []recorder.Source
+	sources      []dispatch.Source
 	journals     []*rundata.Log
 
 	maxCalls, liveCalls int

@@ -9,6 +9,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/forklab/forklab/internal/dispatch"
 	"github.com/forklab/forklab/internal/loopback"
 	"github.com/forklab/forklab/internal/mask"
 	"github.com/forklab/forklab/internal/rundata"
@@ -41,8 +42,8 @@ type Proxy struct {
 
 	old      *rundata.Log
 	pending  *pending
-	recorder *recorder.Recorder
-	fork     *recorder.Fork
+	recorder *dispatch.Recorder
+	fork     *dispatch.Fork
 	detach   func()
 	giveUp   context.CancelFunc
 
@@ -74,7 +75,7 @@ func (p *Proxy) open() (err error) {
 	if p.models, err = readModels(p.options.Models); err != nil {
 		return err
 	}
-	settings := recorder.Options{Offline: p.options.Calls == recorder.Recorded, Journal: unwritten{}}
+	settings := dispatch.Options{Offline: p.options.Calls == recorder.Recorded, Journal: unwritten{}}
 	// Under the lock, no other proxy can replace the recording after it has been read.
 	if !settings.Offline {
 		if p.pending, err = openPending(p.options.Recording); err != nil {
@@ -91,7 +92,7 @@ func (p *Proxy) open() (err error) {
 	if p.options.Calls != recorder.Live && p.old != nil {
 		settings.Sources = append(settings.Sources, p.old)
 	}
-	if p.recorder, err = recorder.New(settings); err != nil {
+	if p.recorder, err = dispatch.New(settings); err != nil {
 		return err
 	}
 	p.Server, err = loopback.Listen()
@@ -120,10 +121,10 @@ func (unwritten) AppendAnswer(tape.Request, tape.Answer) error { return nil }
 func (p *Proxy) Environment() []string { return p.Environ(os.Environ(), p.models.keyVariables()) }
 
 func (p *Proxy) call(ctx context.Context, request loopback.Request) (loopback.Response, error) {
-	var result recorder.Result
+	var result dispatch.Result
 	name, model, err := p.models.route(request.Role, request.Path)
 	if err == nil {
-		result, err = p.fork.Call(ctx, recorder.Request{
+		result, err = p.fork.Call(ctx, dispatch.Request{
 			Scope: scope, Name: name, Model: model, Path: request.Path, Body: request.Body, Header: request.Header, Stream: request.Stream, Masks: p.masks,
 		})
 	}

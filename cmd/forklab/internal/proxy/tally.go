@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/dispatch"
 	"github.com/forklab/forklab/internal/mask"
 	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/internal/tape"
@@ -55,7 +56,7 @@ func newTally() tally {
 	return tally{used: map[tape.Key]bool{}, unanswered: map[tape.Key]string{}, refusals: map[string]bool{}}
 }
 
-func (t *tally) note(result recorder.Result, err error, givenUp bool) {
+func (t *tally) note(result dispatch.Result, err error, givenUp bool) {
 	t.calls++
 	var failure *recorder.Failure
 	switch {

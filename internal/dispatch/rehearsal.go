@@ -1,4 +1,4 @@
-package recorder
+package dispatch
 
 import (
 	"bytes"
@@ -14,6 +14,7 @@ import (
 
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/recorder"
 )
 
 // standInMark starts each stand-in reply, so that later requests show how many they quote.
@@ -23,27 +24,14 @@ const standInMark = "[dry run "
 // stand-in reply, so that its fork goes on to the calls after it.
 type Rehearsal struct {
 	mutex  sync.Mutex
-	models map[string]*Forecast
-}
-
-// Forecast is what a run would ask of one model.
-type Forecast struct {
-	Model    string
-	Recorded int
-	Live     int
-	// InputTokens is an estimate for the live calls, without the replies that they will quote.
-	InputTokens int64
-	// CostLow takes every reply to be empty, and CostHigh to use its whole output
-	// limit. Each is nil without a price, and CostHigh also without such a limit.
-	CostLow  *float64
-	CostHigh *float64
+	models map[string]*recorder.Forecast
 }
 
 // Forecasts lists the models that were called, by name.
-func (r *Rehearsal) Forecasts() []Forecast {
+func (r *Rehearsal) Forecasts() []recorder.Forecast {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	all := []Forecast{}
+	all := []recorder.Forecast{}
 	for _, name := range slices.Sorted(maps.Keys(r.models)) {
 		all = append(all, *r.models[name])
 	}
@@ -54,10 +42,10 @@ func (r *Rehearsal) note(p *prepared, source string) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.models == nil {
-		r.models = map[string]*Forecast{}
+		r.models = map[string]*recorder.Forecast{}
 	}
-	f := cmp.Or(r.models[p.Name], &Forecast{Model: p.Name, CostLow: new(0.0), CostHigh: new(0.0)})
-	if r.models[p.Name] = f; source == Recorded {
+	f := cmp.Or(r.models[p.Name], &recorder.Forecast{Model: p.Name, CostLow: new(0.0), CostHigh: new(0.0)})
+	if r.models[p.Name] = f; source == recorder.Recorded {
 		f.Recorded++
 		return
 	}
@@ -87,7 +75,7 @@ var standIns = map[string]string{
 func standIn(key tape.Key, p *prepared) (tape.Answer, error) {
 	format := standIns[p.Path]
 	if format == "" || gjson.GetBytes(p.Body, "stream").Bool() {
-		return tape.Answer{}, &Failure{Type: Missed, Message: "a dry run has no stand-in for this kind of reply", Stops: true}
+		return tape.Answer{}, halting(recorder.Missed, "a dry run has no stand-in for this kind of reply")
 	}
 	text := standInMark + key.Hash[:8] + "]"
 	if strings.HasSuffix(key.Scope, "judge") {

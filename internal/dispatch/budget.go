@@ -1,4 +1,4 @@
-package recorder
+package dispatch
 
 import (
 	"cmp"
@@ -69,7 +69,7 @@ func (b *budget) save() error {
 	return b.ledger.SetUsed(b.calls+b.reservedCalls, b.spent+b.reservedCost)
 }
 
-func (b *budget) claim(p *prepared) (c claim, failure *Failure) {
+func (b *budget) claim(p *prepared) (c claim, failure *fault) {
 	if c.uncounted = 1; b.maxCost != nil {
 		c.worst, failure = worstCase(p)
 	}
@@ -157,7 +157,7 @@ func outputLimit(p *prepared) (tokens float64) {
 }
 
 // worstCase takes each byte of the request for a token, which no tokeniser exceeds for text.
-func worstCase(p *prepared) (float64, *Failure) {
+func worstCase(p *prepared) (float64, *fault) {
 	price, outputTokens := p.Model.Price, outputLimit(p)
 	if price == nil {
 		return 0, stopped(fmt.Errorf("limits.cost cannot be kept, because the model %q has no price; add one and run again", p.Name))

@@ -1,4 +1,4 @@
-package recorder
+package dispatch
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"github.com/forklab/forklab/recorder"
 )
 
 const (
@@ -34,12 +35,12 @@ type liveCall struct {
 }
 
 // call makes as many attempts as the model and the budget allow.
-func (u *upstream) call(ctx context.Context, p *prepared) (Result, *Failure) {
+func (u *upstream) call(ctx context.Context, p *prepared) (Result, *fault) {
 	c := liveCall{prepared: p, upstream: u, limiter: u.limiter(p), retriesLeft: defaultRetries}
 	if p.Model.Retries != nil {
 		c.retriesLeft = *p.Model.Retries
 	}
-	var failure *Failure
+	var failure *fault
 	if c.endpoint, failure = u.endpoint(p); failure != nil {
 		return Result{}, failure
 	}
@@ -51,7 +52,7 @@ func (u *upstream) call(ctx context.Context, p *prepared) (Result, *Failure) {
 	return result, failure
 }
 
-func (c *liveCall) persist(ctx context.Context) (Result, *Failure) {
+func (c *liveCall) persist(ctx context.Context) (Result, *fault) {
 	waits := backoff.ExponentialBackOff{InitialInterval: firstBackoff, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: maxBackoff}
 	for {
 		result, failure := c.attemptInTurn(ctx)
@@ -74,7 +75,7 @@ func (c *liveCall) persist(ctx context.Context) (Result, *Failure) {
 }
 
 // attemptInTurn makes one attempt once the limiter and the budget let it.
-func (c *liveCall) attemptInTurn(ctx context.Context) (result Result, failure *Failure) {
+func (c *liveCall) attemptInTurn(ctx context.Context) (result Result, failure *fault) {
 	u, tokens := c.upstream, 0.0
 	if c.Model.TPM > 0 {
 		tokens = float64(len(c.Body))/bytesPerToken + outputLimit(c.prepared)
@@ -95,7 +96,7 @@ func (c *liveCall) attemptInTurn(ctx context.Context) (result Result, failure *F
 	result.Charged = c.claim.worst
 	if cost := c.Model.Price.Cost(result.Reply.Usage); failure == nil && cost != nil {
 		result.Charged = *cost
-	} else if failure != nil && failure.unbilled || result.Reply.Outcome == Rejected {
+	} else if failure != nil && failure.unbilled || result.Reply.Outcome == recorder.Rejected {
 		result.Charged = 0
 	}
 	u.budget.settle(&c.claim, result.Charged, failure == nil || !failure.unbilled)
@@ -111,7 +112,7 @@ func total(counts ...*int64) (sum float64) {
 	return sum
 }
 
-func (c *liveCall) mayRetry(failure *Failure) bool {
+func (c *liveCall) mayRetry(failure *fault) bool {
 	switch {
 	// A stream that the caller has begun to read cannot start again.
 	case !failure.retryable || c.relayed || c.Model.Retries != nil && *c.Model.Retries == 0:
@@ -130,7 +131,7 @@ func (c *liveCall) mayRetry(failure *Failure) bool {
 }
 
 // conclude words a call's last failure, and notices an outage.
-func (c *liveCall) conclude(failure *Failure) *Failure {
+func (c *liveCall) conclude(failure *fault) *fault {
 	c.upstream.mutex.Lock()
 	defer c.upstream.mutex.Unlock()
 	if failure == nil {

@@ -1,4 +1,4 @@
-package recorder
+package dispatch
 
 import (
 	"cmp"
@@ -117,7 +117,7 @@ func shareOfMinute(amount float64, perMinute int) time.Duration {
 }
 
 // release frees a slot. extraTokens is by how much the request outran its estimate.
-func (l *limiter) release(failure *Failure, extraTokens float64) {
+func (l *limiter) release(failure *fault, extraTokens float64) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.active--

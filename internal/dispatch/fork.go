@@ -1,4 +1,4 @@
-package recorder
+package dispatch
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/recorder"
 )
 
 // Result is an answered call. After a failure it still has its Key's scope and
@@ -61,8 +62,8 @@ func (g *Group) answer(ctx context.Context, key tape.Key, p *prepared) (Result, 
 			return Result{}, stopped(context.Cause(ctx))
 		}
 		if result := f.result; f.err == nil {
-			if result.Source == Live {
-				result.Source = Shared
+			if result.Source == recorder.Live {
+				result.Source = recorder.Shared
 			}
 			return result, nil
 		}

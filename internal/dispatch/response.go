@@ -1,4 +1,4 @@
-package recorder
+package dispatch
 
 import (
 	"errors"
@@ -13,6 +13,7 @@ import (
 	"github.com/forklab/forklab/internal/provider"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/recorder"
 )
 
 // maxRetryAfter is the longest wait that is worth sitting out. A longer one means a spent quota.
@@ -27,10 +28,10 @@ func isRejection(status int) bool {
 }
 
 // statusFailure returns nil for a success and for a rejection of the request itself.
-func statusFailure(answer tape.Answer, header http.Header, model *provider.Model) *Failure {
+func statusFailure(answer tape.Answer, header http.Header, model *provider.Model) *fault {
 	status := answer.Status
 	if status == http.StatusBadRequest && accountRefusal.MatchString(wire.ErrorMessage(answer.Body)) {
-		return &Failure{Type: BackendFailed, Message: "HTTP 400: " + wire.ErrorMessage(answer.Body), Stops: true}
+		return halting(recorder.BackendFailed, "HTTP 400: "+wire.ErrorMessage(answer.Body))
 	}
 	if status == http.StatusOK || isRejection(status) {
 		return nil
@@ -41,9 +42,10 @@ func statusFailure(answer tape.Answer, header http.Header, model *provider.Model
 		if model.KeyEnv == "" {
 			mend = "name the variable that holds its key with key_env"
 		}
-		return &Failure{Type: CredentialsUnavailable, Message: fmt.Sprintf("access was refused (HTTP %d); %s", status, mend), Stops: true}
+		return halting(recorder.CredentialsUnavailable, fmt.Sprintf("access was refused (HTTP %d); %s", status, mend))
 	}
-	failure := &Failure{Type: BackendFailed, Message: fmt.Sprintf("HTTP %d: %s", status, wire.ErrorMessage(answer.Body)), retryAfter: retryAfter(header)}
+	failure := lasting(recorder.BackendFailed, fmt.Sprintf("HTTP %d: %s", status, wire.ErrorMessage(answer.Body)))
+	failure.retryAfter = retryAfter(header)
 	switch {
 	case failure.retryAfter > maxRetryAfter:
 		failure.Stops = true
@@ -71,18 +73,18 @@ func retryAfter(header http.Header) time.Duration {
 }
 
 // interpret reads an answer, live or recorded, in the same way.
-func interpret(path string, answer tape.Answer) (wire.Reply, *Failure) {
+func interpret(path string, answer tape.Answer) (wire.Reply, *fault) {
 	if isRejection(answer.Status) {
-		return wire.Reply{Outcome: Rejected}, nil
+		return wire.Reply{Outcome: recorder.Rejected}, nil
 	}
 	reply, err := wire.Parse(path, answer.Body)
 	switch {
 	case errors.Is(err, wire.ErrProvider):
-		return reply, &Failure{Type: BackendFailed, Message: err.Error(), retryable: true}
+		return reply, passing(recorder.BackendFailed, err.Error())
 	case errors.Is(err, wire.ErrCut):
-		return reply, &Failure{Type: TransportFailed, Message: err.Error(), retryable: true}
+		return reply, passing(recorder.TransportFailed, err.Error())
 	case err != nil:
-		return reply, &Failure{Type: InvalidOutput, Message: err.Error()}
+		return reply, lasting(recorder.InvalidOutput, err.Error())
 	}
 	return reply, nil
 }

@@ -1,4 +1,4 @@
-package recorder
+package dispatch
 
 import (
 	"bytes"
@@ -20,6 +20,7 @@ import (
 	"github.com/forklab/forklab/internal/provider"
 	"github.com/forklab/forklab/internal/tape"
 	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/recorder"
 )
 
 const (
@@ -61,7 +62,7 @@ func newUpstream(halted context.Context, options Options) *upstream {
 	}
 }
 
-func (u *upstream) endpoint(p *prepared) (*endpoint, *Failure) {
+func (u *upstream) endpoint(p *prepared) (*endpoint, *fault) {
 	id := endpointID{p.Name, p.Model.BaseURL, p.Model.KeyEnv, p.Path}
 	u.mutex.Lock()
 	defer u.mutex.Unlock()
@@ -70,18 +71,18 @@ func (u *upstream) endpoint(p *prepared) (*endpoint, *Failure) {
 	}
 	address, err := p.Model.URL(p.Path)
 	if err != nil {
-		return nil, &Failure{Type: TransportFailed, Message: fmt.Sprintf("the model %q: %v", p.Name, err), Stops: true}
+		return nil, halting(recorder.TransportFailed, fmt.Sprintf("the model %q: %v", p.Name, err))
 	}
 	e := &endpoint{url: address, key: strings.TrimSpace(os.Getenv(p.Model.KeyEnv))}
 	if e.key == "" && p.Model.KeyEnv != "" {
 		message := fmt.Sprintf("a call to the model %q must go live, and %s is not set; export it", p.Name, p.Model.KeyEnv)
-		return nil, &Failure{Type: CredentialsUnavailable, Message: message, Stops: true}
+		return nil, halting(recorder.CredentialsUnavailable, message)
 	}
 	u.endpoints[id] = e
 	return e, nil
 }
 
-func (u *upstream) attempt(ctx context.Context, e *endpoint, p *prepared) (Result, *Failure) {
+func (u *upstream) attempt(ctx context.Context, e *endpoint, p *prepared) (Result, *fault) {
 	timeout := cmp.Or(p.Model.Timeout, defaultTimeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -89,14 +90,16 @@ func (u *upstream) attempt(ctx context.Context, e *endpoint, p *prepared) (Resul
 	response, body, err := u.exchange(ctx, e, p)
 	switch {
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return Result{}, &Failure{Type: Timeout, Message: fmt.Sprintf("no answer within %s", timeout), retryable: true}
+		return Result{}, passing(recorder.Timeout, fmt.Sprintf("no answer within %s", timeout))
 	case err != nil:
 		var network *net.OpError
 		unreachable := errors.As(err, &network) && (network.Op == "dial" || network.Op == "proxyconnect")
 		message := string(e.redact([]byte(withoutURL(err).Error())))
-		return Result{}, &Failure{Type: TransportFailed, Message: message, retryable: true, unbilled: unreachable, unreachable: unreachable}
+		failure := passing(recorder.TransportFailed, message)
+		failure.unbilled, failure.unreachable = unreachable, unreachable
+		return Result{}, failure
 	case len(body) > maxReplyBytes:
-		return Result{}, &Failure{Type: InvalidOutput, Message: fmt.Sprintf("the response is larger than the limit of %d MiB", maxReplyBytes>>20)}
+		return Result{}, lasting(recorder.InvalidOutput, fmt.Sprintf("the response is larger than the limit of %d MiB", maxReplyBytes>>20))
 	}
 	answer := tape.Answer{
 		Status: response.StatusCode, ContentType: mediaType(response), Body: body,
@@ -107,7 +110,7 @@ func (u *upstream) attempt(ctx context.Context, e *endpoint, p *prepared) (Resul
 		return Result{}, failure
 	}
 	reply, failure := interpret(p.Path, answer)
-	return Result{Answer: answer, Reply: reply, Source: Live}, failure
+	return Result{Answer: answer, Reply: reply, Source: recorder.Live}, failure
 }
 
 func (u *upstream) exchange(ctx context.Context, e *endpoint, p *prepared) (*http.Response, []byte, error) {

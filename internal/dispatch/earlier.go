@@ -1,6 +1,9 @@
-package recorder
+package dispatch
 
-import "github.com/forklab/forklab/internal/tape"
+import (
+	"github.com/forklab/forklab/internal/tape"
+	"github.com/forklab/forklab/recorder"
+)
 
 // loadEarlier charges the budget with what an interrupted run had paid for.
 func (r *Recorder) loadEarlier() error {
@@ -30,10 +33,10 @@ func (r *Recorder) Claim(key tape.Key) string {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if _, ok := r.unclaimed[key]; !ok {
-		return Shared
+		return recorder.Shared
 	}
 	delete(r.unclaimed, key)
-	return Live
+	return recorder.Live
 }
 
 // Unclaimed totals the earlier live answers that no fork accounts for.
