@@ -115,7 +115,9 @@ func (s *summary) describePartings(d *document) (next string) {
 		d.add(paragraph(place+":"), comparison{p.a, *example.ReplyA, p.b, *example.ReplyB})
 	}
 	describeNoiseFloor(d, all[[2]string{p.a, p.a}], all[[2]string{p.b, p.b}])
-	if facet := leadingFacet(s.Divergence, p.a, p.b); len(pairs) == 1 || facet.TrialsNeeded != nil {
+	if s.Deterministic {
+		d.sayf("The rules have no noise: the settings made these differences, and more trials would only repeat them.")
+	} else if facet := leadingFacet(s.Divergence, p.a, p.b); len(pairs) == 1 || facet.TrialsNeeded != nil {
 		d.add(paragraph(facet.sentence()))
 	}
 	return fmt.Sprintf("forklab diff %s %s --case %s --trial %d --run %s", terminal.Quote(p.a), terminal.Quote(p.b), terminal.Quote(example.Case), example.Trial, s.Run)

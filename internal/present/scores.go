@@ -47,12 +47,17 @@ func (s *summary) describeScores(d *document) {
 		for _, row := range s.Scores[len(s.PassRates):] {
 			g.rows = append(g.rows, []string{s.metricName(row.Metric), row.Variant, percent(row.Mean), interval(row.Lo, row.Hi), row.share()})
 		}
+		if !s.isSample() {
+			g = g.without("95% interval")
+		}
 		d.add(heading("Named metrics"), g)
 	}
 	s.describePhases(d)
 	switch {
 	case s.Totals.Scored == 0 && s.Totals.Done > 0:
 		d.sayf("No fork has an expectation, so there are no scores.")
+	case !s.isSample():
+		d.sayf("The rules called no model, so the result is exact for this script, and says nothing of another.")
 	case s.run.Plan.Cases == 1 && s.Totals.Scored > 0:
 		d.sayf("With a single case, the trials are the sample, and the result holds for that case only.")
 	}
@@ -106,9 +111,9 @@ func (s *summary) variantGrid() grid {
 		score, u, called := s.Scores[i], usage[rate.Variant], !s.isImported()
 		cell(true, "variant", rate.Variant)
 		cell(true, "passed", percent(rate.Mean))
-		cell(true, "95% interval", interval(rate.Lo, rate.Hi))
+		cell(s.isSample(), "95% interval", interval(rate.Lo, rate.Hi))
 		cell(!s.scoreIsPassRate, "score", percent(score.Mean))
-		cell(!s.scoreIsPassRate, "95% interval", interval(score.Lo, score.Hi))
+		cell(!s.scoreIsPassRate && s.isSample(), "95% interval", interval(score.Lo, score.Hi))
 		cell(len(allTrials) > 0 && s.scoreIsPassRate, fmt.Sprintf("pass^%d", s.run.Plan.Trials), percent(allTrials[rate.Variant]))
 		cell(true, "scored", rate.share())
 		cell(true, "errors", fmt.Sprint(rate.Errored))

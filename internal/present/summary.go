@@ -23,6 +23,7 @@ type summary struct {
 	Reproducibility string             `json:"reproducibility,omitempty"`
 	Compatibility   string             `json:"compatibility,omitempty"`
 	IdentityChanges []canon.Difference `json:"identity_changes,omitempty"`
+	Deterministic   bool               `json:"deterministic,omitempty"`
 	Scores          []scoreRow         `json:"scores"`
 	PassRates       []scoreRow         `json:"pass_rates"`
 	PassK           []passKRow         `json:"pass_k"`
@@ -183,6 +184,7 @@ func (s *summary) loadResults(q *querier, isData bool) {
 	s.Settings, s.Unused = differingSettings(plan.Variants), s.unusedOverrides(routes)
 	s.loadModelGraded(q, routes)
 	s.loadProtocol(q)
+	s.Deterministic = s.isDeterministic()
 }
 
 func (s *summary) loadBehaviour(q *querier, isData bool) []routeRow {

@@ -32,6 +32,10 @@ type comparisonRow struct {
 
 // describeVerdicts gives the baseline's comparisons by score, and any other that is decided.
 func (s *summary) describeVerdicts(d *document) {
+	if !s.isSample() {
+		s.describeExactDifferences(d)
+		return
+	}
 	plan := s.run.Plan
 	shown := slices.DeleteFunc(slices.Clone(s.Comparisons), func(c comparisonRow) bool {
 		return c.Verdict == inconclusive && (c.Metric != "score" || c.A != plan.Variants[0].Name && len(plan.Variants) > mostSentences)
