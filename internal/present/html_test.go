@@ -13,6 +13,7 @@ import (
 
 	"github.com/forklab/forklab/analysis"
 	"github.com/forklab/forklab/internal/browser"
+	"github.com/forklab/forklab/internal/results"
 	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
@@ -99,7 +100,7 @@ func TestHTMLInBrowser(t *testing.T) {
 	tab.See(".differences tr", "+50.0")
 	tab.See(".differences .badge", "better")
 	tab.See(".map tr", "against plain0%100%")
-	tab.See(".matrices", "beliefplain<i>marked</i>33%goalplain<i>marked</i>100%")
+	tab.See(".map", "shared with plainbeliefgoal<i>marked</i>33%100%")
 	tab.See("svg circle", "plain: k 2, pass^k 50.0%")
 	tab.See("svg circle", "plain: cost $0.06, score 50.0%")
 	tab.See(".parting .reply", markupReply+`\u001b\u202e`)
@@ -136,6 +137,8 @@ func TestHTMLInBrowser(t *testing.T) {
 	}
 	tab.Go("file://" + saved(t, "large.html", large))
 	tab.See(".finding", " of the 1000 forks")
+	tab.Fill(".cases [aria-label=Page]", "99")
+	tab.See(".cases", "241–250 of 250 cases")
 	tab.Fill(".cases input", "c249")
 	tab.Click(".mark.error", "")
 	tab.See("dialog .heads .warning", markupReply)
@@ -143,6 +146,8 @@ func TestHTMLInBrowser(t *testing.T) {
 	tab.Fill(".cases input", "c248")
 	tab.Click(`.mark[title*="c248"]`, "")
 	tab.See("dialog .warning", "--variant plain --case c248 --trial 1")
+
+	browseManyVariants(t, tab)
 
 	db, err := analysis.Open(t.Context(), run)
 	if err != nil {
@@ -161,4 +166,25 @@ func TestHTMLInBrowser(t *testing.T) {
 	tab.See("li td", markupReply)
 	tab.Look("template")
 	wantInert(t, tab)
+}
+
+// Of nine variants, the last passes every case, the baseline a half, and the others the same half or none.
+func browseManyVariants(t *testing.T, tab *browser.Tab) {
+	table := "variant,case_id,score\n"
+	for v, passes := range []int{20, 0, 0, 20, 20, 20, 20, 20, 40} {
+		for i := range 40 {
+			table += fmt.Sprintf("model=with-a-long-name/temperature=%d,c%d,%t\n", v, i, i < passes)
+		}
+	}
+	run, err := results.Import(runs.Store{Dir: t.TempDir()}, []string{saved(t, "many.csv", []byte(table))}, "", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	tab.Go("file://" + saved(t, "many.html", htmlReport(t, run)))
+	tab.See(".lead", "temperature=8 is better; 2 variants are worse; 5 variants are inconclusive.")
+	tab.See(".differences tr:has(.badge.good)", "temperature=8+50.0+33.8 to +66.2")
+	tab.Look("report-many")
+	tab.Until(`[...document.querySelectorAll(".scroll")].every((e) => e.scrollWidth <= e.clientWidth)`)
+	tab.Fill(".differences select", "model=with-a-long-name/temperature=8")
+	tab.See(".differences tr:has(.badge.bad)", "temperature=0−50.0−66.2 to −33.8")
 }

@@ -27,6 +27,8 @@ type page struct {
 	Text            map[string][]pageBlock `json:"text"`
 	StepDifferences []map[string]any       `json:"step_differences"`
 	MappedSteps     int                    `json:"mapped_steps"`
+	// Splits are the columns and axes that the scores can be split by.
+	Splits []string `json:"splits"`
 	// Tags counts the cases that each filter keeps.
 	Tags       map[string]int `json:"tags"`
 	Provenance provenance     `json:"provenance"`
@@ -63,6 +65,7 @@ func NewOverview(ctx context.Context, run *runs.Run, by string) (*Overview, erro
 		Command: run.Command, Path: run.Path, Calls: run.Calls, Definition: run.Definition, Identity: run.Identity, Checksums: run.Checksums, Scenario: run.Scenario,
 		Served: load[map[string]any](q, true, "SELECT model, served, count(*) AS calls FROM calls WHERE served IS NOT NULL GROUP BY ALL ORDER BY ALL"),
 	}
+	v.page.Splits = splits(q, run)
 	return v, v.loadCases(q, run)
 }
 

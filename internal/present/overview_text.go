@@ -2,6 +2,7 @@ package present
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -54,8 +55,9 @@ func (s *summary) pageText(by string) map[string][]pageBlock {
 	s.describeSettings(&settings)
 	if slices.ContainsFunc(verdicts, is[grid]) || len(verdicts) == 0 {
 		s.describeStanding(&finding)
+	} else {
+		finding.add(only(verdicts, is[paragraph])...)
 	}
-	finding.add(only(verdicts, is[paragraph])...)
 	if len(partings) > 0 && !slices.ContainsFunc(partings, is[grid]) {
 		if title, ok := partings[0].(heading); ok {
 			finding.add(paragraph(title + "."))
@@ -85,21 +87,10 @@ func only(d document, keep func(block) bool) document {
 
 // describeStanding is the finding of a run with one variant, or with too many verdicts to spell out.
 func (s *summary) describeStanding(d *document) {
-	baseline, byVerdict := s.run.Plan.Variants[0].Name, map[string][]string{}
-	for _, c := range s.Comparisons {
-		if c.A == baseline && c.Metric == "score" {
-			byVerdict[c.Verdict] = append(byVerdict[c.Verdict], c.B)
-		}
-	}
-	var parts []string
-	for _, verdict := range []string{"better", "worse", inconclusive} {
-		if names := byVerdict[verdict]; names != nil {
-			parts = append(parts, verdict+": "+listSome(names, mostNamed))
-		}
-	}
+	baseline := s.run.Plan.Variants[0].Name
 	switch score := s.Scores[0]; {
-	case parts != nil:
-		d.sayf("Against %s, by score, %s.", baseline, strings.Join(parts, "; "))
+	case slices.ContainsFunc(s.Comparisons, func(c comparisonRow) bool { return c.Diff != nil }):
+		s.describeTallies(d)
 	case score.Mean != nil:
 		d.sayf("%s scores %s (95%% interval %s; %s forks scored).", baseline, percent(score.Mean), interval(score.Lo, score.Hi), score.share())
 	case len(s.run.Plan.Variants) == 1 || s.Totals.Done == 0:
@@ -112,5 +103,41 @@ func (s *summary) describeStanding(d *document) {
 			}
 		}
 		d.sayf("There are no scores. %d of %s parted from %s.", parted, plural(len(s.run.Plan.Variants)-1, "other variant"), baseline)
+	}
+}
+
+// describeTallies counts the verdicts against the baseline: by score, and by any other metric that has one.
+func (s *summary) describeTallies(d *document) {
+	baseline := s.run.Plan.Variants[0].Name
+	var metrics []string
+	byMetric := map[string][]comparisonRow{}
+	for _, c := range s.Comparisons {
+		if c.A != baseline {
+			continue
+		}
+		if byMetric[c.Metric] == nil {
+			metrics = append(metrics, c.Metric)
+		}
+		byMetric[c.Metric] = append(byMetric[c.Metric], c)
+	}
+	for _, metric := range metrics {
+		rows, names := byMetric[metric], map[string][]string{}
+		for _, c := range rows {
+			names[c.Verdict] = append(names[c.Verdict], c.B)
+		}
+		var parts []string
+		for _, verdict := range []string{"better", "worse", inconclusive} {
+			if own := names[verdict]; len(own) == 1 {
+				parts = append(parts, own[0]+" is "+verdict)
+			} else if own != nil {
+				parts = append(parts, fmt.Sprintf("%d variants are %s", len(own), verdict))
+			}
+		}
+		if metric == "score" || len(names[inconclusive]) < len(rows) {
+			d.sayf("Against %s, by %s: %s.", baseline, s.metricName(metric), strings.Join(parts, "; "))
+		}
+	}
+	if s.run.Plan.Cases*s.run.Plan.Trials == 1 {
+		d.sayf("Each variant has one fork, and a test needs several: add cases or trials.")
 	}
 }

@@ -167,7 +167,12 @@ func leadingFacet(rows []divergenceRow, a, b string) (leading divergenceRow) {
 func (f divergenceRow) sentence() string {
 	figures := fmt.Sprintf("%s distance %s", f.Facet, decimal(f.Distance))
 	if f.Noise != nil {
-		figures += fmt.Sprintf(", noise %s, %s", decimal(f.Noise), pClause(f.PHolm))
+		figures += fmt.Sprintf(", noise %s, ", decimal(f.Noise))
+		// A large sample can show a gap that two decimals hide.
+		if f.Excess != nil && *f.Excess > 1e-9 && decimal(f.Distance) == decimal(f.Noise) {
+			figures += fmt.Sprintf("excess %.1g, ", *f.Excess)
+		}
+		figures += pClause(f.PHolm)
 	}
 	switch {
 	case f.Distance == nil:

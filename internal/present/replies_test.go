@@ -25,3 +25,10 @@ func TestRoundingLeavesAnIntervalOpen(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestAGapThatRoundingHidesIsSpelledOut(t *testing.T) {
+	row := divergenceRow{Facet: "text", Distance: new(0.2131), Noise: new(0.21), Excess: new(0.0031), P: new(0.016), PHolm: new(0.016)}
+	if got := row.sentence(); got != "They differ by more than noise (text distance 0.21, noise 0.21, excess 0.003, p = 0.016)." {
+		t.Errorf("got %s", got)
+	}
+}

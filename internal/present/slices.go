@@ -44,6 +44,17 @@ FROM planned p JOIN metrics m USING (run) LEFT JOIN estimate('sample') USING (ru
 WHERE metric = 'score' OR scored > 0
 ORDER BY run, m.position, %s p.position`
 
+// splits lists the columns that divide the cases into groups, and the axes of the matrix.
+func splits(q *querier, run *runs.Run) []string {
+	names := []string{}
+	for _, column := range load[struct{ Name string }](q, true, `
+		SELECT name FROM (UNPIVOT (SELECT COLUMNS(* EXCLUDE (run))::VARCHAR FROM cases) ON COLUMNS(*) INTO NAME name VALUE cell)
+		GROUP BY name HAVING count(DISTINCT cell) BETWEEN 2 AND count(*) - 1 ORDER BY name`) {
+		names = append(names, column.Name)
+	}
+	return append(names, slices.Sorted(maps.Keys(run.Plan.Variants[0].Axes))...)
+}
+
 // scoresBy splits the scores by a column of the cases, or by an axis of the
 // matrix, named by its path or the end of it.
 func scoresBy(ctx context.Context, db *analysis.DB, run *runs.Run, name string) ([]sliceRow, error) {

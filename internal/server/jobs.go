@@ -21,12 +21,18 @@ type jobs struct {
 }
 
 type job struct {
-	stop  context.CancelFunc
+	stop  func()
 	ended chan struct{}
 	// totals and err are guarded by the mutex of jobs.
 	totals runs.Totals
 	err    error
 }
+
+// stopRequest is a cancellation with words for the report.
+type stopRequest struct{}
+
+func (stopRequest) Error() string { return "the run was stopped on request" }
+func (stopRequest) Unwrap() error { return context.Canceled }
 
 func newJobs(ctx context.Context) *jobs {
 	all := &jobs{byRun: map[string]*job{}}
@@ -36,7 +42,8 @@ func newJobs(ctx context.Context) *jobs {
 
 // start returns the run's id as soon as it has one.
 func (all *jobs) start(options harness.Options, run func(context.Context, harness.Options) (*runs.Run, error)) (string, error) {
-	ctx, stop := context.WithCancel(all.ctx)
+	ctx, cancel := context.WithCancelCause(all.ctx)
+	stop := func() { cancel(stopRequest{}) }
 	j, begun, id := &job{stop: stop, ended: make(chan struct{})}, make(chan struct{}), ""
 	options.Started = func(started string) {
 		all.locked(func() { id, all.byRun[started] = started, j })

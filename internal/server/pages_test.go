@@ -32,7 +32,7 @@ func TestPagesInBrowser(t *testing.T) {
 	tab.Fill("textarea", "SELECT 9007199254740993 AS n, '<b>x</b>' AS text, count(*) AS runs FROM runs")
 	tab.Fill("[aria-label='Runs to query']", "*")
 	tab.Click("button", "Run")
-	tab.See("tbody tr", "9007199254740993<b>x</b>3")
+	tab.See("tbody tr", "9007199254740993<b>x</b>4")
 	tab.Click("aside summary", "comparisons")
 	tab.See("aside .columns-list", "verdict")
 	tab.Click("aside button", "Query it")
@@ -57,6 +57,11 @@ func browseMinds(l *testLab, tab *browser.Tab) {
 	tab.Click("dialog button", "Create")
 	tab.See(".milestone", "ada was created")
 	tab.Look("mind-empty")
+	for _, page := range [][2]string{{"State", "Setup"}, {"Compare", "Nothing to compare with"}, {"Replay", "There have been none"}, {"Commitments", "has made none"}, {"History", "was created"}} {
+		tab.Click(".tabs a", page[0])
+		tab.See("main", page[1])
+		tab.Look("mind-empty-" + page[0])
+	}
 	send("The dome is closed.")
 
 	tab.Click("button", "Take a snapshot")
@@ -76,7 +81,7 @@ func browseMinds(l *testLab, tab *browser.Tab) {
 	tab.See("td", "gate")
 	tab.Look("mind-state")
 	tab.Click(".tabs a", "Snapshots")
-	tab.See(".twig.child", "forked from the snapshot told")
+	tab.See(".twig.child", "forked from the snapshot “told”")
 	tab.Look("mind-snapshots")
 	tab.Click(".tabs a", "Compare")
 	tab.See(".lead", "They differ in")
@@ -125,6 +130,7 @@ func browseExperiments(l *testLab, tab *browser.Tab) {
 	tab.Look("progress")
 	tab.Click("button", "Stop")
 	tab.See(".finding", "partial")
+	tab.See(".finding", "stopped on request")
 	tab.Look("stopped")
 	close(l.open)
 	tab.Click("button", "Resume")
@@ -150,6 +156,8 @@ func browseExperiments(l *testLab, tab *browser.Tab) {
 	tab.Click(".top a", "Experiments")
 	tab.See("td", "study-branch")
 	tab.Look("experiments")
+	l.run(filepath.Join(l.Root, "study.yaml"))
+	tab.Until(`document.querySelectorAll("tbody tr").length === 4`)
 	tab.Fill("[aria-label='All scenarios']", "slow")
 	tab.Until(`document.querySelectorAll("tbody tr").length === 1`)
 }

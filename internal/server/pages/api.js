@@ -11,7 +11,7 @@ const withQuery = (address, params = {}) => `${address}?${new URLSearchParams(fi
 async function call(address, options) {
   const headers = { Authorization: `Bearer ${localStorage.getItem(tokenKey) ?? ""}` };
   const response = await fetch(`/api/v1${address}`, { ...options, headers }).catch(() => {
-    throw new Error("The server does not answer. Is `forklab serve` still running?");
+    throw new Error("The server does not answer. Is forklab serve still running?");
   });
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({ error: response.statusText }));

@@ -25,7 +25,7 @@ async function compareTab(address, mind, { other }) {
   return [
     h("section.card.finding", h(".controls", `${mind.name} against`, select(others, other, (value) => visit(withQuery(`${address}/compare`, { other: value })), { "aria-label": "Compare with" })),
       h("p.lead", verdict), changeTable("Settings", c.a, c.b, c.settings), changeTable("Models", c.a, c.b, c.models)),
-    c.total_rows > 0 && section("Rows that differ", null, paged(25, "row", load, (rows) => table([["kind", (row) => badge(row.kind)], [label(0), side(0), "text.half"], [label(1), side(1), "text.half"]], rows))),
+    c.total_rows > 0 && section("Rows that differ", null, paged(25, "row", load, (rows) => table([["kind", (row) => h("span", { title: (row.a ?? row.b).key }, badge(row.kind))], [label(0), side(0), "text.half"], [label(1), side(1), "text.half"]], rows))),
     h(".columns",
       c.kinds?.length > 0 && section("State", "Rows of each kind, with their mean score.", table([
         ["kind", (row) => row.kind],

@@ -9,10 +9,7 @@ async function experimentPage(id, { by, partial }) {
     run.runnable && ["stopped", "interrupted"].includes(run.status) && action("Resume", async () => openRun(await post(`${address}/resume`)), { class: "primary" }),
     run.runnable && run.status === "done" && run.totals.errored > 0 && action("Retry errors", async () => openRun(await post(`${address}/resume`, { retry_errors: true }))),
     run.runnable && run.status === "done" && action("Replay", async () => openRun(await post(`${address}/replay`))),
-    button("Split by…", () => ask("Split the scores", null, textField("A column of the cases, or an axis of the matrix", "by", { required: true }), "Split", async (values) => {
-      await get(`${address}/report`, values);
-      visit(withQuery(address, { ...values, partial }));
-    })),
+    page.splits.length > 0 && select([["", "Split by…"], ...page.splits], by ?? "", (value) => visit(withQuery(address, { by: value, partial })), { "aria-label": "Split the scores by" }),
     button("SQL", () => visit(withQuery("/sql", { run: id }))),
     action("Save report", () => download(withQuery(`${address}/report.html`, { by }), `${id}.html`)),
     action("Export", () => exportRun(address, id)));

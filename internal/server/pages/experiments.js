@@ -14,10 +14,16 @@ async function experimentsPage(filters) {
     return runs.length ? runTable(runs) : note("No run matches.");
   });
   every(2000, list, async () => running && !list.contains(document.activeElement) ? list.go() : true);
+  // The command line may add a run at any time.
+  const card = h(".card");
+  every(5000, card, async () => {
+    if (document.hidden || document.querySelector("dialog") || card.contains(document.activeElement)) return true;
+    if ((await get("/experiments", { limit: 1 })).total !== first.total && card.isConnected) route();
+  });
   return [
     pageHead("Experiments", "Every run in this store, newest first.", start),
     first.unreadable?.slice(0, 3).map((text) => warning(text)),
-    h(".card", first.total === 0
+    show(card, first.total === 0
       ? empty("No runs yet", "Start a scenario here, or run one with ", h("code", "forklab run"), ". Both use the same store.")
       : [h(".controls.filters", filter("scenario", "All scenarios", first.scenarios), filter("protocol", "All protocols", first.protocols)), list]),
   ];

@@ -102,7 +102,7 @@ function commitmentsTab(address) {
     section("Commitments", "Only a grant from the host can open or close one.", commitments),
     section("Receipts", "What each turn changed in the self-state, and on whose authority.", receipts, h("p", button("Verify the chain", verify)), verdict),
     section("Attempts that changed nothing", null, pagedFrom(`${address}/attempts`, {}, 25, "attempt", (rows) => rows.length === 0 ? note("There have been none.") : table([
-      ["outcome", (row) => badge(row.outcome, "warn")], ["reason", (row) => row.reason ?? unknown], ["against", (row) => short(row.head)], ["at", (row) => moment(row.at), "number"],
+      ["outcome", (row) => badge(row.outcome, "warn")], ["reason", (row) => row.reason ?? unknown], ["against", (row) => short(row.head)], ["at", (row) => moment(row.at), "number.wide"],
     ], rows))),
   ];
 }

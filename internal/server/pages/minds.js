@@ -14,7 +14,7 @@ async function mindsPage() {
 }
 
 function describeOrigin(origin) {
-  if (origin.snapshot) return `forked from the snapshot ${origin.snapshot}${origin.inherited_policies ? ", with its policies" : ""}`;
+  if (origin.snapshot) return `forked from the snapshot “${origin.snapshot}”${origin.inherited_policies ? ", with its policies" : ""}`;
   return origin.how === "import" ? `imported from a ${origin.format}` : "created";
 }
 

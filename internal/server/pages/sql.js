@@ -25,7 +25,7 @@ async function sqlPage({ run = "" }) {
   };
   const columnsOf = async (name) => h("p.columns-list", (await query(`FROM "${name}" LIMIT 0`)).columns.map((c) => [h("code", { title: c.type }, c.name), " "]));
   const entry = (e) => folded(h("code", e.name), () => [
-    e.definition?.split(/\n(?=\s)/).map((paragraph) => note(paragraph.split("`").map((part, i) => (i % 2 ? h("code", part) : part)))),
+    e.definition?.split(/\n(?=\s)/).map((paragraph) => note(withCode(paragraph))),
     runs.length > 0 && e.kind !== "measure" && later(() => columnsOf(e.name)),
     e.sql && folded("How it is computed", () => h("pre", e.sql)),
     runs.length > 0 && h("p", button("Query it", () => use(e.kind === "measure" ? `FROM measures WHERE name = '${e.name}'` : `FROM ${e.name}`), { class: "link" })),

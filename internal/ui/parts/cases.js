@@ -10,12 +10,12 @@ function caseGrid(page, source) {
   const query = { search: "", filter: "" }, { variants, trials } = page.plan;
   const mark = (row, variant, fork, trial) => {
     const label = `${variant.name}, case ${row.id}, trial ${trial}: ${fork.result}${fork.score == null ? "" : ", score " + percent(fork.score)}`;
-    return h(`button.mark.${fork.result}`, { type: "button", tabindex: -1, title: label, "aria-label": label, onclick: () => openFork(page, source, row.id, variant.name, trial) },
+    return h(`button.mark.${fork.result}`, { type: "button", tabindex: -1, title: label, "aria-label": label, onclick: () => openFork(page, source, row, variant.name, trial) },
       forkMarks[fork.result]);
   };
   const columns = [
     ["case", (row) => [h("div", row.id), h(".about", { title: row.text }, row.text)], "case"],
-    ...variants.map((variant, v) => [swatch(v, variant.name), (row) =>
+    ...variants.map((variant, v) => [h("span.upright", swatch(v, variant.name)), (row) =>
       h(".marks", row.forks.slice(v * trials, (v + 1) * trials).map((fork, t) => mark(row, variant, fork, t + 1)))]),
   ];
   const perPage = Math.max(1, Math.min(12, Math.floor(2000 / (variants.length * trials))));
@@ -23,7 +23,7 @@ function caseGrid(page, source) {
     (rows) => (rows.length ? withArrowKeys(table(columns, rows)) : note("No case matches.")));
   const set = (key, value) => ((query[key] = value), grid.go(0));
   const filters = caseFilters.filter(([tag]) => !tag || page.tags[tag]).map(([tag, label]) => [tag, `${label} (${count(tag ? page.tags[tag] : page.plan.cases)})`]);
-  return h(".cases",
+  return h(variants.length > 6 ? ".cases.dense" : ".cases",
     h(".controls.screen",
       h("input", { type: "search", placeholder: "Search cases", "aria-label": "Search cases", oninput: (event) => set("search", event.target.value) }),
       select(filters, "", (value) => set("filter", value), { "aria-label": "Filter cases" })),

@@ -41,7 +41,9 @@ function xyChart(series, { xTitle, yTitle, xMarks, yMarks, xLabel = shortNumber,
   const place = (marks, from, to) => (v) => from + ((to - from) * (v - marks[0])) / (marks.at(-1) - marks[0] || 1);
   const x = place(xMarks, box.left + 10, box.right - 10), y = place(yMarks, box.bottom, box.top);
   const describe = (s, p) => `${s.name}: ${xTitle} ${xLabel(p.x)}, ${yTitle} ${yLabel(p.y)}`;
-  return h("figure",
+  // Colours repeat, so pointing at a name singles its series out.
+  const single = (chosen) => figure.querySelectorAll("g").forEach((group, i) => group.classList.toggle("faint", chosen != null && i !== chosen));
+  const figure = h("figure",
     svg("svg", { viewBox: "0 0 480 252", role: "img", "aria-label": `${yTitle} against ${xTitle}` },
       yMarks.map((mark) => [
         svg("line", { class: "rule", x1: box.left, x2: box.right, y1: y(mark), y2: y(mark) }),
@@ -56,7 +58,8 @@ function xyChart(series, { xTitle, yTitle, xMarks, yMarks, xLabel = shortNumber,
           p.lo != null && p.hi != null && svg("line", { class: "range", x1: x(p.x), x2: x(p.x), y1: y(p.lo), y2: y(p.hi) }),
           svg("circle", { cx: x(p.x), cy: y(p.y), r: all.length > 100 ? 2 : 4.5 }, svg("title", {}, describe(s, p))),
         ])))),
-    h("figcaption", series.map((s) => swatch(s.color, s.name))));
+    h("figcaption", series.map((s, i) => h("span", { onpointerenter: () => single(i), onpointerleave: () => single() }, swatch(s.color, s.name)))));
+  return figure;
 }
 
 // heatMap shades a table by the shares that cell(row, column) gives as {value, title}.
@@ -64,7 +67,7 @@ function heatMap(corner, columns, rows, cell) {
   const shade = ({ value, title } = {}) => value == null
     ? h("span.heat.muted", unknown)
     : h("span.heat", { title, style: { "--share": value } }, percent(value, 0));
-  return h(".map", table([[corner, (row) => row.label, "name"], ...columns.map((column) => [column.label, (row) => shade(cell(row, column)), "cell"])], rows));
+  return h(columns.length > 8 ? ".map.dense" : ".map", table([[corner, (row) => row.label, "name"], ...columns.map((column) => [h("span.upright", column.label), (row) => shade(cell(row, column)), "cell"])], rows));
 }
 
 // resultChart plots the result of SQL. The fields of chart are positions of its columns, or -1.

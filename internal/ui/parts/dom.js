@@ -38,7 +38,7 @@ function visible(text) {
 const unknown = "–";
 const count = (n) => (n == null ? unknown : n.toLocaleString("en-US"));
 const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
-const decimal = (x, digits = 2) => (x == null ? unknown : x.toFixed(digits).replace("-", "−"));
+const decimal = (x, digits = 2) => (x == null ? unknown : x.toFixed(digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−"));
 const points = (x) => (x == null ? unknown : (x > 0 ? "+" : "") + decimal(100 * x, 1));
 const pValue = (p) => (p != null && p < 0.001 ? "<0.001" : decimal(p, 3));
 const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -72,6 +72,8 @@ const badge = (word, tone = tones.get(word)) => (word ? h(`span.badge.${tone ?? 
 // A replay with forks that did not run is not exact, whatever its other steps are.
 const replayBadge = (totals) => badge(totals?.label === "exact" && totals.stopped > 0 ? "not_run" : totals?.label);
 const note = (...text) => h("p.note", ...text);
+// withCode sets `these` as code. It is for the product's own sentences, not for a user's or a model's text.
+const withCode = (text) => text.split("`").map((part, i) => (i % 2 ? h("code", part) : part));
 const warning = (...text) => h("p.warning", { role: "alert" }, ...text);
 const button = (label, onclick, attributes = {}) => h("button", { type: "button", onclick, ...attributes }, label);
 const field = (label, control) => h("label.field", h("span", label), control);
@@ -84,6 +86,12 @@ function select(options, chosen, onchange, attributes = {}) {
   const items = options.map((option) => (Array.isArray(option) ? option : [option, option]));
   return h("select", { onchange: (event) => onchange?.(event.target.value), ...attributes },
     items.map(([value, label]) => h("option", { value: String(value), selected: String(value) === String(chosen) }, label)));
+}
+
+// switchable shows what render gives for one of the options, at first the first.
+function switchable(label, options, render) {
+  const place = h("div", render(options[0]));
+  return [options.length > 1 && h("label.controls.switch.screen", h("span.muted", label), select(options, options[0], (value) => show(place, render(value)))), place];
 }
 
 // table takes columns of [title, cell of a row, class].
@@ -124,14 +132,17 @@ function paged(limit, noun, load, render) {
   const place = h("div"), status = h("span", { role: "status" });
   let offset = 0;
   const previous = button("Previous", () => go(offset - limit)), next = button("Next", () => go(offset + limit));
-  const pager = h(".pager", { hidden: true }, status, previous, next);
+  const number = h("input.screen", { type: "number", min: 1, "aria-label": "Page", title: "Page", onchange: () => go((Math.floor(number.value) - 1) * limit) });
+  const pager = h(".pager", { hidden: true }, status, previous, number, next);
   function go(to = offset) {
-    offset = to;
+    // Quick clicks can run ahead of the buttons' being disabled.
+    offset = to = Math.max(Math.min(to, (number.max - 1) * limit), 0);
     return whenReady(place, async () => {
       const turn = place.turn, { items, total } = await load(to, limit);
       if (turn !== place.turn) return null;
       show(status, `${count(to + 1)}–${count(to + items.length)} of ${plural(total, noun)}`);
       pager.hidden = total <= limit;
+      Object.assign(number, { max: Math.ceil(total / limit), value: to / limit + 1, hidden: total <= 4 * limit });
       previous.disabled = to === 0;
       next.disabled = to + limit >= total;
       return render(items);

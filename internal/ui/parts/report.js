@@ -1,7 +1,7 @@
 // A run's report: the finding, then the evidence, then how to repeat it.
 
 function report(page, source, ...actions) {
-  const { plan, totals } = page;
+  const { plan, totals } = page, reliability = reliabilitySection(page), cost = costSection(page);
   const parts = [
     ["Labels", page.text.labels.length > 0 && section("Replay labels", null, blocks(page.text.labels))],
     ["Scores", scoresSection(page)],
@@ -10,7 +10,7 @@ function report(page, source, ...actions) {
     ["Divergence", divergenceSection(page)],
     ["Transcripts", partingSection(page, source)],
     ["Overlap", overlapSection(page)],
-    ["Reliability and cost", h(".columns", reliabilitySection(page), costSection(page))],
+    [reliability && cost ? "Reliability and cost" : cost ? "Cost" : "Reliability", h(".columns", reliability, cost)],
     ["Provenance", provenanceSection(page)],
   ].filter(([, part]) => part && part.childElementCount > 0);
   const jump = (part) => () => ((part.tabIndex = -1), part.scrollIntoView(), part.focus({ preventScroll: true }));
@@ -19,95 +19,10 @@ function report(page, source, ...actions) {
   return [
     h("header.masthead", h("h1", page.scenario), badge(page.status), replayBadge(totals), h(".controls.actions.screen", actions),
       note(`${plural(plan.variants.length, "variant")} × ${plural(plan.cases, "case")} × ${plural(plan.trials, "trial")} · ${plural(totals.live_calls, "live call")} · ${moment(page.started)}`)),
-    h("section.card.finding", { "aria-label": "Finding" }, page.hypothesis ? note("Hypothesis: ", page.hypothesis) : null, finding, page.left_out?.map((text) => note(text))),
+    h("section.card.finding", { "aria-label": "Finding" }, page.hypothesis ? note("Hypothesis: ", page.hypothesis) : null, finding, page.left_out?.map((text) => note(withCode(text)))),
     h("nav.controls.contents.screen", { "aria-label": "Sections" }, parts.map(([name, part]) => button(name, jump(part), { class: "link" }))),
     parts.map(([, part]) => part),
   ];
-}
-
-const variantIndex = (page, name) => page.plan.variants.findIndex((variant) => variant.name === name);
-const variantLabel = (page, name) => swatch(variantIndex(page, name), name);
-const pairLabel = (page, { a, b }) => [variantLabel(page, b), h("span.muted", a === b ? " against itself" : ` against ${a}`)];
-const rowsAtOnce = 25;
-
-function scoresSection(page) {
-  const { scores, comparisons } = page;
-  const metrics = distinct(scores.filter((row) => row.scored > 0).map((row) => row.metric));
-  const ratesDiffer = page.pass_rates.some((row, i) => Math.abs(row.mean - scores[i].mean) > 1e-9);
-  const of = (rows, metric) => rows.filter((row) => row.metric === metric);
-  return metrics.length > 0 && section("Scores", "Means with 95% intervals. Intervals that overlap are no test: the paired difference is.",
-    metrics.map((metric) => [
-      (metrics.length > 1 || ratesDiffer || page.model_graded.includes(metric)) && h("h3", metric, page.model_graded.includes(metric) && " (model-graded)"),
-      scoreTable(page, of(scores, metric)), differenceTable(page, of(comparisons, metric)),
-    ]),
-    ratesDiffer && [h("h3", "forks that passed every expectation"), scoreTable(page, page.pass_rates)],
-    page.text.scores.map(({ text }) => note(text)));
-}
-
-function scoreTable(page, rows) {
-  return table([
-    ["variant", (row) => variantLabel(page, row.variant), "name"],
-    scaleColumn([0, 0.25, 0.5, 0.75, 1], (mark) => percent(mark, 0), (row) => ({ ...row, value: row.mean, color: hue(variantIndex(page, row.variant)) })),
-    ["mean", (row) => h("strong", percent(row.mean)), "number"],
-    ["95% interval", (row) => (row.lo == null ? unknown : `${percent(row.lo)} to ${percent(row.hi)}`), "number"],
-    ["scored", (row) => [`${count(row.scored)}/${count(row.planned)} `, row.errored > 0 && badge(`${count(row.errored)} unfinished`, "warn")], "number"],
-  ], rows);
-}
-
-function differenceTable(page, rows) {
-  if (rows.length === 0) return null;
-  const reach = ticks(0, largest([0.01, ...rows.flatMap((row) => [row.lo, row.hi, row.diff].map((x) => Math.abs(x ?? 0)))]), 2).at(-1);
-  return h(".differences", pagedList(rows, rowsAtOnce, "pair", (some) => table([
-    ["difference", (row) => pairLabel(page, row), "name"],
-    scaleColumn([-reach, 0, reach], (mark) => points(mark).replace(/\.0$/, ""), (row) => ({ ...row, value: row.diff, color: `var(--${tones.get(row.verdict) ?? "muted"})` })),
-    ["points", (row) => h("strong", points(row.diff)), "number"],
-    ["95% interval", (row) => (row.lo == null ? unknown : `${points(row.lo)} to ${points(row.hi)}`), "number"],
-    ["p (Holm)", (row) => pValue(row.p_holm), "number"],
-    ["verdict", (row) => badge(row.verdict), "number"],
-  ], some)));
-}
-
-function divergenceSection(page) {
-  const differences = page.step_differences, measured = page.divergence.filter((row) => row.distance != null);
-  if (differences.length === 0) return null;
-  const steps = [...Map.groupBy(differences, (row) => row.step)].sort(([a], [b]) => a - b);
-  const columns = steps.slice(0, page.mapped_steps).map(([step, [{ stimulus_id: id }]]) => ({ step, label: id && id !== `step-${step}` ? `${step} ${id}` : `step ${step}` }));
-  const pairs = [...Map.groupBy(differences, (row) => JSON.stringify([row.a, row.b])).values()]
-    .sort(([x], [y]) => (x.a === x.b) - (y.a === y.b) || variantIndex(page, x.b) - variantIndex(page, y.b))
-    .map((rows) => ({ label: pairLabel(page, rows[0]), steps: new Map(rows.map((row) => [row.step, row])) }));
-  const cell = (pair, { step }) => pair.steps.has(step) ? { value: pair.steps.get(step).share, title: `of ${plural(pair.steps.get(step).pairs, "pair")} of forks` } : {};
-  return section("Where the forks part", "The share of pairs of forks that differ at each step. A variant against itself, trial to trial, is the noise floor.",
-    pagedList(pairs, rowsAtOnce, "row", (some) => heatMap("", columns, some, cell)),
-    steps.length > columns.length && note(`Only the first ${columns.length} steps are shown; the view step_differences has them all.`),
-    measured.length > 0 && [
-      h("h3", "More than noise?"),
-      note("The line runs from the variants' own noise to the distance between them. ", page.plan.trials === 1 && "With one trial the noise is unknown."),
-      pagedList(measured, rowsAtOnce, "row", (some) => table([
-        ["pair", (row) => pairLabel(page, row), "name"], ["facet", (row) => row.facet],
-        scaleColumn([0, 0.5, 1], shortNumber, (row) => ({ value: row.distance, lo: row.noise, hi: row.distance, color: hue(variantIndex(page, row.b)) })),
-        ...["noise", "distance", "excess"].map((name) => [name, (row) => decimal(row[name]), "number"]),
-        ["p (Holm)", (row) => [pValue(row.p_holm), row.trials_needed && h("span.muted", ` needs ${row.trials_needed} trials`)], "number"],
-      ], some)),
-    ]);
-}
-
-function partingSection(page, source) {
-  const partings = page.first_steps.filter((row) => row.first_step != null);
-  const between = partings.filter((row) => row.a !== row.b);
-  const [first] = (between.length ? between : partings).toSorted((x, y) => x.first_step - y.first_step);
-  return first && section("The first divergence", `Case ${first.case_id}, where the forks part at step ${first.first_step}. Words that only one side has are marked.`,
-    forkViewer(page, source, first.case_id, [{ variant: first.a, trial: first.trial }, { variant: first.b, trial: first.trial + (first.a === first.b) }]));
-}
-
-function overlapSection(page) {
-  const kinds = Map.groupBy(page.overlap.filter((row) => row.jaccard != null), (row) => row.kind);
-  const names = () => page.plan.variants.map(({ name }) => ({ name, label: variantLabel(page, name) }));
-  const matrix = ([kind, rows]) => {
-    const byPair = new Map(rows.map((row) => [JSON.stringify([row.a, row.b]), { value: row.jaccard, title: `score gap ${decimal(row.score_gap)}` }]));
-    const columns = names().filter(({ name }) => rows.some((row) => row.a === name));
-    return h("div", h("h3", kind), heatMap("", columns, names().slice(1), (b, a) => byPair.get(JSON.stringify([a.name, b.name]))));
-  };
-  return kinds.size > 0 && section("Overlap", "How much of what changed since the snapshot two variants share, by kind of state (Jaccard).", h(".matrices", [...kinds].map(matrix)));
 }
 
 const shareAxis = { yMarks: [0, 0.25, 0.5, 0.75, 1], yLabel: percent };

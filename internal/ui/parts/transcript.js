@@ -18,9 +18,9 @@ function forkViewer(page, source, caseID, sides) {
 }
 
 // openFork shows a fork beside the baseline's, or the baseline's beside the next variant's.
-function openFork(page, source, caseID, variant, trial) {
+function openFork(page, source, row, variant, trial) {
   const [baseline, second = ""] = page.plan.variants.map((v) => v.name);
-  modal(`Case ${caseID}`, forkViewer(page, source, caseID, [{ variant: baseline, trial }, { variant: variant === baseline ? second : variant, trial }]));
+  modal(`Case ${row.id}`, row.text ? note(row.text) : null, forkViewer(page, source, row.id, [{ variant: baseline, trial }, { variant: variant === baseline ? second : variant, trial }]));
 }
 
 // Steps are drawn in batches, so that a long conversation opens at once.
