@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -43,7 +44,7 @@ func warnOfLiveWarmup(s *scenarios.Scenario, o harness.Options) {
 func mergeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "merge", Usage: "join the shards of one plan into a run, and print its report", ArgsUsage: "RUN_DIR…",
-		Flags: []cli.Flag{formatFlag()},
+		Flags: []cli.Flag{formatFlag(), minPassFlag()},
 		Action: func(c *cli.Context) error {
 			if err := wantArgs(c, 1, -1); err != nil {
 				return err
@@ -67,9 +68,9 @@ func mergeCommand() *cli.Command {
 				return err
 			}
 			if run.Command == "check" {
-				return labelGate(c, run)
+				return cmp.Or(passGate(c, run), labelGate(c, run))
 			}
-			return completion(run)
+			return cmp.Or(passGate(c, run), completion(run))
 		},
 	}
 }

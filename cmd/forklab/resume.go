@@ -17,7 +17,7 @@ func resumeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "resume", Usage: "finish a run that was stopped or killed, paying for no answer twice", ArgsUsage: "[RUN]",
 		Flags: []cli.Flag{
-			jobsFlag(), batchesFlag(), formatFlag(),
+			jobsFlag(), batchesFlag(), formatFlag(), minPassFlag(),
 			&cli.BoolFlag{Name: "retry-errors", Usage: "repeat every failed fork, not just those that a provider left without an answer"},
 			&cli.Float64Flag{Name: "max-cost", Usage: "set limits.cost to `USD` for the whole run", DefaultText: "the run's"},
 			&cli.IntFlag{Name: "max-calls", Usage: "set limits.calls to `N` for the whole run", DefaultText: "the run's"},
@@ -61,7 +61,7 @@ func resume(c *cli.Context) error {
 		notef("note: `forklab resume %s --retry-errors` repeats the forks that failed", run.ID)
 	}
 	if run.Command == "check" || run.Command == "replay" {
-		return labelGate(c, run)
+		return cmp.Or(passGate(c, run), labelGate(c, run))
 	}
 	if run.Command == "record" && run.Status == runs.Done {
 		exact, err := repeats(c, run.Path, run, func(scratch harness.Lab, offline harness.Options) (*runs.Run, error) {
@@ -71,7 +71,7 @@ func resume(c *cli.Context) error {
 			return cmp.Or[error](err, gateFailed)
 		}
 	}
-	return completion(run)
+	return cmp.Or(passGate(c, run), completion(run))
 }
 
 func resumeOptions(c *cli.Context) (harness.ResumeOptions, error) {

@@ -21,13 +21,8 @@ func callsFlag() cli.Flag {
 func runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "run scenarios and print their reports", ArgsUsage: "PATH…",
-		Flags: append(slices.Concat(planFlags(), spendingFlags(), fleetFlags()), batchesFlag(), shardFlag(), formatFlag(),
-			&cli.Float64Flag{Name: "min-pass", Usage: "exit 1 unless this `RATE` (0 to 1) of each variant's planned forks pass", DefaultText: "no gate"},
-		),
+		Flags: append(slices.Concat(planFlags(), spendingFlags(), fleetFlags()), batchesFlag(), shardFlag(), formatFlag(), minPassFlag()),
 		Action: func(c *cli.Context) error {
-			if rate := c.Float64("min-pass"); !(rate >= 0 && rate <= 1) {
-				return fmt.Errorf("--min-pass is %v; use a rate from 0 to 1, such as 0.9", rate)
-			}
 			all, err := loadAll(c)
 			if err != nil {
 				return err
@@ -39,13 +34,25 @@ func runCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return cmp.Or(passGate(c, done), completion(done...))
+			return cmp.Or(passGate(c, done...), completion(done...))
+		},
+	}
+}
+
+func minPassFlag() cli.Flag {
+	return &cli.Float64Flag{
+		Name: "min-pass", Usage: "exit 1 unless this `RATE` (0 to 1) of each variant's planned forks pass", DefaultText: "no gate",
+		Action: func(_ *cli.Context, rate float64) error {
+			if !(rate >= 0 && rate <= 1) {
+				return fmt.Errorf("--min-pass is %v; use a rate from 0 to 1, such as 0.9", rate)
+			}
+			return nil
 		},
 	}
 }
 
 // passGate holds each variant to the rate, so that a good one cannot carry a bad one.
-func passGate(c *cli.Context, done []*runs.Run) (verdict error) {
+func passGate(c *cli.Context, done ...*runs.Run) (verdict error) {
 	if !c.IsSet("min-pass") {
 		return nil
 	}
