@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -36,5 +37,31 @@ func TestASharedAnswerNamesEachForksOwnFolder(t *testing.T) {
 	}
 	if len(server.Requests()) != 1 || strings.Contains(stored.String(), "/forks") {
 		t.Errorf("%d requests stored %s", len(server.Requests()), stored.String())
+	}
+}
+
+func TestASharedStreamNamesEachForksOwnFolderThoughItCameInPieces(t *testing.T) {
+	server := mockmodel.Handle(func(w http.ResponseWriter, r mockmodel.Request) {
+		w.Header().Set("Content-Type", wire.StreamType)
+		for _, letter := range r.LastText() {
+			fmt.Fprintf(w, `data: {"choices":[{"delta":{"content":"%c"}}]}`+"\n\n", letter)
+		}
+		fmt.Fprint(w, `data: {"choices":[{"delta":{},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")
+	})
+	defer server.Close()
+	r, err := New(Options{Journal: &bodies{}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	group, model := r.Group("case", 1), &provider.Model{API: wire.OpenAI, BaseURL: server.URL, ID: "m"}
+	for _, dir := range []string{"/forks/é1", "/forks/é22"} {
+		body := fmt.Appendf(nil, `{"messages":[{"content":"open %s/notes"}]}`, dir)
+		result, err := group.Fork("").Call(t.Context(), Request{Model: model, Path: wire.ChatPath, Body: body, Dir: dir})
+		if seen, _ := wire.Parse(wire.ChatPath, result.Body); err != nil || seen.Text != "open "+dir+"/notes" || strings.Contains(result.Reply.Text, "/forks") {
+			t.Errorf("%s got %q, which is stored as %q (%v)", dir, seen.Text, result.Reply.Text, err)
+		}
+	}
+	if n := len(server.Requests()); n != 1 {
+		t.Errorf("there were %d requests", n)
 	}
 }

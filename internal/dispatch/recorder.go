@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/forklab/forklab/internal/tape"
+	"github.com/forklab/forklab/internal/wire"
 	"github.com/forklab/forklab/recorder"
 )
 
@@ -130,7 +131,7 @@ func (r *Recorder) live(ctx context.Context, key tape.Key, p *prepared) (Result,
 	}
 	result.Key, p.live = key, result.Body
 	if p.Dir != "" {
-		result.Body = p.withoutDir(result.Body)
+		result.Body = p.withoutDir(wire.Gather(result.Body, p.Dir))
 		result.Reply, _ = interpret(p.Path, result.Answer)
 	}
 	return result, r.journal(p.stored, result.Answer)
