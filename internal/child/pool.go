@@ -86,7 +86,8 @@ func (pool *Pool) take(fresh bool) (*Process, error) {
 func (pool *Pool) start() (*Process, error) {
 	p := &Process{name: strings.Join(pool.Command, " "), timeout: cmp.Or(pool.Timeout, defaultTimeout)}
 	var err error
-	if p.models, err = loopback.Listen(); err != nil {
+	// The real names would tell a mind its variant.
+	if p.models, err = loopback.Listen("default"); err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(pool.Command[0], pool.Command[1:]...)

@@ -83,7 +83,7 @@ func (s *session) end() (called bool, err error) {
 	switch {
 	case len(s.unanswered) > 0:
 		err = s.unanswered[0].err
-	// A client may probe for a list of models, and do without.
+	// A client may probe for a path that is not served, and do without.
 	case s.refusal != nil && s.started == 0 && s.request.Host != nil:
 		err = &minds.Failure{Type: ProtocolError, Message: s.refusal.Error()}
 	}

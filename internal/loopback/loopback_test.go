@@ -8,10 +8,12 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
-func listen(t *testing.T) *Server {
-	s, err := Listen()
+func listen(t *testing.T, models ...string) *Server {
+	s, err := Listen(models...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,5 +83,24 @@ func TestEnvironHasNoRealKey(t *testing.T) {
 		if !slices.Contains(env, want) || strings.Contains(strings.Join(env, " "), "secret") {
 			t.Errorf("%q lacks %s, or holds a secret", env, want)
 		}
+	}
+}
+
+func TestModelsAreListedOutsideAStepToHoldersOfTheKey(t *testing.T) {
+	list := func(s *Server, key string) *httptest.ResponseRecorder {
+		request, w := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/v1/models", nil), httptest.NewRecorder()
+		request.Header.Set("Authorization", "Bearer "+key)
+		s.serve(w, request)
+		return w
+	}
+	s, unlisted := listen(t, "large", "small"), listen(t)
+	if got := list(s, s.Key); got.Code != 200 || gjson.Get(got.Body.String(), "data.#.id").Raw != `["large","small"]` {
+		t.Errorf("got %d %s", got.Code, got.Body)
+	}
+	if got := list(s, unlisted.Key); got.Code != 401 {
+		t.Errorf("with another key: got %d", got.Code)
+	}
+	if got := list(unlisted, unlisted.Key); got.Code != 404 || !strings.Contains(got.Body.String(), "--models") {
+		t.Errorf("with no models: got %d %s", got.Code, got.Body)
 	}
 }

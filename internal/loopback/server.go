@@ -57,20 +57,22 @@ type Server struct {
 	URL string
 	Key string
 
-	http *http.Server
+	http   *http.Server
+	models []string
 
 	mutex   sync.Mutex
 	session *session
 	refused func(error)
 }
 
-// Listen starts a server on a free port. It refuses calls until Attach.
-func Listen() (*Server, error) {
+// Listen starts a server on a free port. It refuses calls until Attach. A
+// client that asks for the list of models gets those named, or a 404 if there are none.
+func Listen(models ...string) (*Server, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("the recorder cannot listen on loopback: %w", err)
 	}
-	s := &Server{URL: "http://" + listener.Addr().String(), Key: "forklab-" + rand.Text()}
+	s := &Server{URL: "http://" + listener.Addr().String(), Key: "forklab-" + rand.Text(), models: models}
 	s.http = &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute}
 	go func() { _ = s.http.Serve(listener) }()
 	return s, nil
@@ -104,6 +106,10 @@ func (s *Server) Attach(ctx context.Context, call Call) (detach func()) {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodGet && apiPath(r) == modelsPath && len(s.models) > 0 && s.holdsKey(r.Header) {
+		s.listModels(w)
+		return
+	}
 	request, status, err := s.read(w, r)
 	s.mutex.Lock()
 	attached, notice := s.session, s.refused
@@ -127,10 +133,9 @@ func (s *Server) read(w http.ResponseWriter, r *http.Request) (Request, int, err
 	if !s.holdsKey(r.Header) {
 		return Request{}, http.StatusUnauthorized, errors.New("a request came without the recorder's throwaway key; let the client take its key from OPENAI_API_KEY or ANTHROPIC_API_KEY")
 	}
-	path := r.URL.Path
-	// Some clients add the version to a base URL that has it already.
-	for strings.HasPrefix(path, "/v1/") {
-		path = path[len("/v1"):]
+	path := apiPath(r)
+	if r.Method == http.MethodGet && path == modelsPath {
+		return Request{}, http.StatusNotFound, errors.New("a provider's list of models is not recorded; give --models FILE, and its names are listed")
 	}
 	if r.Method != http.MethodPost || wire.APIOf(path) == "" {
 		return Request{}, http.StatusNotFound, fmt.Errorf("%.20s %.200q is not recorded; the recorder serves POST to /v1/chat/completions, /v1/responses, /v1/embeddings and /v1/messages", r.Method, r.URL.Path)
@@ -147,6 +152,15 @@ func (s *Server) read(w http.ResponseWriter, r *http.Request) (Request, int, err
 		body = bytes.ReplaceAll(body, key, []byte("[key]"))
 	}
 	return Request{Role: gjson.GetBytes(body, "model").Str, Path: path, Body: body, Header: wire.Forwarded(r.Header)}, 0, nil
+}
+
+func apiPath(r *http.Request) string {
+	path := r.URL.Path
+	// Some clients add the version to a base URL that has it already.
+	for strings.HasPrefix(path, "/v1/") {
+		path = path[len("/v1"):]
+	}
+	return path
 }
 
 func (s *Server) holdsKey(header http.Header) bool {

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/forklab/forklab/internal/dispatch"
@@ -95,7 +97,7 @@ func (p *Proxy) open() (err error) {
 	if p.recorder, err = dispatch.New(settings); err != nil {
 		return err
 	}
-	p.Server, err = loopback.Listen()
+	p.Server, err = loopback.Listen(slices.Sorted(maps.Keys(p.models))...)
 	return err
 }
 
