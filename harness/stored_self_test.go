@@ -10,6 +10,25 @@ import (
 	"github.com/forklab/forklab/internal/stored"
 )
 
+func TestAWakeThatTheMindAbstainsFromHoldsUpNoMessage(t *testing.T) {
+	s, wakes := newShelf(t), 0
+	s.ok(s.Create(t.Context(), "rin", servedBy(t, "self: {wakes: true}", func(r mockmodel.Request) string {
+		if strings.Contains(r.LastText(), "is due") {
+			wakes++
+			return `{"reply":null}`
+		}
+		return r.LastText()
+	})))
+	s.say("rin", `{"reply":"Later.","changes":[],"wake_after":1}`, `{"reply":"One.","changes":[]}`)
+	grant, err := s.Grant("rin", []byte(`{"create":{"scope":"Align it."}}`), "", false)
+	s.ok(nil, err)
+	sent, err := s.Send(t.Context(), "rin", stored.Message{Text: `{"reply":"Two.","changes":[{"op":"create","id":"scope","text":"Align it."}]}`, Grant: grant})
+	if err != nil || sent.Reply() != "Two." || sent.Steps[0].Outcome != admission.Abstained || wakes != 2 {
+		t.Fatalf("after %d wakes: %+v, %v", wakes, sent.Steps, err)
+	}
+	s.ok(s.Verify("rin"))
+}
+
 func TestASelfCannotBeChangedAroundItsGuard(t *testing.T) {
 	s := newShelf(t)
 	s.ok(s.Create(t.Context(), "rin", servedBy(t, "self: {profile: {name: Rin}}", mockmodel.Request.LastText)))

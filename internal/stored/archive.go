@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/canon"
@@ -81,7 +82,7 @@ func ReadArchive(file io.Reader, maxSize int64) ([]byte, error) {
 		return nil, err
 	}
 	if int64(len(data)) > maxSize {
-		return nil, fmt.Errorf("it is larger than the limit of %.4g MiB; if you trust it, raise --max-size", float64(maxSize)/(1<<20))
+		return nil, fmt.Errorf("it is larger than the limit of %s; if you trust it, raise --max-size", humanize.IBytes(uint64(maxSize)))
 	}
 	if data, err = textfile.Decode(data); err != nil {
 		return nil, err

@@ -33,21 +33,11 @@ func TestItReadsEverydayWordings(t *testing.T) {
 	newSubject(t, "").play("say: If the sky is dark and the dome is closed, wait.").wantReply("Is the dome closed?", unknown)
 }
 
-func TestAnArrivalTellsWhereSomeoneIs(t *testing.T) {
-	s := newSubject(t, "").play("say: Ann drove to the old mill.", "say: The van has come back to the depot.")
-	s.wantReply("Is Ann at the old mill?", "Yes. Ann is in the old mill.")
+func TestAPlaceIsKnownOnlyWhenItIsStated(t *testing.T) {
+	s := newSubject(t, "").play("say: Ann drove to the old mill.", "say: The van is in the depot.")
+	s.wantReply("Is Ann in the old mill?", unknown)
+	s.wantReply("Is the van at the depot?", "Yes. The van is in the depot.")
 	s.wantReply("Is the van in the yard?", "No. The van is in the depot.")
-	s.play("say: Ann walked to the harbour.", "wait: 1d").wantEvents("contradiction_detected")
-	s.wantReply("Is Ann in the old mill?", "No. Ann is in the harbour.")
-	s.wantReply("Where is Ann?", "Ann is in the harbour.")
-	for _, told := range []string{
-		"Ann never went to the mill.", "Ann has not gone to the mill.", "Ann will come to the mill.", "Ann almost went to the mill.",
-		"Ann went to the mill yesterday.", "Ann went to the mill and back.", "If Ann went to the mill.",
-	} {
-		if s := newSubject(t, "").play("say: " + told); s.outcome.Measures["beliefs"] != 1 {
-			t.Errorf("%q was read as an arrival", told)
-		}
-	}
 }
 
 func TestWhatQuestionsDoNotMatchOnOneWord(t *testing.T) {

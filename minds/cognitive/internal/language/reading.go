@@ -70,9 +70,6 @@ func Read(text, focus string, verbs []string) Reading {
 			r.Questions = append(r.Questions, sentence)
 		case len(words) > 1 && slices.ContainsFunc(Content(sentence), func(word string) bool { return !pleasantry[word] }):
 			r.Claims = append(r.Claims, sentence)
-			if place, arrived := Whereabouts(sentence); arrived {
-				r.Claims = append(r.Claims, place)
-			}
 			if subject := Subject(sentence); subject != "" {
 				focus, r.Entities = subject, append(r.Entities, subject)
 			}
