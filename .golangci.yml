@@ -84,6 +84,9 @@ linters:
             - github.com/forklab/forklab/internal/
             - github.com/forklab/forklab/minds$
             - github.com/forklab/forklab/runs
+    misspell:
+      # Typos that tests feed in on purpose.
+      ignore-rules: [contians, sytem, wrok]
     errcheck:
       exclude-functions:
         - fmt.Fprint

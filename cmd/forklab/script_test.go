@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -32,6 +33,7 @@ func TestScripts(t *testing.T) {
 			env.Defer(server.Close)
 			env.Values["mock"] = server
 			env.Setenv("MOCK_URL", server.URL+"/v1")
+			env.Setenv("RELEASED", must(filepath.Abs("testdata/released")))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "upstream": upstream, "replace": replace},

@@ -191,7 +191,7 @@ func BenchmarkFourWorkersAgainstOne(b *testing.B) {
 	run := must(c.Lab.Store.Find(""))
 	connection := must(c.connect(b.Context()))
 	defer connection.close()
-	history := must(connection.temporal.DescribeWorkflowExecution(b.Context(), "forklab-"+run.ID, "")).GetWorkflowExecutionInfo()
+	history := must(connection.temporal.DescribeWorkflow(b.Context(), "forklab-"+run.ID, "")).RawResponse.GetWorkflowExecutionInfo()
 	b.ReportMetric(float64(history.GetHistoryLength())/65, "events/batch")
 	b.ReportMetric(float64(history.GetHistorySizeBytes())/65, "history-B/batch")
 }

@@ -62,13 +62,13 @@ func (w *watcher) tell(message string) {
 func (w *watcher) look(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, watchEvery)
 	defer cancel()
-	description, err := w.client.DescribeWorkflowExecution(ctx, w.id, "")
+	description, err := w.client.DescribeWorkflow(ctx, w.id, "")
 	if err != nil {
 		return
 	}
 	var running runs.Totals
 	w.idle++
-	for _, pending := range description.GetPendingActivities() {
+	for _, pending := range description.RawResponse.GetPendingActivities() {
 		if failure := pending.GetLastFailure(); failure != nil {
 			w.tell("a batch is being retried: " + failure.GetMessage())
 		}

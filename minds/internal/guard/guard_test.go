@@ -3,7 +3,6 @@ package guard_test
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -209,7 +208,7 @@ func TestTheGuardSitsInTheCommit(t *testing.T) {
 	// A writer who goes round the ledger can make the hashes fit, but not the policy.
 	state.Commitments["scope"] = selfstate.Commitment{Terms: terms, Status: "closed", Version: 3}
 	entry.State = admission.HashOf(state)
-	forged := json.RawMessage(admission.JSON(map[string]any{"self_state": map[string]any{"state": state, "commits": append(record.Commits(), head.Next(entry))}}))
+	forged := admission.JSON(map[string]any{"self_state": map[string]any{"state": state, "commits": append(record.Commits(), head.Next(entry))}})
 	if err := selfstate.Verify(forged); admission.ReasonOf(err) != "unguarded" || !strings.HasPrefix(err.Error(), "commit 3") {
 		t.Errorf("Verify gave %v", err)
 	}
