@@ -67,7 +67,7 @@ function heatMap(corner, columns, rows, cell) {
   const shade = ({ value, title } = {}) => value == null
     ? h("span.heat.muted", unknown)
     : h("span.heat", { title, style: { "--share": value } }, percent(value, 0));
-  return h(columns.length > 8 ? ".map.dense" : ".map", table([[corner, (row) => row.label, "name"], ...columns.map((column) => [h("span.upright", column.label), (row) => shade(cell(row, column)), "cell"])], rows));
+  return h(columns.length > 8 ? ".map.dense" : ".map", table([[corner, (row) => row.label, "name"], ...columns.map((column) => [h(typeof column.label === "number" ? "span" : "span.upright", column.label), (row) => shade(cell(row, column)), "cell"])], rows));
 }
 
 // resultChart plots the result of SQL. The fields of chart are positions of its columns, or -1.

@@ -11,7 +11,7 @@ function divergenceSection(page) {
     .map((rows) => ({ label: label(rows[0]), steps: new Map(rows.map((row) => [row.step, row])) }));
   const cell = (pair, { step }) => pair.steps.has(step) ? { value: pair.steps.get(step).share, title: `of ${plural(pair.steps.get(step).pairs, "pair")} of forks` } : {};
   return section("Where the forks part", "The share of pairs of forks that differ at each step. A variant against itself, trial to trial, is the noise floor.",
-    pagedList(pairs, rowsAtOnce, "row", (some) => heatMap("step", columns, some, cell)),
+    pagedList(pairs, rowsAtOnce, "row", (some) => heatMap("variant, by step", columns, some, cell)),
     steps.length > columns.length && note(`Only the first ${columns.length} steps are shown; the view step_differences has them all.`),
     measured.length > 0 && [
       h("h3", "More than noise?"),
