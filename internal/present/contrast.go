@@ -107,6 +107,12 @@ func Against(ctx context.Context, out io.Writer, run *runs.Run, baseline Baselin
 	if s.Against, err = contrastOf(ctx, run, baseline); err != nil {
 		return nil, err
 	}
+	// A reader who sees only the title must not take "exact" for a pass.
+	if len(d) > 0 && len(s.Against.regressions()) > 0 {
+		if title, ok := d[0].(heading); ok {
+			d[0] = title + heading("; scores worse than at "+baseline.Name)
+		}
+	}
 	s.Against.describe(&d, run.Name)
 	if baseline.Run != nil {
 		for _, r := range []*runs.Run{baseline.Run, run} {

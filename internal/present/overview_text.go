@@ -62,7 +62,7 @@ func (s *summary) pageText(by string) map[string][]pageBlock {
 		if title, ok := partings[0].(heading); ok {
 			finding.add(paragraph(title + "."))
 		}
-		if v := s.run.Plan.Variants; len(partings) > 2 {
+		if v := s.run.Plan.Variants; len(partings) > 2 && !s.Deterministic {
 			finding.add(paragraph(leadingFacet(s.Divergence, v[0].Name, v[1].Name).sentence()))
 		}
 	}

@@ -38,6 +38,13 @@ func TestPagesInBrowser(t *testing.T) {
 	tab.Click("aside button", "Query it")
 	tab.See("td", "inconclusive")
 	tab.Look("sql")
+
+	// Rules have no noise, so their report has no test to be inconclusive.
+	rules := filepath.Join(l.Root, "rules.yaml")
+	l.check(os.WriteFile(rules, []byte("mind: cognitive\nstimuli: [{say: The dome is closed., expect: [{contains: noted}]}]\nvariants: {whole: {}, flat: {ablations: [affect]}}\n"), 0o644))
+	tab.Eval(`location.hash = "/experiments/` + l.run(rules).ID + `"`)
+	tab.See(".lead", "Score against whole")
+	tab.Until(`!/inconclusive|interval|Too few trials|Holm/.test(document.querySelector("main").innerText)`)
 	tab.Until(`performance.getEntriesByType("resource").every((entry) => entry.name.startsWith(location.origin + "/api/"))`)
 }
 

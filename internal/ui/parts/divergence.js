@@ -14,14 +14,15 @@ function divergenceSection(page) {
     pagedList(pairs, rowsAtOnce, "row", (some) => heatMap("variant, by step", columns, some, cell)),
     steps.length > columns.length && note(`Only the first ${columns.length} steps are shown; the view step_differences has them all.`),
     measured.length > 0 && [
-      h("h3", "More than noise?"),
-      note("The line runs from the variants' own noise to the distance between them. ", page.plan.trials === 1 && "With one trial the noise is unknown."),
+      h("h3", page.deterministic ? "Distances" : "More than noise?"),
+      note(page.deterministic ? "The rules have no noise, so the settings made every difference."
+        : ["The line runs from the variants' own noise to the distance between them. ", page.plan.trials === 1 && "With one trial the noise is unknown."]),
       againstOne(page, measured, (rows, name) => pagedList(rows, 12, "row", (some) => table([
         [`distance from ${name}`, (row) => variantLabel(page, row.b), "name"], ["facet", (row) => row.facet],
         scaleColumn([0, 0.5, 1], shortNumber, (row) => ({ value: row.distance, lo: row.noise, hi: row.distance, color: hue(variantIndex(page, row.b)) })),
         ...["noise", "distance", "excess"].map((key) => [key, (row) => decimal(row[key], 3), "number"]),
         ["p (Holm)", (row) => [pValue(row.p_holm), row.trials_needed && h("span.muted", ` needs ${row.trials_needed} trials`)], "number"],
-      ], some))),
+      ].filter(([title]) => !page.deterministic || !["noise", "excess", "p (Holm)"].includes(title)), some))),
     ]);
 }
 

@@ -1,5 +1,10 @@
 // Each variant's scores, and the paired differences.
 
+// One case of a mind without noise is no sample, so it has no interval and no test.
+const isSample = (page) => !page.deterministic || page.plan.cases > 1;
+const sampled = (page, ...columns) => (isSample(page) ? columns : []);
+const estimate = (page, row, value) => (isSample(page) ? { value, lo: row.lo, hi: row.hi } : { value });
+
 function scoresSection(page) {
   const { scores, comparisons } = page;
   const metrics = distinct(scores.filter((row) => row.scored > 0).map((row) => row.metric));
@@ -14,12 +19,12 @@ function scoresSection(page) {
   const means = (metric) => new Map(of(scores, metric).map((row) => [row.variant, { value: row.mean, title: `${row.scored}/${row.planned} scored` }]));
   const rates = () => scoreTable(page, page.pass_rates), ratesTitle = "forks that passed every expectation";
   const roomy = metrics.length * page.plan.variants.length <= 8;
-  return metrics.length > 0 && section("Scores", "Means with 95% intervals. Intervals that overlap are no test: the paired difference is.",
+  return metrics.length > 0 && section("Scores", isSample(page) && "Means with 95% intervals. Intervals that overlap are no test: the paired difference is.",
     roomy || named.length === 0 ? metrics.map(detail) : [
       detail(first), h("h3", "named metrics"),
       heatMap("", named.map((metric) => ({ label: title(metric), means: means(metric) })),
         page.plan.variants.map(({ name }) => ({ name, label: variantLabel(page, name) })), (variant, metric) => metric.means.get(variant.name)),
-      folded("Their intervals and verdicts", () => switchable("Metric", named, detail)),
+      folded("Each in full", () => switchable("Metric", named, detail)),
     ],
     ratesDiffer && (roomy ? [h("h3", ratesTitle), rates()] : folded(`The share of ${ratesTitle}`, rates)),
     page.text.scores.map(({ text }) => note(withCode(text))));
@@ -28,9 +33,9 @@ function scoresSection(page) {
 function scoreTable(page, rows) {
   return table([
     ["variant", (row) => variantLabel(page, row.variant), "name"],
-    scaleColumn([0, 0.25, 0.5, 0.75, 1], (mark) => percent(mark, 0), (row) => ({ ...row, value: row.mean, color: hue(variantIndex(page, row.variant)) })),
+    scaleColumn([0, 0.25, 0.5, 0.75, 1], (mark) => percent(mark, 0), (row) => ({ ...estimate(page, row, row.mean), color: hue(variantIndex(page, row.variant)) })),
     ["mean", (row) => h("strong", percent(row.mean)), "number"],
-    ["95% interval", (row) => (row.lo == null ? unknown : `${percent(row.lo)} to ${percent(row.hi)}`), "number"],
+    ...sampled(page, ["95% interval", (row) => (row.lo == null ? unknown : `${percent(row.lo)} to ${percent(row.hi)}`), "number"]),
     ["scored", (row) => [`${count(row.scored)}/${count(row.planned)} `, row.errored > 0 && badge(`${count(row.errored)} unfinished`, "warn")], "number"],
   ], rows);
 }
@@ -45,10 +50,11 @@ function differenceTable(page, pairs) {
   const reach = ticks(0, largest([0.01, ...pairs.flatMap((row) => [row.lo, row.hi, row.diff].map((x) => Math.abs(x ?? 0)))]), 2).at(-1);
   return h(".differences", againstOne(page, pairs, (rows, name) => pagedList(rows, rowsAtOnce, "pair", (some) => table([
     [`difference from ${name}`, (row) => variantLabel(page, row.b), "name"],
-    scaleColumn([-reach, 0, reach], (mark) => points(mark).replace(/\.0$/, ""), (row) => ({ ...row, value: row.diff, color: `var(--${tones.get(row.verdict) ?? "muted"})` })),
+    scaleColumn([-reach, 0, reach], (mark) => points(mark).replace(/\.0$/, ""), (row) => ({ ...estimate(page, row, row.diff), color: `var(--${tones.get(row.verdict) ?? "muted"})` })),
     ["points", (row) => h("strong", points(row.diff)), "number"],
-    ["95% interval", (row) => (row.lo == null ? unknown : `${points(row.lo)} to ${points(row.hi)}`), "number"],
-    ["p (Holm)", (row) => pValue(row.p_holm), "number"],
-    ["verdict", (row) => h("span", { title: row.cases_needed && `A sample of about ${count(row.cases_needed)} would settle a difference of this size` }, badge(row.verdict)), "number"],
+    ...sampled(page,
+      ["95% interval", (row) => (row.lo == null ? unknown : `${points(row.lo)} to ${points(row.hi)}`), "number"],
+      ["p (Holm)", (row) => pValue(row.p_holm), "number"],
+      ["verdict", (row) => h("span", { title: row.cases_needed && `A sample of about ${count(row.cases_needed)} would settle a difference of this size` }, badge(row.verdict)), "number"]),
   ], some)), reversed));
 }
