@@ -65,6 +65,7 @@ function replayView(replay) {
       ["events only in the recording", m.only_recorded?.join(", ")], ["events only in the replay", m.only_replayed?.join(", ")], ["components (inferred)", m.components?.join(", ")],
     ])],
     changeTable("What changed in the runtime identity", "recorded", "now", replay.identity_changes),
+    steps.length > 0 && h("h3", "Steps"),
     steps.length > 0 && pagedList(steps, 25, "step", (some) => table([
       ["step", (step) => step.step], ["label", (step) => badge(step.label)], ["stimulus", (step) => [h("span.kind", step.kind), " ", step.input], "text"], ["reply", (step) => step.reply, "text"],
     ], some)));
