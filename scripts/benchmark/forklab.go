@@ -63,16 +63,22 @@ func (b *bench) measureForklab() (f ownFigures) {
 	}
 	f.bare, f.live, f.check = median(bare), median(live), median(check)
 
+	slow := b.newStudy(&workload.Mock{Latency: slowLatency}, slowCases, slowJobs)
+	defer slow.close()
+	bare, live = nil, nil
+	for range max(*rounds, 1) {
+		bare, live = append(bare, slow.bare()), append(live, slow.live())
+	}
+	f.slowBare, f.slow = median(bare), median(live)
+	refusing := b.newStudy(&workload.Mock{Latency: slowLatency, RefuseEvery: refuseEvery}, slowCases, slowJobs)
+	defer refusing.close()
+	if f.refused = refusing.live(); skipped("scale") {
+		return f
+	}
+
 	large := b.newStudy(&workload.Mock{}, 10**cases, *jobs)
 	f.tenfold = large.live()
 	large.close()
-
-	slow := b.newStudy(&workload.Mock{Latency: slowLatency}, slowCases, slowJobs)
-	defer slow.close()
-	f.slowBare, f.slow = slow.bare(), slow.live()
-	refusing := b.newStudy(&workload.Mock{Latency: slowLatency, RefuseEvery: refuseEvery}, slowCases, slowJobs)
-	defer refusing.close()
-	f.refused = refusing.live()
 
 	shortRun, shortRecording := b.conversation(shortTalk)
 	longRun, longRecording := b.conversation(longTalk)

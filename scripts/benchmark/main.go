@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/forklab/forklab/internal/workload"
@@ -19,6 +20,7 @@ var (
 	peers   = flag.String("peers", "", "the `folder` that scripts/install-peers.sh filled; without it the peers are left out")
 	cases   = flag.Int("cases", 10_000, "the number of cases, of which the peers take a tenth")
 	rounds  = flag.Int("rounds", 5, "how often to take each of the short timings, of which the median counts")
+	skip    = flag.String("skip", "", "the `parts` to leave out, with commas between: scale, promptfoo, Inspect")
 	bareURL = flag.String("bare", "", "be the bare client of this `URL`, and do nothing else")
 	jobs    = flag.Int("jobs", 32, "calls in flight against the instant mock")
 )
@@ -44,6 +46,8 @@ func main() {
 	printTables(own, others)
 	fmt.Printf("\n%d cores, %s; load average %s before and %s after.\n", runtime.NumCPU(), runtime.Version(), loadBefore, loadAverage())
 }
+
+func skipped(part string) bool { return slices.Contains(strings.Split(*skip, ","), part) }
 
 func loadAverage() string {
 	data, _ := os.ReadFile("/proc/loadavg")

@@ -47,7 +47,7 @@ func inspect(s study, home string) []string {
 	return []string{filepath.Join(home, "python", "bin", "python"), "inspect_task.py", s.url, strconv.Itoa(s.jobs)}
 }
 
-func (b *bench) measurePeers() []peerFigures {
+func (b *bench) measurePeers() (all []peerFigures) {
 	if *peers == "" {
 		return nil
 	}
@@ -56,7 +56,13 @@ func (b *bench) measurePeers() []peerFigures {
 	if b.fail(err); slices.ContainsFunc(interfaces, reachesOut) {
 		b.fail(errors.New("the peers run only where there is no network but loopback; use scripts/benchmark.sh"))
 	}
-	return []peerFigures{b.measurePeer("promptfoo", promptfoo), b.measurePeer("Inspect", inspect)}
+	if !skipped("promptfoo") {
+		all = append(all, b.measurePeer("promptfoo", promptfoo))
+	}
+	if !skipped("Inspect") {
+		all = append(all, b.measurePeer("Inspect", inspect))
+	}
+	return all
 }
 
 func (b *bench) measurePeer(name string, prepare peer) peerFigures {

@@ -54,6 +54,9 @@ func printTables(own ownFigures, others []peerFigures) {
 	}
 	atMost("Time at 100 ms a call over the bare client's", "%.2f", own.slow.seconds/own.slowBare.seconds, 1.15)
 	atMost("Peak memory", "%.0f MiB", peak, 200)
+	if skipped("scale") {
+		return
+	}
 	atMost("Peak memory at ten times the cases", "%.0f MiB", own.tenfold.peakMiB, 400)
 	atMost("Growth of time at ten times the cases", "%.1f", own.tenfold.seconds/own.live.seconds, 12)
 	atMost("Growth of a run's disk at ten times the turns", "%.1f", own.runGrowth, 12)
