@@ -53,7 +53,8 @@ func TestACallLostInFlightCountsTowardsTheCap(t *testing.T) {
 	s.collect(s.Lab.Run(ctx, s.load(dearModel+"stimuli: [{say: hi}]\ntrials: 9\nlimits: {cost: 1}"), oneJob))
 	run, err := runs.Open(crashed)
 	s.must(err)
-	s.resume(run, harness.ResumeOptions{})
+	reason := s.resume(run, harness.ResumeOptions{}).StopReason
+	s.want(reason, strings.Contains(reason, "($0.3 by requests that got no answer"), true)
 	s.wantUpstream(3)
 }
 
@@ -70,7 +71,10 @@ func TestOnlyAttemptsThatMayBeBilledUseTheCap(t *testing.T) {
 		}
 		mockmodel.Reply(w, r, "ok")
 	}))
-	s.want("forks done", s.run(dearModel+"stimuli: [{say: hi}]\ntrials: 9\nlimits: {cost: 1}", oneJob).Totals.Done, 2)
+	r := s.run(dearModel+"stimuli: [{say: hi}]\ntrials: 9\nlimits: {cost: 1}", oneJob)
+	s.want("forks done", r.Totals.Done, 2)
+	const reason = "$0.9 of the $1 that limits.cost allows is used ($0.3 by requests that got no answer but may be billed)"
+	s.want(r.StopReason, strings.HasPrefix(r.StopReason, reason), true)
 	s.wantUpstream(5)
 }
 

@@ -3,8 +3,10 @@ package harness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"syscall"
 
 	"github.com/forklab/forklab/internal/dispatch"
 	"github.com/forklab/forklab/internal/rundata"
@@ -74,7 +76,9 @@ func (l Lab) goOn(ctx context.Context, run *runs.Run, s *scenarios.Scenario, opt
 	}
 	j.earlier = newEarlier(options.RetryErrors)
 	writer, journal, err := rundata.Reopen(run, resolved, j.earlier.keep)
-	if err != nil {
+	if errors.Is(err, syscall.ENOSPC) {
+		return nil, &BrokenError{run.ID, err}
+	} else if err != nil {
 		return nil, err
 	}
 	defer journal.Close()

@@ -40,7 +40,13 @@ type Failure struct {
 	Stops bool
 }
 
-func (f *Failure) Error() string { return f.Type + ": " + f.Message }
+func (f *Failure) Error() string {
+	// A stopped fork's status says as much already.
+	if f.Type == Stopped {
+		return f.Message
+	}
+	return f.Type + ": " + f.Message
+}
 
 // FailureType returns the failure's type, for the `failure` column of the `forks` table.
 func (f *Failure) FailureType() string { return f.Type }

@@ -32,6 +32,8 @@ type budget struct {
 	settled *sync.Cond
 	calls   int
 	spent   float64
+	// presumed is the part of spent that is the worst case of attempts which got no answer.
+	presumed float64
 	// The attempts in flight may yet add reservedCalls and reservedCost.
 	inFlight, reservedCalls int
 	reservedCost            float64
@@ -58,7 +60,7 @@ func (b *budget) load() error {
 		return nil
 	}
 	calls, cost, err := b.ledger.Used()
-	b.calls, b.spent = max(b.calls, calls), max(b.spent, cost)
+	b.calls, b.spent, b.presumed = max(b.calls, calls), max(b.spent, cost), max(cost-b.spent, 0)
 	return err
 }
 
@@ -127,21 +129,28 @@ func (b *budget) exceeded(c *claim) error {
 	case b.maxCalls != nil && b.calls+b.reservedCalls+c.uncounted > *b.maxCalls:
 		return fmt.Errorf("the run has made the %d live calls that limits.calls allows; `forklab resume --max-calls N` raises that", *b.maxCalls)
 	case b.maxCost != nil && c.worst > 0 && b.spent+b.reservedCost+c.worst > *b.maxCost+rounding:
-		return fmt.Errorf("$%.4g of the $%g that limits.cost allows is used, and the next call could cost $%.4g; `forklab resume --max-cost USD` raises that", b.spent, *b.maxCost, c.worst)
+		presumed := ""
+		if b.presumed > 1e-6*b.spent {
+			presumed = fmt.Sprintf(" ($%.4g by requests that got no answer but may be billed)", b.presumed)
+		}
+		return fmt.Errorf("$%.4g of the $%g that limits.cost allows is used%s, and the next call could cost $%.4g; `forklab resume --max-cost USD` raises that", b.spent, *b.maxCost, presumed, c.worst)
 	}
 	return nil
 }
 
 // settle ends an attempt. One that the provider may have billed makes its call count.
-func (b *budget) settle(c *claim, charged float64, billed bool) {
+func (b *budget) settle(c *claim, charged float64, failure *fault) {
 	if !b.capped() {
 		return
 	}
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	b.hold(c, -1)
-	if billed {
+	if failure == nil || !failure.unbilled {
 		b.calls, b.spent, c.uncounted = b.calls+c.uncounted, b.spent+charged, 0
+	}
+	if failure != nil {
+		b.presumed += charged
 	}
 	// A ledger that cannot be written still has the reservation, and stops the next call.
 	_ = b.save()

@@ -99,7 +99,7 @@ func (c *liveCall) attemptInTurn(ctx context.Context) (result Result, failure *f
 	} else if failure != nil && failure.unbilled || result.Reply.Outcome == recorder.Rejected {
 		result.Charged = 0
 	}
-	u.budget.settle(&c.claim, result.Charged, failure == nil || !failure.unbilled)
+	u.budget.settle(&c.claim, result.Charged, failure)
 	return result, failure
 }
 

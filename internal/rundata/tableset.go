@@ -26,12 +26,14 @@ type tableSet struct {
 	variantIndex, caseIndex map[string]int
 	// ended has a flag for each planned fork.
 	ended []bool
+	// stopTypes has the type of failure for each message that a fork was stopped with.
+	stopTypes map[string]string
 	// rowColumns are the keys of the cases' rows.
 	rowColumns []string
 }
 
 func newTableSet(dir string, m runs.Manifest, cases []Case) (*tableSet, error) {
-	t := &tableSet{run: m.ID, plan: m.Plan, cases: cases, tables: map[string]*tableWriter{}, variantIndex: map[string]int{}, caseIndex: map[string]int{}}
+	t := &tableSet{run: m.ID, plan: m.Plan, cases: cases, tables: map[string]*tableWriter{}, variantIndex: map[string]int{}, caseIndex: map[string]int{}, stopTypes: map[string]string{}}
 	t.totals.Planned = len(m.Plan.Variants) * len(cases) * m.Plan.Trials
 	t.ended = make([]bool, t.totals.Planned)
 	for i, v := range m.Plan.Variants {
@@ -134,7 +136,7 @@ func (t *tableSet) addResult(f *Fork) {
 	case runs.Error:
 		t.totals.Errored++
 	default:
-		t.totals.Stopped++
+		t.totals.Stopped, t.stopTypes[f.Error] = t.totals.Stopped+1, f.Failure
 	}
 	if f.Score != nil && f.Passed != nil {
 		t.totals.Scored, score = t.totals.Scored+1, strconv.FormatFloat(*f.Score, 'g', -1, 64)
@@ -153,7 +155,7 @@ func (t *tableSet) addUnstarted(reason string) {
 			variant, rest := i%len(t.plan.Variants), i/len(t.plan.Variants)
 			c := t.cases[rest/t.plan.Trials]
 			t.ended[i] = true
-			t.addResult(&Fork{ForkID: ForkID{Main, t.plan.Variants[variant].Name, c.ID, rest%t.plan.Trials + 1}, Status: runs.Stopped, Error: reason})
+			t.addResult(&Fork{ForkID: ForkID{Main, t.plan.Variants[variant].Name, c.ID, rest%t.plan.Trials + 1}, Status: runs.Stopped, Failure: t.stopTypes[reason], Error: reason})
 		}
 	}
 }
