@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/tidwall/gjson"
@@ -14,7 +15,8 @@ import (
 	"github.com/forklab/forklab/minds"
 )
 
-var snapshotName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,99}$`)
+// snapshotName takes milliseconds to compile, which most commands can save.
+var snapshotName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,99}$`) })
 
 // Script is what one case and trial go through: stimuli with their placeholders
 // filled, their lists spelled out, and each with an id and a step number.
@@ -130,7 +132,7 @@ func (f *filler) stimulus(s Stimulus, isTemplate bool) Stimulus {
 		if s.Wait, err = tree.ParseDuration(s.Text); err != nil {
 			f.wrong(s.at, template, "write a length of time such as 90s, 10m, 2h or 3d", "wait is %q", s.Text)
 		}
-	case s.Kind == TakeSnapshot && !snapshotName.MatchString(s.Text):
+	case s.Kind == TakeSnapshot && !snapshotName().MatchString(s.Text):
 		f.wrong(s.at, template, "use letters, digits, dots and dashes", "the snapshot's name is %q", s.Text)
 	case template != s.Text && isTemplate && strings.TrimSpace(s.Text) == "":
 		f.wrong(s.at, template, "fill the cell, or use `each` for stimuli that only some cases have", "%s is empty", s.Kind)

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/forklab/forklab/internal/provider"
@@ -141,11 +142,12 @@ type Paged[T any] struct {
 	Total int `json:"total"`
 }
 
-var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,99}$`)
+// validName takes milliseconds to compile, which most commands can save.
+var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,99}$`) })
 
 // checkName refuses the ending .json, by which a scenario tells a file from a name.
 func checkName(noun, name string) error {
-	if !validName.MatchString(name) || strings.HasSuffix(strings.ToLower(name), ".json") {
+	if !validName().MatchString(name) || strings.HasSuffix(strings.ToLower(name), ".json") {
 		return Errorf(ErrBadInput, "a %s cannot be named %.120q; use up to 100 letters, digits, dots and dashes, not ending in .json", noun, name)
 	}
 	return nil
