@@ -160,7 +160,8 @@ func (h *host) note(role, name string, model *provider.Model, result dispatch.Re
 	if err == nil {
 		reply := result.Reply
 		call.N, call.Source, call.Outcome, call.Served = result.N, result.Source, reply.Outcome, reply.Served
-		call.Usage, call.Cost, call.LatencyMS = reply.Usage, model.Price.Cost(reply.Usage), &result.LatencyMS
+		// A pointer into the result would keep every request of a conversation in memory.
+		call.Usage, call.Cost, call.LatencyMS = reply.Usage, model.Price.Cost(reply.Usage), new(result.LatencyMS)
 		if reply.Outcome == recorder.Rejected && model.Price != nil {
 			call.Cost = new(0.0)
 		}
@@ -176,7 +177,7 @@ func (h *host) note(role, name string, model *provider.Model, result dispatch.Re
 	f := h.fork
 	f.record.Calls = append(f.record.Calls, call)
 	if call.Source != recorder.Recorded && f.firstMiss == nil && f.runner.reference != nil {
-		f.firstMiss = &result.Request
+		f.firstMiss = new(result.Request)
 	}
 	var failure *recorder.Failure
 	if errors.As(err, &failure) && failure.Stops {
