@@ -49,6 +49,9 @@ func (c *contrast) describe(d *document, scenario string) {
 	if c.plan.Cases == 1 {
 		d.sayf("With a single case, the trials are the sample, and the result holds for that case only.")
 	}
+	if slices.ContainsFunc(c.Comparisons, comparisonRow.fellInTooSmallASample) {
+		d.warnf("A score fell, but the sample is too small for the verdict `worse`. Add cases, or gate on `forklab run --min-pass RATE`.")
+	}
 	c.describeUnmatched(d)
 	if len(c.Requests) > 0 {
 		d.add(heading("What changed in the requests"))
@@ -60,6 +63,13 @@ func (c *contrast) describe(d *document, scenario string) {
 		d.sayf("--format json has %d more.", more)
 	}
 	c.describeFlips(d)
+}
+
+// fewestForAVerdict is the smallest sample of passes and failures in which the test can reach 5%.
+const fewestForAVerdict = 6
+
+func (c comparisonRow) fellInTooSmallASample() bool {
+	return c.Verdict == inconclusive && c.N < fewestForAVerdict && c.Diff != nil && *c.Diff < 0
 }
 
 func (c *contrast) grid() grid {

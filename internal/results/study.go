@@ -6,6 +6,9 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/forklab/forklab/internal/problem"
 )
@@ -81,10 +84,15 @@ func (s *Study) join(files [][]Row) []Row {
 
 func (s *Study) gather(rows []Row, problems *problem.List) {
 	variants, at, varying := map[string]bool{}, map[string]int{}, map[string]bool{}
+	spellings := map[string]string{}
 	for i := range rows {
 		row := &rows[i]
 		if !variants[row.Variant] {
 			variants[row.Variant], s.Variants = true, append(s.Variants, row.Variant)
+			folded := strings.ToLower(norm.NFKC.String(row.Variant))
+			if spellings[folded] = cmp.Or(spellings[folded], row.Variant); spellings[folded] != row.Variant {
+				problems.Add(row.problem("spell one variant one way", "the variant %+q is written %+q earlier", row.Variant, spellings[folded]))
+			}
 		}
 		if _, seen := at[row.Case]; !seen {
 			at[row.Case], s.Cases = len(s.Cases), append(s.Cases, Case{ID: row.Case, Columns: map[string]string{}})
