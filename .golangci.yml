@@ -7,83 +7,72 @@ linters:
     - misspell
     - unconvert
   settings:
-    # The table of imports in docs/architecture.md.
+    # The table of imports in docs/architecture.md. No prefix in a list may hold another: depguard would miss it.
     depguard:
       rules:
         foundations:
-          list-mode: lax
-          files: ["**/variants/*.go", "**/recorder/**", "**/runs/*.go", "!$test"]
-          deny: &others
-            - {pkg: github.com/forklab/forklab, desc: docs/architecture.md has no such import}
-            - {pkg: github.com/forklab/forklab/internal/present, desc: presenting comes last}
-            - {pkg: github.com/forklab/forklab/internal/server, desc: only commands start the server}
-          allow:
-            - github.com/forklab/forklab/internal/
+          files:
+            - "${base-path}/variants/**"
+            - "${base-path}/recorder/**"
+            - "${base-path}/runs/**"
+            - "!$test"
+          deny:
+            - &variants {pkg: github.com/forklab/forklab/variants, desc: see docs/architecture.md}
+            - &minds {pkg: github.com/forklab/forklab/minds, desc: see docs/architecture.md}
+            - &recorder {pkg: github.com/forklab/forklab/recorder, desc: see docs/architecture.md}
+            - &runs {pkg: github.com/forklab/forklab/runs, desc: see docs/architecture.md}
+            - &scenarios {pkg: github.com/forklab/forklab/scenarios, desc: see docs/architecture.md}
+            - &harness {pkg: github.com/forklab/forklab/harness, desc: see docs/architecture.md}
+            - &analysis {pkg: github.com/forklab/forklab/analysis, desc: see docs/architecture.md}
+            - &reports {pkg: github.com/forklab/forklab/reports, desc: see docs/architecture.md}
+            - &present {pkg: github.com/forklab/forklab/internal/present, desc: see docs/architecture.md}
+            - &server {pkg: github.com/forklab/forklab/internal/server, desc: see docs/architecture.md}
         minds:
-          list-mode: lax
-          files: ["**/minds/**", "!$test"]
-          deny: *others
-          allow:
-            - github.com/forklab/forklab/internal/
-            - github.com/forklab/forklab/minds
+          files:
+            - "${base-path}/minds/**"
+            - "!$test"
+          deny: [*variants, *recorder, *runs, *scenarios, *harness, *analysis, *reports, *present, *server]
         scenarios:
-          list-mode: lax
-          files: ["**/scenarios/**", "!$test"]
-          deny: *others
-          allow:
-            - github.com/forklab/forklab/internal/
-            - github.com/forklab/forklab/minds$
-            - github.com/forklab/forklab/variants
-        analysis:
-          list-mode: lax
-          files: ["**/analysis/**", "!$test"]
-          deny: *others
-          allow:
-            - github.com/forklab/forklab/internal/
-            - github.com/forklab/forklab/analysis
-            - github.com/forklab/forklab/runs
+          files:
+            - "${base-path}/scenarios/**"
+            - "!$test"
+          deny:
+            - &kinds {pkg: github.com/forklab/forklab/minds/, desc: see docs/architecture.md}
+            - *recorder
+            - *runs
+            - *harness
+            - *analysis
+            - *reports
+            - *present
+            - *server
         harness:
-          list-mode: lax
-          files: ["**/harness/**", "!$test"]
-          deny: *others
-          allow:
-            - github.com/forklab/forklab/internal/
-            - github.com/forklab/forklab/harness
-            - github.com/forklab/forklab/minds
-            - github.com/forklab/forklab/recorder
-            - github.com/forklab/forklab/runs
-            - github.com/forklab/forklab/scenarios
-            - github.com/forklab/forklab/variants
+          files:
+            - "${base-path}/harness/**"
+            - "!$test"
+          deny: [*analysis, *reports, *present, *server]
+        analysis:
+          files:
+            - "${base-path}/analysis/**"
+            - "!$test"
+          deny: [*variants, *minds, *recorder, *scenarios, *harness, *reports, *present, *server]
         reports:
-          list-mode: lax
-          files: ["**/reports/*.go", "**/internal/present/**", "!$test"]
-          deny: *others
-          allow:
-            - github.com/forklab/forklab/internal/
-            - github.com/forklab/forklab/internal/present$
-            - github.com/forklab/forklab/analysis
-            - github.com/forklab/forklab/minds$
-            - github.com/forklab/forklab/runs
+          files:
+            - "${base-path}/reports/**"
+            - "${base-path}/internal/present/**"
+            - "!$test"
+          deny: [*variants, *kinds, *recorder, *scenarios, *harness, *server]
         server:
-          list-mode: lax
-          files: ["**/internal/server/**", "!$test"]
-          deny: *others
-          allow:
-            - github.com/forklab/forklab/internal/
-            - github.com/forklab/forklab/internal/present$
-            - github.com/forklab/forklab/analysis
-            - github.com/forklab/forklab/harness$
-            - github.com/forklab/forklab/minds$
-            - github.com/forklab/forklab/runs
-            - github.com/forklab/forklab/scenarios$
+          files:
+            - "${base-path}/internal/server/**"
+            - "!$test"
+          deny: [*kinds]
         shared:
-          list-mode: lax
-          files: ["${base-path}/internal/**", "!**/internal/present/**", "!**/internal/server/**", "!$test"]
-          deny: *others
-          allow:
-            - github.com/forklab/forklab/internal/
-            - github.com/forklab/forklab/minds$
-            - github.com/forklab/forklab/runs
+          files:
+            - "${base-path}/internal/**"
+            - "!${base-path}/internal/present/**"
+            - "!${base-path}/internal/server/**"
+            - "!$test"
+          deny: [*variants, *kinds, *scenarios, *harness, *analysis, *reports, *present, *server]
     misspell:
       # Typos that tests feed in on purpose.
       ignore-rules: [contians, sytem, wrok]

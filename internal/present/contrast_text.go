@@ -85,10 +85,10 @@ func (c *contrast) grid() grid {
 
 func (c *contrast) describeUnmatched(d *document) {
 	var items []string
-	if c.AddedVariants != nil {
+	if len(c.AddedVariants) > 0 {
 		items = append(items, "new variants ("+listSome(c.AddedVariants, mostNamed)+")")
 	}
-	if c.RemovedVariants != nil {
+	if len(c.RemovedVariants) > 0 {
 		items = append(items, "variants only before ("+listSome(c.RemovedVariants, mostNamed)+")")
 	}
 	if c.AddedCases > 0 {
