@@ -43,10 +43,7 @@ def add_tokenizer(writer: gguf.GGUFWriter, source: Path) -> None:
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
     writer.add_token_types(
-        [
-            gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL
-            for token in tokens
-        ]
+        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
     )
     writer.add_token_merges(tokenizer["model"]["merges"])
     writer.add_bos_token_id(vocab[settings["bos_token"]])

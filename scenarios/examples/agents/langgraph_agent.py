@@ -49,7 +49,8 @@ def respond(state: MessagesState) -> Json:
 
 
 builder = StateGraph(MessagesState)
-builder.add_sequence([("plan", plan), ("tools", ToolNode([track_order])), ("respond", respond)])
+builder.add_node(plan).add_node("tools", ToolNode([track_order])).add_node(respond)
+builder.add_edge("plan", "tools").add_edge("tools", "respond")
 builder.add_conditional_edges(START, start)
 
 
@@ -61,7 +62,7 @@ class Agent:
     def step(self, params: Json) -> Json:
         if params["kind"] != "say":
             return {}
-        heard = {"messages": [HumanMessage(params["text"])]}
+        heard: MessagesState = {"messages": [HumanMessage(params["text"])]}
         events = []
         for update in self.graph.stream(heard, THREAD, stream_mode="updates"):
             for call in update["plan"]["messages"][0].tool_calls if "plan" in update else []:
