@@ -13,9 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	_ "github.com/duckdb/duckdb-go/v2" // The driver.
-
 	"github.com/forklab/forklab/analysis/internal/divergence"
+	"github.com/forklab/forklab/internal/duck"
 	"github.com/forklab/forklab/internal/rundata"
 	"github.com/forklab/forklab/runs"
 )
@@ -57,7 +56,7 @@ func (db *DB) open(ctx context.Context) (err error) {
 	if db.spill, err = os.MkdirTemp("", "forklab-duckdb-"); err != nil {
 		return err
 	}
-	if db.pool, err = sql.Open("duckdb", "?autoinstall_known_extensions=false"); err != nil {
+	if db.pool, err = duck.Open(); err != nil {
 		return err
 	}
 	if db.conn, err = db.pool.Conn(ctx); err != nil {

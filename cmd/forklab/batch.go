@@ -62,6 +62,7 @@ func runEach(c *cli.Context, all []*scenarios.Scenario, start starter, report fu
 			notef("interrupted before %s", s.Path)
 			return done, unfinished
 		}
+		present.Anticipate(len(s.Variants)*len(s.Cases)*s.Trials, c.Command.Name == "check")
 		run, err := withProgress(c, s.Name, func(o harness.Options) (*runs.Run, error) {
 			o.Reuse = reused
 			return start(s, o)
