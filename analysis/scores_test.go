@@ -82,3 +82,30 @@ func TestAConstantDifferenceIsNotCertain(t *testing.T) {
 	db := study{variants: two, cases: 3, trials: 1, fork: func(v, c, _ int) *rundata.Fork { return scored(0.1*float64(c+1) + 0.3*float64(v)) }}.open(t)
 	want(t, db, "SELECT *, lo < 0 AS open FROM comparisons", row{"se": 0, "test": "sign", "p": 0.25, "verdict": "inconclusive", "open": true, "cases_needed": 6})
 }
+
+func TestAnUnfinishedForkCountsOnlyAgainstTheMetricsOfItsCase(t *testing.T) {
+	// Case 0 has the name, case 1 lacks it, and no fork of case 2 finished to tell.
+	db := study{variants: two, cases: 3, trials: 1, metrics: []string{"fact"}, fork: func(v, c, _ int) *rundata.Fork {
+		if v == 1 || c == 2 {
+			return nil
+		}
+		f := scored(1)
+		if c == 0 {
+			f.Expectations[0].Name = "fact"
+		}
+		return f
+	}}.open(t)
+	want(t, db, "FROM scores",
+		row{"planned": 3, "scored": 2, "errored": 1}, row{"planned": 3, "scored": 0, "errored": 3},
+		row{"planned": 2, "scored": 1, "errored": 1, "at_least": 0.5}, row{"planned": 2, "scored": 0, "errored": 2})
+}
+
+func TestBoundsWeighExpectationsAsTheMeanDoes(t *testing.T) {
+	db := study{variants: two, cases: 3, trials: 1, scoreBy: "expectation", fork: func(v, c, _ int) *rundata.Fork {
+		if v == 1 && c == 2 {
+			return nil
+		}
+		return []*rundata.Fork{scored(1), scored(0, 0, 0), scored(1)}[c]
+	}}.open(t)
+	want(t, db, "FROM scores", row{"mean": 0.4, "at_least": 0.4, "at_most": 0.4}, row{"mean": 0.25, "at_least": nil, "at_most": nil})
+}

@@ -115,6 +115,7 @@ func Against(ctx context.Context, out io.Writer, run *runs.Run, baseline Baselin
 	}
 	s.Against.describe(&d, run.Name)
 	if baseline.Run != nil {
+		s.describeModelGraded(&d)
 		for _, r := range []*runs.Run{baseline.Run, run} {
 			if r.Status != runs.Done {
 				d.warnf("The run %s is %s, so its results are partial.", r.ID, r.Status)

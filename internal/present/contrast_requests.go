@@ -19,6 +19,8 @@ type requestChange = canon.Difference
 // a fork's first changed request only: later ones also hold changed replies.
 func requestChanges(before, after side) ([]requestChange, error) {
 	changes, seen, read := []requestChange{}, map[string]bool{}, map[string]int{}
+	// inherited has the two sides' replies to each step of the warm-up and the setups, which sort first.
+	inherited := map[[2]string]bool{}
 	ids := after.Log.Forks()
 	slices.SortFunc(ids, func(x, y rundata.ForkID) int {
 		return cmp.Or(cmp.Compare(y.Phase, x.Phase), cmp.Compare(x.Trial, y.Trial), cmp.Compare(x.Case, y.Case), cmp.Compare(x.Variant, y.Variant))
@@ -33,7 +35,20 @@ func requestChanges(before, after side) ([]requestChange, error) {
 		if read[id.Variant] >= mostRequestsRead {
 			continue
 		}
-		differences, err := firstChangedRequest(before.Log, after.Log, earlier, id)
+		x, errX := before.Log.Fork(earlier)
+		y, errY := after.Log.Fork(id)
+		if err := cmp.Or(errX, errY); err != nil {
+			return nil, err
+		}
+		if x == nil || y == nil {
+			continue
+		}
+		if id.Phase != rundata.Main {
+			for i := range min(len(x.Steps), len(y.Steps)) {
+				inherited[[2]string{x.Steps[i].Reply, y.Steps[i].Reply}] = true
+			}
+		}
+		differences, err := firstChangedRequest(before.Log, after.Log, x, y)
 		if err != nil {
 			return nil, err
 		}
@@ -41,6 +56,9 @@ func requestChanges(before, after side) ([]requestChange, error) {
 			read[id.Variant]++
 		}
 		for _, difference := range differences {
+			if inherited[[2]string{difference.Was, difference.Now}] {
+				continue
+			}
 			if key := editKey(difference); !seen[key] {
 				seen[key], changes = true, append(changes, difference)
 			}
@@ -49,16 +67,15 @@ func requestChanges(before, after side) ([]requestChange, error) {
 	return changes, nil
 }
 
-func firstChangedRequest(before, after *rundata.Log, earlier, later rundata.ForkID) ([]canon.Difference, error) {
-	x, errX := before.Fork(earlier)
-	y, errY := after.Fork(later)
-	if x == nil || y == nil {
-		return nil, cmp.Or(errX, errY)
-	}
+func firstChangedRequest(before, after *rundata.Log, x, y *rundata.Fork) ([]canon.Difference, error) {
 	unanswered := func(c rundata.Call) bool { return c.N == 0 }
 	x.Calls, y.Calls = slices.DeleteFunc(x.Calls, unanswered), slices.DeleteFunc(y.Calls, unanswered)
 	for i := range min(len(x.Calls), len(y.Calls)) {
 		if x.Calls[i].Hash == y.Calls[i].Hash {
+			// A simulated user who says something else to the same request is no edit either.
+			if call := y.Calls[i]; call.Scope == userScope && inputAt(x, call.Step) != inputAt(y, call.Step) {
+				return nil, nil
+			}
 			continue
 		}
 		// The same request got another answer, so what follows is no edit.
@@ -74,6 +91,13 @@ func firstChangedRequest(before, after *rundata.Log, earlier, later rundata.Fork
 		return differences, cmp.Or(errX, errY)
 	}
 	return nil, nil
+}
+
+func inputAt(fork *rundata.Fork, step int) string {
+	if i := slices.IndexFunc(fork.Steps, func(s rundata.Step) bool { return s.Step == step }); i >= 0 {
+		return fork.Steps[i].Input
+	}
+	return ""
 }
 
 func repliesDifferBefore(x, y *rundata.Fork, call rundata.Call) bool {

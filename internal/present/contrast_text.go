@@ -43,14 +43,20 @@ func (c *contrast) describe(d *document, scenario string) {
 	}
 	for _, v := range c.Variants {
 		if facet := leadingFacet(c.Divergence, v.A, v.B); facet.Distance != nil && facet.FirstStep != nil {
-			d.sayf("%s first parts from %s at step %d. %s", v.B, c.Baseline, *facet.FirstStep, facet.sentence())
+			d.sayf("%s first parts from %s at step %d. %s", v.B, c.Baseline, *facet.FirstStep, facet.sentence(c.plan.Trials))
 		}
 	}
 	if c.plan.Cases == 1 {
 		d.sayf("With a single case, the trials are the sample, and the result holds for that case only.")
 	}
-	if slices.ContainsFunc(c.Comparisons, comparisonRow.fellInTooSmallASample) {
-		d.warnf("A score fell, but the sample is too small for the verdict `worse`. Add cases, or gate on `forklab run --min-pass RATE`.")
+	var fell []string
+	for _, row := range c.Comparisons {
+		if row.fellInTooSmallASample() {
+			fell = append(fell, row.Metric+" of "+row.B)
+		}
+	}
+	if fell != nil {
+		d.warnf("A score fell, but the sample is too small for the verdict `worse`: %s. Add cases, or gate on `forklab run --min-pass RATE`.", listSome(fell, mostNamed))
 	}
 	c.describeUnmatched(d)
 	if len(c.Requests) > 0 {

@@ -2,8 +2,11 @@ package present
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
+
+	"github.com/forklab/forklab/internal/stats"
 )
 
 // unknown stands for a figure that is NULL.
@@ -30,10 +33,17 @@ func interval(lo, hi *float64) string {
 	return fmt.Sprintf("%.1f–%.1f%%", min(100**lo, 99.9), max(100**hi, 0.1))
 }
 
-// points writes a difference of shares in percentage points.
+// points writes a difference of shares in percentage points, and never rounds one to zero.
 func points(diff *float64) string {
 	if diff == nil {
 		return unknown
+	}
+	size := math.Abs(100 * *diff)
+	switch {
+	case size < 1e-9:
+		return "0.0"
+	case size < 0.05:
+		return fmt.Sprintf("%+.*f", int(math.Ceil(-math.Log10(size))), 100**diff)
 	}
 	return fmt.Sprintf("%+.1f", 100**diff)
 }
@@ -58,6 +68,9 @@ func pValue(p *float64) string {
 		return unknown
 	case *p < 0.001:
 		return "<0.001"
+	case *p > stats.Alpha && *p < stats.Alpha+0.001:
+		// Rounded down, it would read as enough for a verdict.
+		return fmt.Sprintf("%.3f", stats.Alpha+0.001)
 	}
 	return fmt.Sprintf("%.3f", *p)
 }

@@ -63,7 +63,7 @@ func (s *summary) pageText(by string) map[string][]pageBlock {
 			finding.add(paragraph(title + "."))
 		}
 		if v := s.run.Plan.Variants; len(partings) > 2 && !s.Deterministic {
-			finding.add(paragraph(leadingFacet(s.Divergence, v[0].Name, v[1].Name).sentence()))
+			finding.add(paragraph(leadingFacet(s.Divergence, v[0].Name, v[1].Name).sentence(s.run.Plan.Trials)))
 		}
 	}
 	s.describeFailures(&finding)

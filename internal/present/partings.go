@@ -118,7 +118,7 @@ func (s *summary) describePartings(d *document) (next string) {
 	if s.Deterministic {
 		d.sayf("The rules have no noise: the settings made these differences, and more trials would only repeat them.")
 	} else if facet := leadingFacet(s.Divergence, p.a, p.b); len(pairs) == 1 || facet.TrialsNeeded != nil {
-		d.add(paragraph(facet.sentence()))
+		d.add(paragraph(facet.sentence(s.run.Plan.Trials)))
 	}
 	return fmt.Sprintf("forklab diff %s %s --case %s --trial %d --run %s", terminal.Quote(p.a), terminal.Quote(p.b), terminal.Quote(example.Case), example.Trial, s.Run)
 }
@@ -164,7 +164,7 @@ func leadingFacet(rows []divergenceRow, a, b string) (leading divergenceRow) {
 	return leading
 }
 
-func (f divergenceRow) sentence() string {
+func (f divergenceRow) sentence(trials int) string {
 	figures := fmt.Sprintf("%s distance %s", f.Facet, decimal(f.Distance))
 	if f.Noise != nil {
 		figures += fmt.Sprintf(", noise %s, ", decimal(f.Noise))
@@ -179,6 +179,8 @@ func (f divergenceRow) sentence() string {
 		return "There is nothing to measure a distance on."
 	case f.PHolm != nil && *f.PHolm <= stats.Alpha:
 		return fmt.Sprintf("They differ by more than noise (%s).", figures)
+	case f.TrialsNeeded != nil && *f.TrialsNeeded <= trials:
+		return fmt.Sprintf("Too few trials finished on both sides to tell this from noise (%s).", figures)
 	case f.TrialsNeeded != nil:
 		return fmt.Sprintf("Too few trials to tell this from noise (%s); that takes at least --trials %d.", figures, *f.TrialsNeeded)
 	case f.P == nil:

@@ -78,11 +78,16 @@ func (s *summary) describeRun(d *document) {
 		return
 	}
 	parts := []string{plural(s.Totals.LiveCalls, "live call")}
+	// Until a run ends, the calls of the forks in flight are in no table.
+	if !s.run.Ended() {
+		parts[0] = "At least " + parts[0]
+	}
 	if s.Totals.Spent > 0 {
-		parts[0] += ", at least " + dollars(&s.Totals.Spent) + " spent"
-		if !slices.ContainsFunc(s.Usage, func(u usageRow) bool { return u.Spent == nil }) {
-			parts[0] = strings.Replace(parts[0], "at least ", "", 1)
+		spent := dollars(&s.Totals.Spent) + " spent"
+		if !s.run.Ended() || s.lostAnswers || slices.ContainsFunc(s.Usage, func(u usageRow) bool { return u.Spent == nil }) {
+			spent = "at least " + spent
 		}
+		parts[0] += ", " + spent
 	}
 	if s.Reproducibility != "" {
 		parts = append(parts, s.Reproducibility)

@@ -52,6 +52,7 @@ func (s *summary) describeScores(d *document) {
 		}
 		d.add(heading("Named metrics"), g)
 	}
+	s.describeBystanders(d)
 	s.describePhases(d)
 	switch {
 	case s.Totals.Scored == 0 && s.Totals.Done > 0:
@@ -61,21 +62,36 @@ func (s *summary) describeScores(d *document) {
 	case s.run.Plan.Cases == 1 && s.Totals.Scored > 0:
 		d.sayf("With a single case, the trials are the sample, and the result holds for that case only.")
 	}
-	if slices.Contains(s.ModelGraded, "score") {
-		d.sayf("Passes and scores include model-graded expectations.")
+	if unscored := s.Totals.Done - s.Totals.Scored; unscored > 0 && s.Totals.Scored > 0 {
+		d.sayf("%s finished without an expectation, and so without a score.", plural(unscored, "fork"))
 	}
+	s.describeModelGraded(d)
 	if s.run.Plan.ScoreBy == "expectation" {
 		d.sayf("The score weighs every expectation equally; a fork passes when all of its own do.")
 	}
 	var bounds []string
 	for _, row := range s.PassRates {
 		if row.Errored > 0 && row.Scored > 0 {
-			bounds = append(bounds, fmt.Sprintf("%s has %s scored, so its pass rate over all planned forks is %s", row.Variant, row.share(), bounded(row)))
+			bounds = append(bounds, fmt.Sprintf("%s (%s scored) %s", row.Variant, row.share(), bounded(row)))
 		}
 	}
 	if bounds != nil {
-		d.warnf("%s.", listSome(bounds, mostNamed))
+		d.warnf("Pass rate, had the unfinished forks all failed or all passed: %s.", listSome(bounds, mostNamed))
 	}
+}
+
+func (s *summary) describeModelGraded(d *document) {
+	if slices.Contains(s.ModelGraded, "score") {
+		d.sayf("Passes and scores include model-graded expectations.")
+	}
+}
+
+// erroredTitle heads the count of forks that did not finish, which are not all errors in a partial run.
+func (s *summary) erroredTitle() string {
+	if s.Totals.Done+s.Totals.Errored < s.Totals.Planned {
+		return "unfinished"
+	}
+	return "errors"
 }
 
 func (r scoreRow) share() string { return fmt.Sprintf("%d/%d", r.Scored, r.Planned) }
@@ -116,7 +132,7 @@ func (s *summary) variantGrid() grid {
 		cell(!s.scoreIsPassRate && s.isSample(), "95% interval", interval(score.Lo, score.Hi))
 		cell(len(allTrials) > 0 && s.scoreIsPassRate, fmt.Sprintf("pass^%d", s.run.Plan.Trials), percent(allTrials[rate.Variant]))
 		cell(true, "scored", rate.share())
-		cell(true, "errors", fmt.Sprint(rate.Errored))
+		cell(true, s.erroredTitle(), fmt.Sprint(rate.Errored))
 		cell(called, "tokens in", count(u.inputTokens()))
 		cell(called, "out", count(u.Output))
 		cell(called, "cost", dollars(u.Cost))
@@ -179,16 +195,26 @@ func (s *summary) describeReplies(d *document) {
 	if unsettled != nil {
 		d.warnf("The mind did not settle within its limit: %s.", listSome(unsettled, mostNamed))
 	}
+	add := func(who string, truncated, empty, refused int) {
+		if truncated+empty+refused > 0 {
+			items = append(items, fmt.Sprintf("%s (%d truncated, %d empty, %d refused)", who, truncated, empty, refused))
+		}
+	}
 	for _, u := range s.Usage {
-		// A mind may reply with nothing although no call did.
 		if u.Phase == rundata.Main {
+			for _, other := range s.bystanders {
+				if other.Variant == u.Variant {
+					u.Truncated, u.Empty, u.Refused = u.Truncated-other.Truncated, u.Empty-other.Empty, u.Refused-other.Refused
+				}
+			}
+			// A mind may reply with nothing although no call did.
 			u.Empty = max(u.Empty, empty[u.Variant])
 		}
-		if u.Truncated+u.Empty+u.Refused == 0 {
-			continue
-		}
 		who := map[string]string{rundata.Main: u.Variant, rundata.Setup: "the setup of " + u.Variant, rundata.Warmup: "the warm-up"}[u.Phase]
-		items = append(items, fmt.Sprintf("%s (%d truncated, %d empty, %d refused)", who, u.Truncated, u.Empty, u.Refused))
+		add(who, u.Truncated, u.Empty, u.Refused)
+	}
+	for _, total := range s.bystanderTotals() {
+		add(total.Scope, total.Truncated, total.Empty, total.Refused)
 	}
 	if items != nil {
 		d.warnf("Incomplete replies: %s.", listSome(items, mostNamed))
@@ -199,7 +225,7 @@ func (s *summary) describeSlices(d *document, column string) {
 	if column == "" {
 		return
 	}
-	g := grid{header: []string{column, "variant", "metric", "score", "95% interval", "cases", "scored", "errors"}, numeric: 3}
+	g := grid{header: []string{column, "variant", "metric", "score", "95% interval", "cases", "scored", s.erroredTitle()}, numeric: 3}
 	for _, r := range s.Slices {
 		value, variant := "(none)", "(all with that value)"
 		if r.Value != nil {

@@ -35,13 +35,16 @@ WITH sliced AS (
 	FROM forks f JOIN variants v USING (run, variant) JOIN cases c USING (run, case_id)
 ), chosen AS (
 	SELECT run, pool AS variant, case_id, trial, metric, slice, score, weight FROM fork_scores JOIN sliced USING (run, variant, case_id, trial)
-), sample AS (FROM units('chosen')), planned AS (
-	SELECT run, pool AS variant, slice, min(position) AS position, count(DISTINCT case_id) AS size, count(*) FILTER (status <> 'done') AS errored
-	FROM sliced GROUP BY ALL
+), sample AS (FROM units('chosen')), due AS (
+	SELECT run, variant, case_id, trial, 'score' AS metric FROM forks
+	UNION ALL SELECT run, variant, case_id, trial, metric FROM fork_scores WHERE metric <> 'score'
+	UNION ALL SELECT run, variant, case_id, trial, metric FROM unfinished_metrics WHERE metric <> 'score'
+), planned AS (
+	SELECT run, pool AS variant, slice, metric, min(position) AS position, count(DISTINCT case_id) AS size, count(*) FILTER (status <> 'done') AS errored
+	FROM due JOIN sliced USING (run, variant, case_id, trial) GROUP BY ALL
 )
 SELECT nullif(slice, '') AS value, nullif(variant, '') AS variant, metric, size AS cases, coalesce(scored, 0) AS scored, errored, mean, se, lo, hi
-FROM planned p JOIN metrics m USING (run) LEFT JOIN estimate('sample') USING (run, variant, slice, metric)
-WHERE metric = 'score' OR scored > 0
+FROM planned p JOIN metrics m USING (run, metric) LEFT JOIN estimate('sample') USING (run, variant, slice, metric)
 ORDER BY run, m.position, %s p.position`
 
 // splits lists the columns that divide the cases into groups, and the axes of the matrix.

@@ -47,6 +47,9 @@ type summary struct {
 
 	run             *runs.Run
 	scoreIsPassRate bool
+	bystanders      []bystanderRow
+	// lostAnswers is true if a request was sent and then given up, so that its provider may bill for it.
+	lostAnswers bool
 }
 
 type scoreRow struct {
@@ -103,6 +106,15 @@ type failureRow struct {
 	Error  string `json:"error"`
 }
 
+// failuresQuery gives the three commonest messages of each type of failure, and one row for the rest.
+const failuresQuery = `
+WITH messages AS (
+	SELECT status, failure, error, count(*) AS size, least(row_number() OVER (PARTITION BY status, failure ORDER BY size DESC, error), 4) AS place
+	FROM forks WHERE status <> 'done' GROUP BY status, failure, error
+)
+SELECT status, sum(size)::BIGINT AS forks, if(count(*) > 1, count(*) || ' other messages, such as: ', '') || min(error) AS error
+FROM messages GROUP BY status, failure, place ORDER BY place = 4, forks DESC, error`
+
 type labelRow struct {
 	Label string `json:"label"`
 	Steps int    `json:"steps"`
@@ -146,8 +158,7 @@ func summarise(ctx context.Context, db *analysis.DB, run *runs.Run, style Style)
 		s.Slices, q.err = scoresBy(ctx, db, run, style.By)
 	}
 	s.Rescored = load[rescoredRow](q, run.Totals.Label != "" && (isData || s.isLabelled()), rescoredQuery)
-	s.Failures = load[failureRow](q, run.Totals.Done < run.Totals.Planned,
-		"SELECT status, count(*) AS forks, min(error) AS error FROM forks WHERE status <> 'done' GROUP BY status, failure ORDER BY forks DESC, error")
+	s.Failures = load[failureRow](q, run.Totals.Done < run.Totals.Planned, failuresQuery)
 	s.Labels = load[labelRow](q, run.Totals.Label != "", "FROM labels")
 	s.Mismatches = load[mismatchRow](q, run.Totals.Label != "" && run.Totals.Label != runs.Exact, mismatchesQuery)
 	return s, q.err
@@ -193,6 +204,8 @@ func (s *summary) loadBehaviour(q *querier, isData bool) []routeRow {
 	s.Divergence = load[divergenceRow](q, paired, "FROM divergence WHERE ? OR a = ?", isData, baseline)
 	s.FirstSteps = load[firstStepRow](q, paired || isData, "FROM first_steps WHERE ? OR a IN (?, b)", isData, baseline)
 	s.Silent = load[silentRow](q, true, silentQuery)
+	s.bystanders = load[bystanderRow](q, true, bystandersQuery)
+	s.lostAnswers = len(load[struct{}](q, true, "SELECT 1 FROM call_totals WHERE source = 'live' AND outcome IN ('timeout', 'stopped') LIMIT 1")) > 0
 	return load[routeRow](q, true, "SELECT DISTINCT variant, role, model FROM call_totals")
 }
 

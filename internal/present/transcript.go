@@ -88,9 +88,11 @@ func (t transcript) document(scenario string, detail Detail) (d document) {
 			d.add(quotation{"reply", step.Reply})
 		}
 		t.describeCalls(&d, step.Step)
-		if detail.Events {
-			for _, event := range step.Events {
+		for _, event := range step.Events {
+			if detail.Events {
 				d.add(quotation{"event", fmt.Sprintf("%s (%s) %s", event.Type, event.Component, event.Summary)})
+			} else if event.Type == step.Outcome && event.Summary != "" {
+				d.add(quotation{"reason", event.Summary})
 			}
 		}
 		d.add(expectationBlocks(t.Fork, step.Step, "expect")...)

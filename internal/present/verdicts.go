@@ -96,6 +96,8 @@ func (c comparisonRow) sentence(a, b, metric, unit string, planned int) string {
 	switch {
 	case c.Diff == nil:
 		return fmt.Sprintf("%s against %s is inconclusive: no %s was scored for both.", b, a, unit)
+	case c.P == nil && c.N > 1:
+		return fmt.Sprintf("%s against %s is inconclusive: %s points%s, but the %s are one cluster, and a test needs at least two.", b, a, points(c.Diff), metric, plural(c.N, unit))
 	case c.P == nil:
 		return fmt.Sprintf("%s against %s is inconclusive: %s points%s, and a test needs at least two independent %ss.", b, a, points(c.Diff), metric, unit)
 	case c.Verdict != inconclusive:

@@ -33,6 +33,8 @@ func Why(out io.Writer, f *causes.Finding, style Style) error {
 		d.sayf("Nothing flips: %s.", f.Note)
 	case f.Conclusion == causes.NoFlip && f.Budget.Factors == 0:
 		d.sayf("Nothing flips: there are no %s to change.", factors)
+	case f.Conclusion == causes.NoFlip && f.Budget.Factors == 1:
+		d.sayf("Nothing flips the outcome: of the %s, only one can be changed, and it does not.", factors)
 	case f.Conclusion == causes.NoFlip:
 		d.sayf("Nothing flips the outcome: not all %d %s together, nor a half of them, nor any one alone.", f.Budget.Factors, factors)
 	case f.Note != "":

@@ -39,8 +39,10 @@ const unknown = "–";
 const count = (n) => (n == null ? unknown : n.toLocaleString("en-US"));
 const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 const decimal = (x, digits = 2) => (x == null ? unknown : x.toFixed(digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−"));
-const points = (x) => (x == null ? unknown : (x > 0 ? "+" : "") + decimal(100 * x, 1));
-const pValue = (p) => (p != null && p < 0.001 ? "<0.001" : decimal(p, 3));
+// Rounding must not turn a difference into none, nor a p above 0.05 into one that gives a verdict.
+const decimalsOfPoints = (size) => (size >= 1e-9 && size < 0.05 ? Math.ceil(-Math.log10(size)) : 1);
+const points = (x) => (x == null ? unknown : (x > 0 ? "+" : "") + decimal(100 * x, decimalsOfPoints(Math.abs(100 * x))));
+const pValue = (p) => (p != null && p < 0.001 ? "<0.001" : decimal(p > 0.05 ? Math.max(p, 0.051) : p, 3));
 const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 const distinct = (items) => [...new Set(items)];
 const largest = (numbers) => numbers.reduce((a, b) => Math.max(a, b), -Infinity);
