@@ -16,6 +16,10 @@ func TestTheServerDefinesTheMeasuresOfTheManual(t *testing.T) {
 	var documented, served []string
 	pages, _ := filepath.Glob("../../docs/*.md")
 	for _, page := range pages {
+		// Its measures are of forklab's speed, not of a mind.
+		if filepath.Base(page) == "performance.md" {
+			continue
+		}
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
