@@ -212,9 +212,12 @@ func (f *fork) awake(ctx context.Context) (minds.Mind, error) {
 func (f *fork) conclude(err error) {
 	record := &f.record
 	record.Status, record.Failure = statusOf(err)
-	if err != nil {
+	switch {
+	case errors.Is(err, context.Canceled):
+		record.Error = interrupted
+	case err != nil:
 		record.Error = err.Error()
-	} else {
+	default:
 		record.Score, record.Passed = score(record.Expectations)
 	}
 	record.State = f.changes.rows

@@ -20,6 +20,8 @@ import (
 const (
 	defaultJobs   = 8
 	progressEvery = 100 * time.Millisecond
+	// interrupted is the one reason for the forks in flight at a Ctrl-C and for those not begun.
+	interrupted = "interrupted"
 )
 
 // job is what a command asks of the runner.
@@ -146,7 +148,7 @@ func (r *runner) stopReason(ctx context.Context, err error) string {
 	}
 	switch err = cmp.Or(err, context.Cause(ctx)); {
 	case errors.Is(err, context.Canceled):
-		return "interrupted"
+		return interrupted
 	case err != nil:
 		return err.Error()
 	default:
