@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -114,13 +115,16 @@ func (s *summary) stoppedByMiss() bool {
 	return s.isLabelled() && s.Status == runs.Stopped && s.run.StopReason == "" && len(s.Mismatches) > 0
 }
 
+// raisesCap finds the flag that a stop at a cap names, without which resuming gets no further.
+var raisesCap = regexp.MustCompile(` --max-(calls N|cost USD)`)
+
 // mendCommand finishes what a run left undone.
 func (s *summary) mendCommand() string {
 	switch {
 	case s.isImported() || s.Status == runs.Running || s.Status == runs.Stopped && s.run.StopReason == "" && len(s.Mismatches) > 0:
 		return ""
 	case s.Status != runs.Done:
-		return "forklab resume " + s.Run
+		return "forklab resume " + s.Run + raisesCap.FindString(s.run.StopReason)
 	case s.Totals.Errored > 0 && !s.isLabelled():
 		return "forklab resume " + s.Run + " --retry-errors"
 	}

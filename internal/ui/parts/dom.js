@@ -38,7 +38,12 @@ function visible(text) {
 const unknown = "–";
 const count = (n) => (n == null ? unknown : n.toLocaleString("en-US"));
 const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
-const decimal = (x, digits = 2) => (x == null ? unknown : x.toFixed(digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−"));
+// An exact tie rounds to the even digit, as in the text report: 81.25 is 81.2.
+function fixed(x, digits) {
+  const isTie = Math.abs(x * 2 ** (digits + 1)) % 2 === 1;
+  return (isTie ? (2 * Math.round((x * 10 ** digits) / 2)) / 10 ** digits : x).toFixed(digits);
+}
+const decimal = (x, digits = 2) => (x == null ? unknown : fixed(x, digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−"));
 // Rounding must not turn a difference into none, nor a p above 0.05 into one that gives a verdict.
 const decimalsOfPoints = (size) => (size >= 1e-9 && size < 0.05 ? Math.ceil(-Math.log10(size)) : 1);
 const points = (x) => (x == null ? unknown : (x > 0 ? "+" : "") + decimal(100 * x, decimalsOfPoints(Math.abs(100 * x))));
@@ -51,7 +56,7 @@ const smallest = (numbers) => numbers.reduce((a, b) => Math.min(a, b), Infinity)
 // percent never rounds a share that is not all or none to 100% or 0%.
 function percent(share, digits = 1) {
   if (share == null) return unknown;
-  const step = 10 ** -digits, text = (100 * share).toFixed(digits);
+  const step = 10 ** -digits, text = fixed(100 * share, digits);
   if (+text === 100 && share < 1 - 1e-9) return `>${100 - step}%`;
   if (+text === 0 && share > 1e-9) return `<${step}%`;
   return text + "%";
@@ -60,7 +65,7 @@ function percent(share, digits = 1) {
 function dollars(amount) {
   if (amount == null) return unknown;
   if (amount > 0 && amount < 0.00005) return "<$0.0001";
-  return "$" + amount.toFixed(amount === 0 || amount >= 1 ? 2 : 4);
+  return "$" + fixed(amount, amount === 0 || amount >= 1 ? 2 : 4);
 }
 
 const tones = new Map([
