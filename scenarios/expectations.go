@@ -41,7 +41,9 @@ func parseExpectations(list *tree.Node, problems *problem.List) (expectations []
 func (e *Expectation) parseValue(value *tree.Node, problems *problem.List) {
 	switch e.Kind {
 	case "json":
-		e.Data = value.JSON()
+		if e.Data = value.JSON(); string(e.Data) == "false" {
+			problems.Add(value.Problem("write `true` or a map of fields, or use `equals` for that word", "json cannot be false"))
+		}
 	case "command":
 		e.Data = parseScorer(value, problems)
 	case "set":

@@ -79,12 +79,17 @@ func hasRecording(path string) bool {
 	return err == nil
 }
 
+func namesRecording(path string) bool {
+	return tree.ReadYAML(path, new(problem.List)).Get("recording").IsScalar()
+}
+
 // partsOf lists the other files that a scenario is made of. A warm-up with a
 // recording of its own is also a scenario in its own right.
 func partsOf(root *tree.Node, path string) (parts []string) {
-	for _, node := range []*tree.Node{root.Get("models"), root.Get("cases"), root.Get("setup").Get("cases"), root.Get("snapshot").Get("from")} {
+	warmup := root.Get("snapshot").Get("from")
+	for _, node := range []*tree.Node{root.Get("models"), root.Get("cases"), root.Get("setup").Get("cases"), warmup} {
 		if node.IsScalar() {
-			if part := beside(path, node.Text); part != path && !hasRecording(part) {
+			if part := beside(path, node.Text); part != path && !hasRecording(part) && (node != warmup || !namesRecording(part)) {
 				parts = append(parts, part)
 			}
 		}

@@ -137,15 +137,19 @@ func TestMistakes(t *testing.T) {
 		say + "variants: {a: {omit: [x]}}":                 `no stimulus has the id "x"`,
 		say + "matrix: {confg.system: [a]}":                `did you mean "config"?`,
 		say + "matrix: {config.system: [a, a]}":            "the same value twice",
+		say + "config: {system: 'Try {{trial}}'}":          "s.yaml:4: {{trial}} is in config",
+		say + "cases: [{p: x}]\npersonality: '{{p}}'":      "s.yaml:5: {{p}} is in personality",
+		say + "    expect: [{json: false}]":                "s.yaml:4: json cannot be false",
 		say + "cases: [{p: x}]\nconfig: {system: '{{p}}'}": "s.yaml:5: {{p}} is in config",
-		say + "    expect: [{contains: '{{a}}'}]\ncases:\n- a: x\n- a: ' '":   "s.yaml:7: contains has nothing to look for once this case fills in",
-		"models: {none: openai/x}\nstimuli: [{say: hi}]":                      `the model name "none" is reserved`,
-		"models: {m: {model: '${FORKLAB_UNSET}'}}\nstimuli: [{say: hi}]":      "the variable FORKLAB_UNSET is not set",
-		"models: {a: openai/x, b: openai/y}\nstimuli: [{say: hi}]":            "none is the default",
-		"models: {m: {model: x, base_url: 'h:80/v1'}}\nstimuli: [{say: hi}]":  "not an http or https URL",
-		"models: {m: {model: x, price: {input: 1}}}\nstimuli: [{say: hi}]":    "half a price",
-		"models: {m: {model: x, key_env: sk-CANARY}}\nstimuli: [{say: hi}]":   "not a variable's name",
-		"models: {m: {model: x, base_url: 'http://u:CANARY@h'}}\nstimuli: []": "has a credential in its base_url",
+		say + "    expect: [{contains: '{{a}}'}]\ncases:\n- a: x\n- a: ' '":         "s.yaml:7: contains has nothing to look for once this case fills in",
+		"models: {m: {model: x, params: {seed: '{{seed}}'}}}\nstimuli: [{say: hi}]": "s.yaml:1: {{seed}} is in models",
+		"models: {none: openai/x}\nstimuli: [{say: hi}]":                            `the model name "none" is reserved`,
+		"models: {m: {model: '${FORKLAB_UNSET}'}}\nstimuli: [{say: hi}]":            "the variable FORKLAB_UNSET is not set",
+		"models: {a: openai/x, b: openai/y}\nstimuli: [{say: hi}]":                  "none is the default",
+		"models: {m: {model: x, base_url: 'h:80/v1'}}\nstimuli: [{say: hi}]":        "not an http or https URL",
+		"models: {m: {model: x, price: {input: 1}}}\nstimuli: [{say: hi}]":          "half a price",
+		"models: {m: {model: x, key_env: sk-CANARY}}\nstimuli: [{say: hi}]":         "not a variable's name",
+		"models: {m: {model: x, base_url: 'http://u:CANARY@h'}}\nstimuli: []":       "has a credential in its base_url",
 	} {
 		_, err := tryLoad(t, scenario)
 		if message := fmt.Sprint(err); !strings.Contains(message, want) || strings.Contains(message, "CANARY") {
@@ -215,4 +219,17 @@ func TestFindSkipsPartsButNotBrokenScenarios(t *testing.T) {
 		"typo.yaml", "stimulis: []", "broken.yaml", "a: [", "more/t.yaml", "stimuli: []", ".hidden/u.yaml", "stimuli: []")
 	files, subfolders, err := scenarios.Find(".")
 	wantEqual(t, []any{files, subfolders, err}, []any{[]string{"broken.yaml", "s.yaml", "typo.yaml"}, []string{"more"}, nil})
+}
+
+func TestFindKeepsAWarmupThatNamesItsOwnRecording(t *testing.T) {
+	mustLoad(t, oneModel+"snapshot: {from: warm.yaml}\nstimuli: [{say: hi}]", "warm.yaml", "recording: warm.jsonl.zst\nstimuli: [{say: hello}]")
+	files, _, err := scenarios.Find(".")
+	wantEqual(t, []any{files, err}, []any{[]string{"s.yaml", "warm.yaml"}, nil})
+}
+
+func TestAVariantsDefaultModelMustServeARole(t *testing.T) {
+	const study = "models: {a: openai/x, b: openai/y}\nllm_roles: {respond: a}\nstimuli: [{say: hi}]\nvariants:\n  a: {llm_roles: {default: a}}\n"
+	mustLoad(t, study+"  b: {llm_roles: {default: b, respond: b}}")
+	_, err := tryLoad(t, study+"  b: {llm_roles: {default: b}}")
+	wantEqual(t, fmt.Sprint(err), "s.yaml:6: this default serves nothing, because the scenario's llm_roles name every role of the chat mind; override the role itself, as in {respond: b}")
 }

@@ -32,6 +32,7 @@ func (l *loader) loadVariants() {
 		if slices.ContainsFunc(s.Variants, func(other Variant) bool { return other.Name == v.Name }) {
 			l.problems.Add(l.root.Nearest("variants").Problem("rename one", "two variants are named %q", v.Name))
 		}
+		l.checkDefaultIsUsed(variant, overrides)
 		l.checkEndpoints(variant, settings)
 		l.checkServed(variant.Roles, placeOf(settings.Nearest("llm_roles")))
 		l.checkOmissions(variant, settings)
@@ -117,7 +118,9 @@ func (l *loader) checkMindSettings(v Variant, settings *tree.Node) {
 			l.problems.Add(node.Problem(problem.Choose(ablation, l.spec.Ablations), "the %s mind has no ablation %q", l.spec.Name, ablation))
 		}
 	}
-	settings.Get("config").MapText(l.refusePlaceholders)
+	for _, key := range []string{"models", "config", "personality", "workspace", "self_model", "self"} {
+		l.refusePlaceholders(key, settings.Get(key))
+	}
 	_, err := l.scenario.Kind.Configure(v.Settings)
 	var problems problem.List
 	if err != nil && !errors.As(err, &problems) {
@@ -130,13 +133,19 @@ func (l *loader) checkMindSettings(v Variant, settings *tree.Node) {
 	}
 }
 
-// refusePlaceholders catches a column's name in config, where it would reach the model unfilled.
-func (l *loader) refusePlaceholders(n *tree.Node) *tree.Node {
-	fill(n.Text, func(column string) string {
-		if cases := l.scenario.Cases; len(cases) > 0 && cases[0].cell(column).Exists() {
-			l.problems.Add(n.Problem("pass the value in an `observe` or a `say`", "{{%s}} is in config, where placeholders are not filled", column))
-		}
-		return ""
+// refusePlaceholders catches a placeholder in a setting, where it would reach the model unfilled.
+func (l *loader) refusePlaceholders(key string, setting *tree.Node) {
+	mend := "pass the value in an `observe` or a `say`"
+	if key == "models" {
+		mend = "write the value itself, or vary it with `matrix`"
+	}
+	setting.MapText(func(n *tree.Node) *tree.Node {
+		fill(n.Text, func(column string) string {
+			if cases := l.scenario.Cases; column == "trial" || column == "seed" || len(cases) > 0 && cases[0].cell(column).Exists() {
+				l.problems.Add(n.Problem(mend, "{{%s}} is in %s, where placeholders are not filled", column, key))
+			}
+			return ""
+		})
+		return n
 	})
-	return n
 }
