@@ -26,6 +26,12 @@ func (l *labeller) explain(step rundata.Step, reason string) (*rundata.Mismatch,
 	}
 	m.OnlyRecorded = l.lacking(recorded.Events, step.Events, m)
 	m.OnlyReplayed = l.lacking(step.Events, recorded.Events, m)
+	if reason == digestsDiffer && recorded.Reply == step.Reply && m.OnlyRecorded == nil && m.OnlyReplayed == nil {
+		m.Reason = "the step has the same events in another order"
+		if slices.EqualFunc(recorded.Events, step.Events, func(a, b rundata.Event) bool { return comparedDigest(a, l.byShape) == comparedDigest(b, l.byShape) }) {
+			m.Reason = "the step's reply and events are the same, so its state, how it ended or the scenario's `compare` has changed"
+		}
+	}
 	return m, nil
 }
 
@@ -56,6 +62,9 @@ func (l *labeller) explainMiss(m *rundata.Mismatch) error {
 	switch {
 	case l.isNew:
 		m.Reason = "the recording has no such fork"
+		return nil
+	case l.sharingChanged:
+		m.Reason = "`independent` has changed since the recording, and with it the keys of the calls"
 		return nil
 	case len(candidates) == 0 || l.firstMiss == nil:
 		m.Reason = fmt.Sprintf("the role %s made a call that the recording does not have at this step", missed.Role)

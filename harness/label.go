@@ -11,6 +11,8 @@ import (
 	"github.com/forklab/forklab/scenarios"
 )
 
+const digestsDiffer = "the step's reply, events or state differ"
+
 // labeller compares one fork with its entry in a recording or in an earlier run.
 type labeller struct {
 	reference *rundata.Log
@@ -18,7 +20,9 @@ type labeller struct {
 	firstMiss *tape.Request
 
 	// isNew says that the reference has no entry for the fork.
-	isNew                bool
+	isNew bool
+	// sharingChanged says that `independent` is not as it was, and so no call has its recorded key.
+	sharingChanged       bool
 	recordedSteps        map[int]rundata.Step
 	calls, recordedCalls map[int][]rundata.Call
 }
@@ -47,6 +51,7 @@ func (l *labeller) label(fork *rundata.Fork, unplayed []scenarios.Stimulus) erro
 	if l.isNew = recorded == nil; l.isNew {
 		recorded = &rundata.Fork{}
 	}
+	l.sharingChanged = recorded.Independent != fork.Independent
 	l.calls, l.recordedCalls, l.recordedSteps = byStep(fork.Calls), byStep(recorded.Calls), make(map[int]rundata.Step, len(recorded.Steps))
 	for _, step := range recorded.Steps {
 		if step.Digest != "" {
@@ -127,7 +132,7 @@ func (l *labeller) judge(step rundata.Step) (label, reason string) {
 	case step.Digest != recorded.Digest && step.Outcome == runs.Error:
 		return runs.Diverged, "the step failed"
 	case step.Digest != recorded.Digest:
-		return runs.Diverged, "the step's reply, events or state differ"
+		return runs.Diverged, digestsDiffer
 	case len(l.leftOver(step.Step)) > 0:
 		return runs.Diverged, "a recorded call was left over"
 	}
@@ -150,7 +155,7 @@ func (r *runner) reportRemoved() error {
 		return nil
 	}
 	for _, id := range r.reference.Forks() {
-		if p.has(id) || r.earlier.ended[id] {
+		if p.has(id) || r.earlier.ended[id] || p.filtered && !p.selects(id) {
 			continue
 		}
 		fork := &rundata.Fork{ForkID: id, Status: rundata.Removed}

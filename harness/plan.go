@@ -20,6 +20,8 @@ type plan struct {
 	whole    *scenarios.Scenario
 	filtered bool
 	shard    *sharding
+	// selects, in a plan that has all the cases but not all forks, says whether a fork is within the filter.
+	selects func(rundata.ForkID) bool
 
 	variantNames, caseIDs, setupIDs map[string]bool
 }
@@ -51,6 +53,12 @@ func newPlan(s *scenarios.Scenario, options Options) (*plan, error) {
 		return nil, fmt.Errorf("the run would have %.0f forks, and the limit is %d; use fewer trials", forks, scenarios.MaxForks)
 	}
 	p := &plan{Scenario: &cut, whole: s, filtered: len(cut.Variants) < len(s.Variants) || len(cut.Cases) < len(s.Cases) || cut.Trials < s.Trials}
+	if p.filtered && len(cut.Cases) == len(s.Cases) {
+		p.selects = func(id rundata.ForkID) bool {
+			named := len(options.Variants) == 0 || id.Phase == rundata.Warmup || slices.Contains(options.Variants, id.Variant)
+			return named && (cut.Trials >= s.Trials || id.Trial <= cut.Trials)
+		}
+	}
 	p.index()
 	return p.cutShard(options.Shard)
 }

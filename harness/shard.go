@@ -96,7 +96,7 @@ func (p *plan) audited() *plan {
 	if p.shard != nil && p.shard.Index == 1 {
 		p = p.shard.whole
 	}
-	if p == nil || p.filtered {
+	if p == nil || p.filtered && p.selects == nil {
 		return nil
 	}
 	return p

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -68,6 +69,27 @@ func printAgainst(c *cli.Context, run *runs.Run, baseline present.Baseline) (wor
 		return err
 	})
 	return worse, err
+}
+
+// requireScores keeps a scenario that has lost all its expectations from passing as no worse.
+func requireScores(c *cli.Context, run *runs.Run, baseline *rundata.Log) error {
+	if baseline == nil || completion(run) != nil {
+		return nil
+	}
+	rates, err := passRates(c, run)
+	if err != nil || slices.ContainsFunc(rates, func(r passRate) bool { return r.Scored > 0 }) {
+		return err
+	}
+	for _, id := range baseline.Forks() {
+		fork, err := baseline.Fork(id)
+		if err != nil {
+			return err
+		}
+		if id.Phase == rundata.Main && fork.Score != nil {
+			return fmt.Errorf("%s had scores at %s and has none now, so there is nothing to compare; restore its expectations, or check it without --against", run.Name, c.String("against"))
+		}
+	}
+	return nil
 }
 
 // compareRuns is `report RUN --against RUN`.

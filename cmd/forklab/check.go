@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -51,6 +53,9 @@ func checkAll(c *cli.Context) error {
 	if c.IsSet("against") && c.IsSet("shard") {
 		return errors.New("--against tests all cases together, so it cannot take --shard; run it once without")
 	}
+	if c.IsSet("junit") && c.String("junit") == "" {
+		return errors.New("--junit is empty; name a file")
+	}
 	all, err := loadAll(c)
 	if err != nil {
 		return err
@@ -58,6 +63,7 @@ func checkAll(c *cli.Context) error {
 	if err := requireRecordings(all); err != nil {
 		return err
 	}
+	noteUnchecked(c.Args().Slice(), all)
 	var baselines []*rundata.Log
 	// An empty ref, as from an unset variable in CI, must not pass for no ref.
 	if c.IsSet("against") {
@@ -74,7 +80,10 @@ func checkAll(c *cli.Context) error {
 			return printReport(c, run)
 		}
 		checks[i].Regressions, err = printAgainst(c, run, present.Baseline{Name: c.String("against"), Log: baselines[i]})
-		return err
+		if err != nil {
+			return err
+		}
+		return requireScores(c, run, baselines[i])
 	})
 	if err != nil {
 		return err
@@ -103,6 +112,20 @@ func requireRecordings(all []*scenarios.Scenario) error {
 		}
 	}
 	return errors.Join(missing...)
+}
+
+// noteUnchecked points out a recording whose scenario has left the folder, and so the gate.
+func noteUnchecked(paths []string, all []*scenarios.Scenario) {
+	for _, folder := range paths {
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			path := filepath.Join(folder, entry.Name())
+			if strings.HasSuffix(strings.TrimSuffix(path, ".zst"), ".recording.jsonl") &&
+				!slices.ContainsFunc(all, func(s *scenarios.Scenario) bool { return absolute(s.Recording) == absolute(path) }) {
+				notef("warning: %s is not checked, because no scenario here uses it; restore its scenario, or delete it", path)
+			}
+		}
+	}
 }
 
 // labelGate gives exit code 1 for any label that is not allowed, and that outranks 3.

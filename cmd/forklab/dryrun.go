@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -29,6 +30,9 @@ func reusedRun(c *cli.Context) (*runs.Run, error) {
 }
 
 func dryRun(c *cli.Context, all []*scenarios.Scenario) error {
+	if c.IsSet("min-pass") {
+		return errors.New("--dry-run scores nothing, so --min-pass could not fail; leave one of them out")
+	}
 	o := options(c)
 	var err error
 	if o.Reuse, err = reusedRun(c); err != nil {

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"fmt"
+	"path/filepath"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/harness"
@@ -17,15 +20,22 @@ func recordCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
+			if err := requireOwnRecordings(all); err != nil {
+				return err
+			}
 			if c.Bool("dry-run") {
 				return dryRun(c, all)
 			}
 			done, err := runAll(c, all, func(s *scenarios.Scenario, o harness.Options) (*runs.Run, error) {
 				run, err := lab(c).Record(c.Context, s, o)
-				if err == nil {
-					notef("recorded %d of %d forks in %s", run.Totals.Done, run.Totals.Planned, s.Recording)
+				if err != nil {
+					return nil, err
 				}
-				return run, err
+				notef("recorded %d of %d forks in %s", run.Totals.Done, run.Totals.Planned, s.Recording)
+				if o.Calls == harness.Live && completion(run) != nil {
+					notef("the other forks keep any entries that they had, and those may not fit the new answers; finish with `forklab resume %s`", run.ID)
+				}
+				return run, nil
 			})
 			if err != nil {
 				return err
@@ -41,4 +51,24 @@ func recordCommand() *cli.Command {
 			return verdict
 		},
 	}
+}
+
+// requireOwnRecordings keeps one scenario from dropping the answers that another has just paid for.
+func requireOwnRecordings(all []*scenarios.Scenario) error {
+	owners := map[string]*scenarios.Scenario{}
+	for _, s := range all {
+		recording := absolute(s.Recording)
+		if owner := owners[recording]; owner != nil && absolute(owner.Path) != absolute(s.Path) {
+			return fmt.Errorf("%s and %s would both be recorded in %s; give each its own `recording`", owner.Path, s.Path, s.Recording)
+		}
+		owners[recording] = s
+	}
+	return nil
+}
+
+func absolute(path string) string {
+	if full, err := filepath.Abs(path); err == nil {
+		return full
+	}
+	return path
 }
