@@ -226,10 +226,3 @@ func TestFindKeepsAWarmupThatNamesItsOwnRecording(t *testing.T) {
 	files, _, err := scenarios.Find(".")
 	wantEqual(t, []any{files, err}, []any{[]string{"s.yaml", "warm.yaml"}, nil})
 }
-
-func TestAVariantsDefaultModelMustServeARole(t *testing.T) {
-	const study = "models: {a: openai/x, b: openai/y}\nllm_roles: {respond: a}\nstimuli: [{say: hi}]\nvariants:\n  a: {llm_roles: {default: a}}\n"
-	mustLoad(t, study+"  b: {llm_roles: {default: b, respond: b}}")
-	_, err := tryLoad(t, study+"  b: {llm_roles: {default: b}}")
-	wantEqual(t, fmt.Sprint(err), "s.yaml:6: this default serves nothing, because the scenario's llm_roles name every role of the chat mind; override the role itself, as in {respond: b}")
-}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/forklab/forklab/internal/problem"
 	"github.com/forklab/forklab/internal/provider"
-	"github.com/forklab/forklab/internal/tree"
 )
 
 func modelNames(models map[string]*provider.Model) []string { return slices.Sorted(maps.Keys(models)) }
@@ -54,18 +53,6 @@ func (l *loader) checkRouteStimuli() {
 				l.problems.Add(s.at.problem("route it to a model", "the %s mind cannot work without a model", l.spec.Name))
 			}
 		}
-	}
-}
-
-// checkDefaultIsUsed refuses a variant that would be reported under one model and run on another.
-func (l *loader) checkDefaultIsUsed(v Variant, overrides *tree.Node) {
-	routes := overrides.Get("llm_roles")
-	unused := !slices.ContainsFunc(l.spec.Roles, func(role string) bool {
-		return v.Roles[role] == "" || v.Roles[role] == v.Roles["default"] || routes.Get(role) != nil
-	})
-	if node := routes.Get("default"); node != nil && len(l.spec.Roles) > 0 && unused {
-		l.problems.Add(node.Problem("override the role itself, as in {"+l.spec.Roles[0]+": "+node.Text+"}",
-			"this default serves nothing, because the scenario's llm_roles name every role of the %s mind", l.spec.Name))
 	}
 }
 

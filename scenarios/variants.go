@@ -32,7 +32,6 @@ func (l *loader) loadVariants() {
 		if slices.ContainsFunc(s.Variants, func(other Variant) bool { return other.Name == v.Name }) {
 			l.problems.Add(l.root.Nearest("variants").Problem("rename one", "two variants are named %q", v.Name))
 		}
-		l.checkDefaultIsUsed(variant, overrides)
 		l.checkEndpoints(variant, settings)
 		l.checkServed(variant.Roles, placeOf(settings.Nearest("llm_roles")))
 		l.checkOmissions(variant, settings)
