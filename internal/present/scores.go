@@ -3,6 +3,7 @@ package present
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/forklab/forklab/internal/rundata"
 )
@@ -170,7 +171,21 @@ func (s *summary) describePhases(d *document) {
 	if len(setups) > mostNamed {
 		d.sayf("The view `usage` has the setups of %d more.", len(setups)-mostNamed)
 	}
+	for _, row := range s.unprepared {
+		d.warnf("%s failed in the %s, and no score counts that: %s.",
+			plural(row.Failed, "expectation"), strings.Replace(row.Phase, rundata.Warmup, "warm-up", 1), row.Reason)
+	}
 }
+
+// unpreparedRow counts the expectations that failed before the forks began.
+type unpreparedRow struct {
+	Phase, Reason string
+	Failed        int
+}
+
+const unpreparedQuery = `
+SELECT phase, count(*) AS failed, min(coalesce(nullif(reason, ''), kind)) AS reason
+FROM expectations WHERE phase <> 'main' AND NOT passed GROUP BY phase ORDER BY phase DESC`
 
 // silentRow counts a variant's steps that gave no reply, whatever its models said.
 type silentRow struct {

@@ -48,6 +48,7 @@ type summary struct {
 	run             *runs.Run
 	scoreIsPassRate bool
 	bystanders      []bystanderRow
+	unprepared      []unpreparedRow
 	// lostAnswers is true if a request was sent and then given up, so that its provider may bill for it.
 	lostAnswers bool
 }
@@ -188,6 +189,7 @@ func (s *summary) loadResults(q *querier, isData bool) {
 	s.loadPassRates(q)
 	s.PassK = load[passKRow](q, isData || repeated && scored, "FROM pass_k WHERE ? OR k = ?", isData, plan.Trials)
 	s.Comparisons = load[comparisonRow](q, paired && scored, "FROM comparisons")
+	s.unprepared = load[unpreparedRow](q, !isData, unpreparedQuery)
 	s.Agreement = load[agreementRow](q, repeated, "FROM agreement")
 	s.Overlap = load[overlapRow](q, paired && isData, "FROM overlap")
 	loading.Wait()
