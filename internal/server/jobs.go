@@ -28,12 +28,6 @@ type job struct {
 	err    error
 }
 
-// stopRequest is a cancellation with words for the report.
-type stopRequest struct{}
-
-func (stopRequest) Error() string { return "the run was stopped on request" }
-func (stopRequest) Unwrap() error { return context.Canceled }
-
 func newJobs(ctx context.Context) *jobs {
 	all := &jobs{byRun: map[string]*job{}}
 	all.ctx, all.stopAll = context.WithCancel(ctx)
@@ -42,8 +36,7 @@ func newJobs(ctx context.Context) *jobs {
 
 // start returns the run's id as soon as it has one.
 func (all *jobs) start(options harness.Options, run func(context.Context, harness.Options) (*runs.Run, error)) (string, error) {
-	ctx, cancel := context.WithCancelCause(all.ctx)
-	stop := func() { cancel(stopRequest{}) }
+	ctx, stop := context.WithCancel(all.ctx)
 	j, begun, id := &job{stop: stop, ended: make(chan struct{})}, make(chan struct{}), ""
 	options.Started = func(started string) {
 		all.locked(func() { id, all.byRun[started] = started, j })

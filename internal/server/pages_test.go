@@ -137,7 +137,7 @@ func browseExperiments(l *testLab, tab *browser.Tab) {
 	tab.Look("progress")
 	tab.Click("button", "Stop")
 	tab.See(".finding", "partial")
-	tab.See(".finding", "stopped on request")
+	tab.See(".finding", "1 fork stopped: interrupted")
 	tab.Look("stopped")
 	close(l.open)
 	tab.Click("button", "Resume")
