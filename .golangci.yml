@@ -25,7 +25,7 @@ linters:
             - &harness {pkg: github.com/forklab/forklab/harness, desc: see docs/architecture.md}
             - &analysis {pkg: github.com/forklab/forklab/analysis, desc: see docs/architecture.md}
             - &reports {pkg: github.com/forklab/forklab/reports, desc: see docs/architecture.md}
-            - &present {pkg: github.com/forklab/forklab/internal/present, desc: see docs/architecture.md}
+            - &present {pkg: github.com/forklab/forklab/internal/reports/present, desc: see docs/architecture.md}
             - &server {pkg: github.com/forklab/forklab/internal/server, desc: see docs/architecture.md}
         minds:
           files:
@@ -58,7 +58,7 @@ linters:
         reports:
           files:
             - "${base-path}/reports/**"
-            - "${base-path}/internal/present/**"
+            - "${base-path}/internal/reports/present/**"
             - "!$test"
           deny: [*variants, *kinds, *recorder, *scenarios, *harness, *server]
         server:
@@ -69,7 +69,7 @@ linters:
         shared:
           files:
             - "${base-path}/internal/**"
-            - "!${base-path}/internal/present/**"
+            - "!${base-path}/internal/reports/present/**"
             - "!${base-path}/internal/server/**"
             - "!$test"
           deny: [*variants, *kinds, *scenarios, *harness, *analysis, *reports, *present, *server]

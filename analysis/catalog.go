@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/runs/rundata"
 )
 
 // The files in measures/ are the public views. Those in parts/ are tables, and

@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/analysis/internal/divergence"
-	"github.com/forklab/forklab/internal/duck"
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/analysis/duck"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
 

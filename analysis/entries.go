@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/runs/rundata"
 )
 
 // Entry is a table or a view that SQL can name.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
-	"github.com/forklab/forklab/internal/stats"
+	"github.com/forklab/forklab/internal/base/stats"
 )
 
 // numeric is an SQL function of doubles. A NULL argument gives NULL, and so does a NaN.

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/forklab/forklab/analysis"
-	"github.com/forklab/forklab/internal/results"
-	"github.com/forklab/forklab/internal/testenv"
+	"github.com/forklab/forklab/internal/runs/results"
+	"github.com/forklab/forklab/internal/testing/testenv"
 	"github.com/forklab/forklab/runs"
 )
 

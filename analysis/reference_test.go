@@ -10,8 +10,8 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/internal/testenv"
+	"github.com/forklab/forklab/internal/runs/rundata"
+	"github.com/forklab/forklab/internal/testing/testenv"
 )
 
 func TestIntervalsAndTestsAgreeWithSciPyAndStatsmodels(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/internal/recorder/wire"
+	"github.com/forklab/forklab/internal/runs/rundata"
 )
 
 // answers are the replies to one step's calls. Parallel calls end in any order,

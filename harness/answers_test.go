@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
 func TestAStepReadsTheSameWhicheverCallEndsLast(t *testing.T) {

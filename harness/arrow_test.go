@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/internal/testenv"
+	"github.com/forklab/forklab/internal/runs/rundata"
+	"github.com/forklab/forklab/internal/testing/testenv"
 )
 
 func TestPyarrowOpensEveryResultFile(t *testing.T) {

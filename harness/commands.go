@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/forklab/forklab/internal/dispatch"
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/recorder/dispatch"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )

@@ -3,7 +3,7 @@ package harness
 import (
 	"cmp"
 
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"os"
 
-	"github.com/forklab/forklab/internal/dispatch"
+	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/internal/mask"
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/recorder/mask"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
 

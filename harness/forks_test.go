@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/mockmodel"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
 )

@@ -11,10 +11,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/dispatch"
-	"github.com/forklab/forklab/internal/provider"
-	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/internal/recorder/dispatch"
+	"github.com/forklab/forklab/internal/recorder/provider"
+	"github.com/forklab/forklab/internal/recorder/wire"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
 )

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/harness/internal/grade"
-	"github.com/forklab/forklab/internal/build"
-	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/base/build"
+	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )

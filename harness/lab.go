@@ -8,7 +8,7 @@ package harness
 import (
 	"fmt"
 
-	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/chat"
 	"github.com/forklab/forklab/minds/cognitive"

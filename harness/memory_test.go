@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/mockmodel"
-	"github.com/forklab/forklab/internal/workload"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
+	"github.com/forklab/forklab/internal/testing/workload"
 )
 
 func TestAConversationDoesNotKeepItsRequestsInMemory(t *testing.T) {

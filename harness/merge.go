@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 )

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/scenarios"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/forklab/forklab/harness/internal/grade"
-	"github.com/forklab/forklab/internal/child"
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/minds/child"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/process"
 	"github.com/forklab/forklab/scenarios"

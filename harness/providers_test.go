@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/forklab/forklab/internal/mockmodel"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
 	"github.com/forklab/forklab/runs"
 )
 

@@ -8,8 +8,8 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/forklab/forklab/internal/dispatch"
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/recorder/dispatch"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )

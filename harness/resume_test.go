@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/mockmodel"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
 	"github.com/forklab/forklab/runs"
 )
 

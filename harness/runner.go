@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/harness/internal/grade"
-	"github.com/forklab/forklab/internal/dispatch"
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/recorder/dispatch"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"

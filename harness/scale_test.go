@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/mockmodel"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
 	"github.com/forklab/forklab/minds"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/forklab/forklab/internal/dispatch"
-	"github.com/forklab/forklab/internal/mask"
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/recorder/dispatch"
+	"github.com/forklab/forklab/internal/recorder/mask"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/scenarios"
 )

@@ -7,8 +7,8 @@ import (
 	"path"
 	"time"
 
-	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/workload"
+	"github.com/forklab/forklab/internal/testing/workload"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )

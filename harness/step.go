@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/harness/internal/grade"
-	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/recorder/wire"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/scenarios"
 )

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/minds"
 )
 

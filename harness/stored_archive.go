@@ -9,9 +9,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/internal/noema"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/minds/noema"
+	"github.com/forklab/forklab/internal/runs/stored"
 )
 
 // Export returns the archive of a mind or a snapshot, named as for View. It

@@ -14,8 +14,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/noema"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/minds/noema"
+	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
 )

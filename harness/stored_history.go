@@ -5,11 +5,11 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/forklab/forklab/internal/dispatch"
-	"github.com/forklab/forklab/internal/provider"
-	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/internal/stored"
-	"github.com/forklab/forklab/internal/tape"
+	"github.com/forklab/forklab/internal/recorder/dispatch"
+	"github.com/forklab/forklab/internal/recorder/provider"
+	"github.com/forklab/forklab/internal/recorder/tape"
+	"github.com/forklab/forklab/internal/runs/rundata"
+	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/scenarios"
 )

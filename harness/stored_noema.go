@@ -1,8 +1,8 @@
 package harness
 
 import (
-	"github.com/forklab/forklab/internal/noema"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/minds/noema"
+	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/cognitive"
 )

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/forklab/forklab/internal/stored"
-	"github.com/forklab/forklab/internal/testenv"
+	"github.com/forklab/forklab/internal/runs/stored"
+	"github.com/forklab/forklab/internal/testing/testenv"
 	"github.com/forklab/forklab/runs"
 )
 

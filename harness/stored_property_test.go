@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/runs/rundata"
+	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
 )

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/internal/dispatch"
-	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/recorder/dispatch"
+	"github.com/forklab/forklab/internal/runs/rundata"
+	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 )

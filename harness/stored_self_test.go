@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/forklab/forklab/internal/admission"
-	"github.com/forklab/forklab/internal/mockmodel"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/minds/admission"
+	"github.com/forklab/forklab/internal/runs/stored"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
 )
 
 func TestAWakeThatTheMindAbstainsFromHoldsUpNoMessage(t *testing.T) {

@@ -10,12 +10,12 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/forklab/forklab/internal/admission"
-	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/provider"
-	"github.com/forklab/forklab/internal/stored"
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/tree"
+	"github.com/forklab/forklab/internal/minds/admission"
+	"github.com/forklab/forklab/internal/recorder/provider"
+	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/scenarios"
 )

@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/provider"
-	"github.com/forklab/forklab/internal/stored"
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/tree"
+	"github.com/forklab/forklab/internal/recorder/provider"
+	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/scenarios"
 )

@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/forklab/forklab/internal/admission"
-	"github.com/forklab/forklab/internal/mockmodel"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/minds/admission"
+	"github.com/forklab/forklab/internal/runs/stored"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
 )

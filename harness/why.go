@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/forklab/forklab/internal/causes"
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/internal/stats"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/stats"
+	"github.com/forklab/forklab/internal/harness/causes"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/scenarios"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/base/tree"
 	"github.com/forklab/forklab/scenarios"
 )
 

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/causes"
-	"github.com/forklab/forklab/internal/mockmodel"
+	"github.com/forklab/forklab/internal/harness/causes"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
 	"github.com/forklab/forklab/runs"
 )
 

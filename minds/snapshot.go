@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/base/canon"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/forklab/forklab/internal/present"
+	"github.com/forklab/forklab/internal/reports/present"
 	"github.com/forklab/forklab/runs"
 )
 

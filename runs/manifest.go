@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/internal/runformat"
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/runs/runformat"
 )
 
 // Manifest describes a run.

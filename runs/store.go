@@ -14,7 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/forklab/forklab/internal/runformat"
+	"github.com/forklab/forklab/internal/runs/runformat"
 )
 
 // Store is the folder that holds a project's runs.

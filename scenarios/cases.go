@@ -9,11 +9,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/sheet"
-	"github.com/forklab/forklab/internal/textfile"
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/sheet"
+	"github.com/forklab/forklab/internal/base/textfile"
+	"github.com/forklab/forklab/internal/base/tree"
 )
 
 // defaultCase is the id of the one case of a scenario without a table.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/tree"
 )
 
 // parseCommand reads a program and its arguments. It returns nil for one with a mistake.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/tree"
 )
 
 // telltaleKeys mark a file as meant to be a scenario even if its `stimuli` is

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/tree"
 	"github.com/forklab/forklab/minds"
 )
 

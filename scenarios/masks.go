@@ -1,7 +1,7 @@
 package scenarios
 
 import (
-	"github.com/forklab/forklab/internal/mask"
+	"github.com/forklab/forklab/internal/recorder/mask"
 )
 
 func (l *loader) loadMasks() {

@@ -3,8 +3,8 @@ package scenarios
 import (
 	"path/filepath"
 
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/tree"
 )
 
 // LoadMind checks a scenario that need have no stimuli, for the mind that it

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/tree"
 )
 
 // placeholder matches {{name}}, and \{{name}}, which stands for that text itself.

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/tree"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/variants"
 )

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/provider"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/recorder/provider"
 )
 
 func modelNames(models map[string]*provider.Model) []string { return slices.Sorted(maps.Keys(models)) }

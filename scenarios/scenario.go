@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/forklab/forklab/internal/provider"
+	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/minds"
 )
 

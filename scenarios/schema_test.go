@@ -13,9 +13,9 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/provider"
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/tree"
+	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/variants"
 )
 

@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/textfile"
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/textfile"
+	"github.com/forklab/forklab/internal/base/tree"
 	"github.com/forklab/forklab/minds"
 )
 

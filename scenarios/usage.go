@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/minds"
 )
 

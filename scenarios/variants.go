@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/provider"
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/tree"
+	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/variants"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/tree"
 )
 
 // maxLabel is the longest value that a variant's name spells out.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/tree"
 )
 
 // maxVariants bounds what declared variants times a matrix may come to.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/base/problem"
 )
 
 // flagsFirst moves a command's flags ahead of its arguments, because the

@@ -13,8 +13,8 @@ import (
 
 	"github.com/forklab/forklab/analysis"
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/present"
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/reports/present"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
 // askAsAnSDK puts the time in place of NOW, retries once if it may, and swallows any error.

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/internal/present"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/reports/present"
+	"github.com/forklab/forklab/internal/runs/stored"
 )
 
 func compareCommand() *cli.Command {

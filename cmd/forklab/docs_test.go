@@ -16,8 +16,8 @@ import (
 	"github.com/urfave/cli/v2"
 	"gopkg.in/yaml.v3"
 
-	"github.com/forklab/forklab/internal/mockmodel"
-	"github.com/forklab/forklab/internal/testenv"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
+	"github.com/forklab/forklab/internal/testing/testenv"
 	"github.com/forklab/forklab/scenarios"
 )
 

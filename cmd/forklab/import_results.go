@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/internal/results"
+	"github.com/forklab/forklab/internal/runs/results"
 )
 
 func importResultsCommand() *cli.Command {

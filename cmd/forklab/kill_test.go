@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/forklab/forklab/internal/mockmodel"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
 	"github.com/forklab/forklab/runs"
 )
 

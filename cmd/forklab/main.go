@@ -12,8 +12,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/terminal"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/reports/terminal"
 )
 
 // exitCode is an error that only sets the exit code: its cause has been reported.

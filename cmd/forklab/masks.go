@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/internal/mask"
+	"github.com/forklab/forklab/internal/recorder/mask"
 	"github.com/forklab/forklab/scenarios"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/internal/present"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/reports/present"
+	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/runs"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/internal/present"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/reports/present"
+	"github.com/forklab/forklab/internal/runs/stored"
 )
 
 func exportMindCommand() *cli.Command {

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/forklab/forklab/internal/mockmodel"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
 )
 
 func TestProcessesShareAStoreAndOneWinsAHead(t *testing.T) {

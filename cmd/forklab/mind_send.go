@@ -9,12 +9,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/internal/admission"
-	"github.com/forklab/forklab/internal/selfstate"
-	"github.com/forklab/forklab/internal/stored"
-	"github.com/forklab/forklab/internal/terminal"
-	"github.com/forklab/forklab/internal/textfile"
-	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/internal/base/textfile"
+	"github.com/forklab/forklab/internal/minds/admission"
+	"github.com/forklab/forklab/internal/minds/selfstate"
+	"github.com/forklab/forklab/internal/recorder/wire"
+	"github.com/forklab/forklab/internal/reports/terminal"
+	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/minds"
 )
 

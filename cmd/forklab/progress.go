@@ -9,7 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/terminal"
+	"github.com/forklab/forklab/internal/reports/terminal"
 	"github.com/forklab/forklab/runs"
 )
 

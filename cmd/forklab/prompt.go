@@ -14,10 +14,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/forklab/forklab/analysis"
-	"github.com/forklab/forklab/internal/present"
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/sqltext"
-	"github.com/forklab/forklab/internal/terminal"
+	"github.com/forklab/forklab/internal/analysis/sqltext"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/reports/present"
+	"github.com/forklab/forklab/internal/reports/terminal"
 )
 
 const promptHelp = `End SQL with a semicolon. The arrow keys recall earlier lines, and Ctrl-C stops a query.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/forklab/forklab/cmd/forklab/internal/proxy"
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/terminal"
+	"github.com/forklab/forklab/internal/reports/terminal"
 	"github.com/forklab/forklab/runs"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/analysis"
-	"github.com/forklab/forklab/internal/present"
-	"github.com/forklab/forklab/internal/terminal"
+	"github.com/forklab/forklab/internal/reports/present"
+	"github.com/forklab/forklab/internal/reports/terminal"
 	"github.com/forklab/forklab/runs"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/internal/testenv"
+	"github.com/forklab/forklab/internal/testing/testenv"
 )
 
 var updateReference = flag.Bool("update", false, "rewrite the generated part of docs/commands.md")

@@ -13,7 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/forklab/forklab/internal/mockmodel"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
 )
 
 func TestMain(m *testing.M) {

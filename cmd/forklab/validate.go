@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/internal/terminal"
+	"github.com/forklab/forklab/internal/reports/terminal"
 )
 
 func validateCommand() *cli.Command {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/internal/build"
+	"github.com/forklab/forklab/internal/base/build"
 )
 
 func versionCommand() *cli.Command {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/internal/causes"
-	"github.com/forklab/forklab/internal/present"
+	"github.com/forklab/forklab/internal/harness/causes"
+	"github.com/forklab/forklab/internal/reports/present"
 )
 
 func whyCommand() *cli.Command {

@@ -17,7 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/testenv"
+	"github.com/forklab/forklab/internal/testing/testenv"
 	"github.com/forklab/forklab/runs"
 )
 

@@ -18,8 +18,8 @@ import (
 	"gocloud.dev/blob"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/build"
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/base/build"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
 

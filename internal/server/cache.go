@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/forklab/forklab/internal/present"
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/reports/present"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/runs/rundata"
+	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/runs"
 )
 

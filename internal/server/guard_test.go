@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/runs/stored"
 )
 
 func TestEveryRouteNeedsTheToken(t *testing.T) {

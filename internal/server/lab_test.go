@@ -18,7 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/mockmodel"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
 	"github.com/forklab/forklab/runs"
 )
 

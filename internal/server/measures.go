@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"github.com/forklab/forklab/analysis"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/runs/stored"
 )
 
 // mindMeasures defines the rows of the table `measures` that the built-in minds report.

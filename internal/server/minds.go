@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/internal/admission"
-	"github.com/forklab/forklab/internal/selfstate"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/minds/admission"
+	"github.com/forklab/forklab/internal/minds/selfstate"
+	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/minds"
 )
 

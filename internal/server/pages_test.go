@@ -7,7 +7,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/forklab/forklab/internal/browser"
+	"github.com/forklab/forklab/internal/testing/browser"
 )
 
 func TestPagesInBrowser(t *testing.T) {

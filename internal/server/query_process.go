@@ -11,9 +11,9 @@ import (
 	"syscall"
 
 	"github.com/forklab/forklab/analysis"
-	"github.com/forklab/forklab/internal/present"
-	"github.com/forklab/forklab/internal/sqltext"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/analysis/sqltext"
+	"github.com/forklab/forklab/internal/reports/present"
+	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/runs"
 )
 

@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/forklab/forklab/internal/present"
-	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/reports/present"
+	"github.com/forklab/forklab/internal/runs/rundata"
+	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/runs"
 )
 

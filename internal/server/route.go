@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/runs/stored"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/scenarios"
 )
 

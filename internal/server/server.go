@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/ui"
+	"github.com/forklab/forklab/internal/reports/ui"
 )
 
 const apiPrefix = "/api/v1"

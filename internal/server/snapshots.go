@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/forklab/forklab/internal/stored"
+	"github.com/forklab/forklab/internal/runs/stored"
 )
 
 func (s *Server) listSnapshots(r *http.Request) (stored.Paged[stored.Snapshot], error) {

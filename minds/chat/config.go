@@ -8,9 +8,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/subset"
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/subset"
+	"github.com/forklab/forklab/internal/base/tree"
 	"github.com/forklab/forklab/minds"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/internal/guard"
 )

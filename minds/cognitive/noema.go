@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/noema"
+	"github.com/forklab/forklab/internal/minds/noema"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/cognitive/internal/language"
 	"github.com/forklab/forklab/minds/cognitive/internal/state"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/noema"
+	"github.com/forklab/forklab/internal/minds/noema"
 	"github.com/forklab/forklab/minds/cognitive/internal/language"
 	"github.com/forklab/forklab/minds/cognitive/internal/state"
 	"github.com/forklab/forklab/minds/cognitive/internal/table"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/tree"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/cognitive/internal/state"
 )

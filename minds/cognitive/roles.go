@@ -7,7 +7,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/minds"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/selfstate"
+	"github.com/forklab/forklab/internal/minds/selfstate"
 	"github.com/forklab/forklab/minds/cognitive/internal/state"
 	"github.com/forklab/forklab/minds/internal/guard"
 )

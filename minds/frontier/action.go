@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/forklab/forklab/internal/admission"
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/tree"
+	"github.com/forklab/forklab/internal/minds/admission"
 	"github.com/forklab/forklab/minds/frontier/internal/repo"
 )
 

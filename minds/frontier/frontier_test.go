@@ -12,10 +12,10 @@ import (
 	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
-	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/minds/admission"
+	"github.com/forklab/forklab/internal/testing/scripted"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/frontier/internal/repo"
-	"github.com/forklab/forklab/minds/internal/scripted"
 )
 
 func must[T any](value T, err error) T {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/minds/admission"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/frontier/internal/repo"
 )

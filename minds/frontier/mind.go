@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/minds/admission"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/frontier/internal/repo"
 	"github.com/forklab/forklab/minds/internal/rowdiff"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/minds/admission"
 	"github.com/forklab/forklab/minds/frontier/internal/repo"
 )
 

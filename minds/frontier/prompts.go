@@ -3,7 +3,7 @@ package frontier
 import (
 	"slices"
 
-	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/minds/admission"
 	"github.com/forklab/forklab/minds/frontier/internal/repo"
 )
 

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/mockmodel"
-	"github.com/forklab/forklab/internal/testenv"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
+	"github.com/forklab/forklab/internal/testing/testenv"
 	"github.com/forklab/forklab/runs"
 )
 

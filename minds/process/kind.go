@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/internal/child"
-	"github.com/forklab/forklab/internal/problem"
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/minds/child"
 	"github.com/forklab/forklab/minds"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/internal/child"
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/minds/child"
 	"github.com/forklab/forklab/minds"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/process"
 	"github.com/forklab/forklab/runs"

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/rundata"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
 

@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/mockmodel"
-	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/internal/testenv"
+	"github.com/forklab/forklab/internal/runs/rundata"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
+	"github.com/forklab/forklab/internal/testing/testenv"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
 )

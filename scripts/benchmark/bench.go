@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/forklab/forklab/internal/workload"
+	"github.com/forklab/forklab/internal/testing/workload"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/forklab/forklab/internal/workload"
+	"github.com/forklab/forklab/internal/testing/workload"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/internal/workload"
+	"github.com/forklab/forklab/internal/testing/workload"
 )
 
 var (

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/forklab/forklab/internal/workload"
+	"github.com/forklab/forklab/internal/testing/workload"
 )
 
 // refusedPatience is how long a peer gets, after its start-up, against the mock that refuses.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/forklab/forklab/internal/workload"
+	"github.com/forklab/forklab/internal/testing/workload"
 )
 
 func row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |") }

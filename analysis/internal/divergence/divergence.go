@@ -7,8 +7,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/internal/stats"
+	"github.com/forklab/forklab/internal/base/stats"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
 

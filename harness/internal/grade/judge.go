@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/minds"
 )
 

@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/forklab/forklab/internal/admission"
-	"github.com/forklab/forklab/internal/selfstate"
+	"github.com/forklab/forklab/internal/minds/admission"
+	"github.com/forklab/forklab/internal/minds/selfstate"
+	"github.com/forklab/forklab/internal/testing/scripted"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/chat"
-	"github.com/forklab/forklab/minds/internal/scripted"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/forklab/forklab/internal/admission"
-	"github.com/forklab/forklab/internal/selfstate"
+	"github.com/forklab/forklab/internal/minds/admission"
+	"github.com/forklab/forklab/internal/minds/selfstate"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/chat"
 )

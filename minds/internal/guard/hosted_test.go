@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/forklab/forklab/internal/admission"
-	"github.com/forklab/forklab/internal/selfstate"
+	"github.com/forklab/forklab/internal/minds/admission"
+	"github.com/forklab/forklab/internal/minds/selfstate"
 	"github.com/forklab/forklab/minds"
 )
 

@@ -12,10 +12,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/admission"
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/selfstate"
-	"github.com/forklab/forklab/internal/tree"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/tree"
+	"github.com/forklab/forklab/internal/minds/admission"
+	"github.com/forklab/forklab/internal/minds/selfstate"
 	"github.com/forklab/forklab/minds"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/forklab/forklab/internal/admission"
-	"github.com/forklab/forklab/internal/selfstate"
+	"github.com/forklab/forklab/internal/minds/admission"
+	"github.com/forklab/forklab/internal/minds/selfstate"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/internal/rowdiff"
 )

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/forklab/forklab/internal/mockmodel"
-	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/internal/recorder/wire"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
 )
 
 // BenchmarkAddedTime takes turns at calling a mock directly and through a recording proxy.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/forklab/forklab/internal/mockmodel"
-	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/internal/recorder/wire"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
 )
 
 const realKey = "canary-0123456789-canary"

@@ -7,10 +7,10 @@ import (
 	"os"
 	"slices"
 
-	"github.com/forklab/forklab/internal/problem"
-	"github.com/forklab/forklab/internal/provider"
-	"github.com/forklab/forklab/internal/tree"
-	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/tree"
+	"github.com/forklab/forklab/internal/recorder/provider"
+	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
 // models are those of a models file. With none, calls go where the program would have sent them.

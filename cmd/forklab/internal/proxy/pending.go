@@ -12,8 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/internal/tape"
+	"github.com/forklab/forklab/internal/recorder/tape"
+	"github.com/forklab/forklab/internal/runs/rundata"
 )
 
 // firstLine makes lines of a tape readable as a recording.

@@ -11,11 +11,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/forklab/forklab/internal/dispatch"
-	"github.com/forklab/forklab/internal/loopback"
-	"github.com/forklab/forklab/internal/mask"
-	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/internal/tape"
+	"github.com/forklab/forklab/internal/recorder/dispatch"
+	"github.com/forklab/forklab/internal/recorder/loopback"
+	"github.com/forklab/forklab/internal/recorder/mask"
+	"github.com/forklab/forklab/internal/recorder/tape"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/recorder"
 )
 

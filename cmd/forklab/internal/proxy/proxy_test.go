@@ -12,8 +12,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/forklab/forklab/internal/mockmodel"
-	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/internal/recorder/wire"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
 )
 
 func counter(w http.ResponseWriter, r mockmodel.Request) {

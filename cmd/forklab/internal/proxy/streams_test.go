@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/forklab/forklab/internal/mockmodel"
-	"github.com/forklab/forklab/internal/wire"
+	"github.com/forklab/forklab/internal/recorder/wire"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
 )
 
 func (b *bench) readEvent(response *http.Response, want string) {

@@ -7,11 +7,11 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/forklab/forklab/internal/canon"
-	"github.com/forklab/forklab/internal/dispatch"
-	"github.com/forklab/forklab/internal/mask"
-	"github.com/forklab/forklab/internal/rundata"
-	"github.com/forklab/forklab/internal/tape"
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/recorder/dispatch"
+	"github.com/forklab/forklab/internal/recorder/mask"
+	"github.com/forklab/forklab/internal/recorder/tape"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/recorder"
 )
 

@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/forklab/forklab/internal/canon"
+	"github.com/forklab/forklab/internal/base/canon"
 )
 
 func set(words string) map[string]bool {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/minds/admission"
 )
 
 const maxPlanSteps = 8

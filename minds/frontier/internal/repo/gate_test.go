@@ -3,7 +3,7 @@ package repo
 import (
 	"testing"
 
-	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/minds/admission"
 )
 
 // bench puts changes straight to the ledger, as a writer that skipped the loop would.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/minds/admission"
 )
 
 const (

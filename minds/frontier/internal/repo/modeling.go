@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/minds/admission"
 )
 
 // Job launches Modeling: on a selected proposal, on a verdict, or else on the claims.

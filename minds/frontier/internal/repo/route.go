@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/minds/admission"
 )
 
 // Route is Self's decision, and the only authority that Hands has.

@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/forklab/forklab/internal/admission"
+	"github.com/forklab/forklab/internal/minds/admission"
 )
 
 // The reasons for which a change is refused, beside admission.InvalidOutput.

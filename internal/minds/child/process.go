@@ -1,0 +1,141 @@
+// Package child runs a user's program and speaks JSON-RPC 2.0 to it, one message
+// a line. It keeps such programs in pools, and leaves none of them running.
+package child
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/forklab/forklab/internal/recorder/loopback"
+)
+
+// grace is how long a process gets to exit by itself, and its pipes to run dry.
+const grace = 2 * time.Second
+
+// Process is one running program. One goroutine uses it at a time.
+type Process struct {
+	name    string
+	timeout time.Duration
+
+	stdin  *os.File
+	stdout *os.File
+	lines  *bufio.Reader
+	stderr *stderrLog
+	models *loopback.Server
+
+	// kill ends the program and all that it started. exited is closed once the
+	// program has ended, and ending then says how.
+	kill   func()
+	exited chan struct{}
+	ending *os.ProcessState
+
+	requests int
+	answered bool
+	// calledModel says that the last request led to a model call.
+	calledModel bool
+	// broken says that the program can take no more requests.
+	broken bool
+}
+
+// startGuard starts the leader of a new process group, which kills that group
+// when its input closes. The kernel closes it however forklab ends, SIGKILL included.
+func startGuard() (*exec.Cmd, error) {
+	guard := exec.Command("/bin/sh", "-c", "trap '' HUP INT TERM; read -r line; kill -s KILL 0")
+	guard.Env, guard.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
+	if _, err := guard.StdinPipe(); err != nil {
+		return nil, err
+	}
+	return guard, guard.Start()
+}
+
+func (p *Process) start(cmd *exec.Cmd) error {
+	inRead, inWrite, inErr := os.Pipe()
+	outRead, outWrite, outErr := os.Pipe()
+	errRead, errWrite, errErr := os.Pipe()
+	defer closeAll(inRead, outWrite, errWrite)
+	guard, guardErr := startGuard()
+	if guardErr == nil {
+		p.kill = sync.OnceFunc(func() {
+			_ = syscall.Kill(-guard.Process.Pid, syscall.SIGKILL)
+			_ = guard.Wait()
+		})
+	}
+	err := errors.Join(inErr, outErr, errErr, guardErr)
+	if err == nil {
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = inRead, outWrite, errWrite
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
+		err = cmd.Start()
+	}
+	if err != nil {
+		if closeAll(inWrite, outRead, errRead); guardErr == nil {
+			p.kill()
+		}
+		return err
+	}
+
+	killGroup := p.kill
+	p.kill = func() {
+		killGroup()
+		// The program may have moved to a group of its own.
+		_ = cmd.Process.Kill()
+	}
+	p.stdin, p.stdout, p.lines, p.exited = inWrite, outRead, bufio.NewReaderSize(outRead, 1<<16), make(chan struct{})
+	p.stderr = watchStderr(errRead, p.kill)
+	go func() {
+		_ = cmd.Wait()
+		p.ending = cmd.ProcessState
+		killGroup()
+		// A daemon that left the group may still hold the pipe open.
+		_ = outRead.SetReadDeadline(time.Now().Add(grace))
+		close(p.exited)
+	}()
+	return nil
+}
+
+func closeAll(files ...*os.File) {
+	for _, file := range files {
+		_ = file.Close()
+	}
+}
+
+// Stderr returns what the program has written there since the last time of asking.
+func (p *Process) Stderr() string { return p.stderr.take() }
+
+// Kill ends the program and all that it started, with no chance to save anything.
+func (p *Process) Kill() {
+	p.broken = true
+	p.kill()
+	<-p.exited
+}
+
+// exitsSoon waits a little for the program to end by itself.
+func (p *Process) exitsSoon() bool {
+	select {
+	case <-p.exited:
+		return true
+	case <-time.After(grace):
+		return false
+	}
+}
+
+// close lets the program see the end of its input before it is killed.
+func (p *Process) close() {
+	_ = p.stdin.Close()
+	p.exitsSoon()
+	p.Kill()
+	closeAll(p.stdout, p.stderr.pipe)
+	p.models.Close()
+}
+
+func (p *Process) describeEnding() string {
+	if status, ok := p.ending.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return fmt.Sprintf("was ended by signal %d (%s)", int(status.Signal()), status.Signal())
+	}
+	return fmt.Sprintf("exited with code %d", p.ending.ExitCode())
+}

@@ -1,0 +1,182 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/forklab/forklab/internal/recorder/wire"
+)
+
+// promptOverhead allows for tokens that a provider adds, such as its instructions for tools.
+const promptOverhead = 1024
+
+// Ledger keeps what a run has used of its caps where a kill cannot lose it.
+// That includes the worst case of each call in flight, which may be billed
+// although its answer never arrives.
+type Ledger interface {
+	Used() (calls int, cost float64, err error)
+	SetUsed(calls int, cost float64) error
+}
+
+// budget holds a run under its caps by reserving each attempt's worst case first.
+type budget struct {
+	maxCost  *float64
+	maxCalls *int
+	ledger   Ledger
+
+	mutex   sync.Mutex
+	settled *sync.Cond
+	calls   int
+	spent   float64
+	// presumed is the part of spent that is the worst case of attempts which got no answer.
+	presumed float64
+	// The attempts in flight may yet add reservedCalls and reservedCost.
+	inFlight, reservedCalls int
+	reservedCost            float64
+}
+
+// claim is one call's standing with the budget.
+type claim struct {
+	worst float64
+	// uncounted is 1 until an attempt has made the call count towards the cap, and then 0.
+	uncounted int
+}
+
+func newBudget(options Options) *budget {
+	b := &budget{maxCost: options.MaxCost, maxCalls: options.MaxCalls, ledger: options.Ledger}
+	b.settled = sync.NewCond(&b.mutex)
+	return b
+}
+
+func (b *budget) capped() bool { return b.maxCost != nil || b.maxCalls != nil }
+
+// load trusts the ledger only where it has more than the journal: a power cut may have set it back.
+func (b *budget) load() error {
+	if b.ledger == nil || !b.capped() {
+		return nil
+	}
+	calls, cost, err := b.ledger.Used()
+	b.calls, b.spent, b.presumed = max(b.calls, calls), max(b.spent, cost), max(cost-b.spent, 0)
+	return err
+}
+
+func (b *budget) save() error {
+	if b.ledger == nil {
+		return nil
+	}
+	return b.ledger.SetUsed(b.calls+b.reservedCalls, b.spent+b.reservedCost)
+}
+
+func (b *budget) claim(p *prepared) (c claim, failure *fault) {
+	if c.uncounted = 1; b.maxCost != nil {
+		c.worst, failure = worstCase(p)
+	}
+	return c, failure
+}
+
+// reserve waits while attempts in flight may yet leave room, and fails when none can.
+func (b *budget) reserve(ctx, halted context.Context, c *claim) error {
+	if !b.capped() {
+		return nil
+	}
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	for {
+		if err := cmp.Or(context.Cause(ctx), context.Cause(halted)); err != nil {
+			return err
+		}
+		exceeded := b.exceeded(c)
+		if exceeded == nil {
+			break
+		}
+		if b.inFlight == 0 {
+			return exceeded
+		}
+		b.wait(ctx)
+	}
+	b.hold(c, 1)
+	err := b.save()
+	if err != nil {
+		b.hold(c, -1)
+	}
+	return err
+}
+
+func (b *budget) wait(ctx context.Context) {
+	defer context.AfterFunc(ctx, func() {
+		b.mutex.Lock()
+		defer b.mutex.Unlock()
+		b.settled.Broadcast()
+	})()
+	b.settled.Wait()
+}
+
+func (b *budget) hold(c *claim, sign int) {
+	b.inFlight, b.reservedCalls, b.reservedCost = b.inFlight+sign, b.reservedCalls+sign*c.uncounted, b.reservedCost+float64(sign)*c.worst
+	// Rounding must not build up over millions of calls.
+	if b.inFlight == 0 {
+		b.reservedCost = 0
+	}
+}
+
+func (b *budget) exceeded(c *claim) error {
+	const rounding = 1e-12
+	switch {
+	case b.maxCalls != nil && b.calls+b.reservedCalls+c.uncounted > *b.maxCalls:
+		return fmt.Errorf("the run has made the %d live calls that limits.calls allows; `forklab resume --max-calls N` raises that", *b.maxCalls)
+	case b.maxCost != nil && c.worst > 0 && b.spent+b.reservedCost+c.worst > *b.maxCost+rounding:
+		presumed := ""
+		if b.presumed > 1e-6*b.spent {
+			presumed = fmt.Sprintf(" ($%.4g by requests that got no answer but may be billed)", b.presumed)
+		}
+		return fmt.Errorf("$%.4g of the $%g that limits.cost allows is used%s, and the next call could cost $%.4g; `forklab resume --max-cost USD` raises that", b.spent, *b.maxCost, presumed, c.worst)
+	}
+	return nil
+}
+
+// settle ends an attempt. One that the provider may have billed makes its call count.
+func (b *budget) settle(c *claim, charged float64, failure *fault) {
+	if !b.capped() {
+		return
+	}
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.hold(c, -1)
+	if failure == nil || !failure.unbilled {
+		b.calls, b.spent, c.uncounted = b.calls+c.uncounted, b.spent+charged, 0
+	}
+	if failure != nil {
+		b.presumed += charged
+	}
+	// A ledger that cannot be written still has the reservation, and stops the next call.
+	_ = b.save()
+	b.settled.Broadcast()
+}
+
+// outputLimit is the most tokens that a request allows in its reply, or zero if it sets no limit.
+func outputLimit(p *prepared) (tokens float64) {
+	for _, limit := range gjson.GetManyBytes(p.Body, "max_tokens", "max_completion_tokens", "max_output_tokens") {
+		tokens = max(tokens, limit.Num)
+	}
+	return tokens * max(gjson.GetBytes(p.Body, "n").Num, 1)
+}
+
+// worstCase takes each byte of the request for a token, which no tokeniser exceeds for text.
+func worstCase(p *prepared) (float64, *fault) {
+	price, outputTokens := p.Model.Price, outputLimit(p)
+	if price == nil {
+		return 0, stopped(fmt.Errorf("limits.cost cannot be kept, because the model %q has no price; add one and run again", p.Name))
+	}
+	if outputTokens == 0 && *price.Output > 0 && p.Path != wire.EmbeddingsPath {
+		return 0, stopped(fmt.Errorf("limits.cost cannot be kept, because the model %q has no limit on its output; add max_tokens to its params and run again", p.Name))
+	}
+	inputPrice := *price.Input
+	for _, cached := range []*float64{price.CacheRead, price.CacheWrite} {
+		inputPrice = max(inputPrice, *cmp.Or(cached, price.Input))
+	}
+	return (float64(len(p.Body)+promptOverhead)*inputPrice + outputTokens**price.Output) / 1e6, nil
+}

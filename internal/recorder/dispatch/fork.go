@@ -1,0 +1,140 @@
+package dispatch
+
+import (
+	"context"
+	"maps"
+	"sync"
+
+	"github.com/forklab/forklab/internal/recorder/tape"
+	"github.com/forklab/forklab/internal/recorder/wire"
+	"github.com/forklab/forklab/recorder"
+)
+
+// Result is an answered call. After a failure it still has its Key's scope and
+// hash, its Request and its Attempts.
+type Result struct {
+	tape.Answer
+	Request tape.Request
+	Reply   wire.Reply
+	// Source is Live, Recorded or Shared.
+	Source string
+	// Masked counts the places in the request that masks blanked.
+	Masked int
+}
+
+// Group holds the answers of one case and trial, which its variants share.
+type Group struct {
+	recorder *Recorder
+	caseID   string
+	trial    int
+
+	mutex   sync.Mutex
+	flights map[tape.Key]*flight
+}
+
+type flight struct {
+	done   chan struct{}
+	result Result
+	err    error
+}
+
+// Group starts the sharing for one case and trial. Drop it when its forks have ended.
+func (r *Recorder) Group(caseID string, trial int) *Group {
+	return &Group{recorder: r, caseID: caseID, trial: trial, flights: map[tape.Key]*flight{}}
+}
+
+// answer asks once per key. A failure is not shared: the next in line tries for itself.
+func (g *Group) answer(ctx context.Context, key tape.Key, p *prepared) (Result, error) {
+	for {
+		g.mutex.Lock()
+		f, asked := g.flights[key]
+		if !asked {
+			f = &flight{done: make(chan struct{})}
+			g.flights[key] = f
+		}
+		g.mutex.Unlock()
+		if !asked {
+			return g.lead(ctx, key, p, f)
+		}
+		select {
+		case <-f.done:
+		case <-ctx.Done():
+			return Result{}, stopped(context.Cause(ctx))
+		}
+		if result := f.result; f.err == nil {
+			if result.Source == recorder.Live {
+				result.Source = recorder.Shared
+			}
+			return result, nil
+		}
+	}
+}
+
+func (g *Group) lead(ctx context.Context, key tape.Key, p *prepared, f *flight) (Result, error) {
+	defer close(f.done)
+	if f.result, f.err = g.recorder.find(ctx, key, p); f.err != nil {
+		g.mutex.Lock()
+		delete(g.flights, key)
+		g.mutex.Unlock()
+	}
+	return f.result, f.err
+}
+
+// Fork counts one fork's calls, so that the same request asked twice gets two answers.
+type Fork struct {
+	group   *Group
+	variant string
+
+	mutex sync.Mutex
+	taken map[occurrence]bool
+}
+
+type occurrence struct {
+	scope, hash string
+	n           int
+}
+
+// Fork starts a fork. A variant's name keeps its answers to itself; with "" they are shared.
+func (g *Group) Fork(variant string) *Fork {
+	return &Fork{group: g, variant: variant, taken: map[occurrence]bool{}}
+}
+
+// Branch returns a fork that has made the same calls so far.
+func (f *Fork) Branch() *Fork {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return &Fork{group: f.group, variant: f.variant, taken: maps.Clone(f.taken)}
+}
+
+// Call answers a request. Many goroutines may call it at once.
+func (f *Fork) Call(ctx context.Context, request Request) (Result, error) {
+	p, err := prepare(request)
+	if err != nil {
+		return Result{}, err
+	}
+	o := f.take(request.Scope, p.stored.Hash)
+	key := tape.Key{Scope: o.scope, Variant: f.variant, Case: f.group.caseID, Trial: f.group.trial, Hash: o.hash, N: o.n}
+	result, err := f.group.answer(ctx, key, p)
+	result.Key, result.Request, result.Masked = key, p.stored, p.masked
+	if result.Body = p.withDir(result.Body); p.live != nil {
+		result.Body = p.live
+	}
+	if err != nil {
+		// Only answered calls count, so a caller's own retry gets the same number.
+		f.mutex.Lock()
+		delete(f.taken, o)
+		f.mutex.Unlock()
+	}
+	return result, err
+}
+
+func (f *Fork) take(scope, hash string) occurrence {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	o := occurrence{scope, hash, 1}
+	for f.taken[o] {
+		o.n++
+	}
+	f.taken[o] = true
+	return o
+}

@@ -1,0 +1,138 @@
+package provider
+
+import (
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/tree"
+	"github.com/forklab/forklab/internal/recorder/wire"
+)
+
+// None is the reserved name that routes a role to no model.
+const None = "none"
+
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	looksLikeKey = regexp.MustCompile(`[a-z].*\d.*[A-Za-z0-9]{16}|[A-Za-z0-9]{32}`)
+	secretInURL  = regexp.MustCompile(`(?i)//[^/$]*@|[?&][\w-]*(key|token|secret|sig)[\w-]*=[^$]`)
+)
+
+// Normalise turns a `models` value into a map of full definitions, ready to be
+// merged: it reads the file that a path names and spells out each shorthand.
+func Normalise(models *tree.Node, problems *problem.List) *tree.Node {
+	if models.Is(tree.Text) {
+		path := models.Text
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(filepath.Dir(models.File), path)
+		}
+		models = tree.ReadYAML(path, problems)
+		if inner := models.Get("models"); inner != nil && len(models.Keys) == 1 {
+			models = inner
+		}
+	}
+	if !models.Is(tree.Map) && !models.Is(tree.Null) {
+		problems.Add(models.Problem("write a map of names to models, or the path of a file that holds one", "models is not a map"))
+		return nil
+	}
+	for name, model := range models.Pairs {
+		if model.Is(tree.Text) {
+			models = models.With(name, longhand(name, model, problems))
+		}
+	}
+	return models
+}
+
+func longhand(name string, short *tree.Node, problems *problem.List) *tree.Node {
+	api, id, _ := strings.Cut(expandText(short, problems).Text, "/")
+	if _, known := vendors[strings.ToLower(api)]; !known || id == "" {
+		problems.Add(short.Problem("write openai/MODEL, anthropic/MODEL, or a map with api, base_url and model", "the model %q is %q", name, short.Text))
+		api, id = wire.OpenAI, short.Text
+	}
+	return (*tree.Node)(nil).With("api", short.NewText(api)).With("model", short.NewText(id))
+}
+
+func expandText(n *tree.Node, problems *problem.List) *tree.Node {
+	text, unset := expand(n.Text)
+	if unset != "" {
+		problems.Add(n.Problem("set it, or give a default as in ${"+unset+":-value}", "the variable %s is not set", unset))
+		return n
+	}
+	if text == n.Text {
+		return n
+	}
+	return tree.Retype(n.NewText(text))
+}
+
+// Parse checks normalised models and returns them by name.
+func Parse(models *tree.Node, problems *problem.List) map[string]*Model {
+	parsed := map[string]*Model{}
+	for name, definition := range models.Pairs {
+		if name == None {
+			problems.Add(definition.Problem("choose another", "the model name %q is reserved", None))
+			continue
+		}
+		parsed[name] = parseModel(name, definition, problems)
+	}
+	return parsed
+}
+
+func parseModel(name string, definition *tree.Node, problems *problem.List) *Model {
+	for key, value := range definition.Pairs {
+		if key != "base_url" && key != "key_env" {
+			definition = definition.With(key, value.MapText(func(n *tree.Node) *tree.Node { return expandText(n, problems) }))
+		}
+	}
+	m := &Model{API: wire.OpenAI}
+	tree.Decode(definition, "models."+name, m, problems)
+	wrong := func(key, mend, what string) {
+		problems.Add(definition.Nearest(key).Problem(mend, "the model %q %s", name, what))
+	}
+	if m.ID == "" {
+		wrong("model", "add `model:` with the id that its server knows", "has no id")
+	}
+	if m.KeyEnv != "" && (!variableName.MatchString(m.KeyEnv) || looksLikeKey.MatchString(m.KeyEnv)) {
+		wrong("key_env", "write the bare name of the variable that holds the key, such as OPENAI_API_KEY", "has a key_env that is not a variable's name")
+	}
+	if m.BaseURL == "" {
+		m.BaseURL = vendors[m.API].baseURL
+		if m.KeyEnv == "" {
+			m.KeyEnv = vendors[m.API].keyEnv
+		}
+	}
+	if secretInURL.MatchString(m.BaseURL) {
+		wrong("base_url", "name the key with key_env, or put the URL in a ${VARIABLE}", "has a credential in its base_url")
+	} else if _, unset := expand(m.BaseURL); unset == "" {
+		if _, err := m.URL(""); err != nil {
+			wrong("base_url", "", "cannot be reached: "+err.Error())
+		}
+	}
+	if params := definition.Get("params"); !params.Is(tree.Null) && !params.Is(tree.Map) {
+		wrong("params", "write a map such as {temperature: 0}", "has params that are not a map")
+	} else if params.Get("model") != nil {
+		wrong("params.model", "move it up beside api", "has its id among its params")
+	}
+	if m.Price != nil && (m.Price.Input == nil || m.Price.Output == nil) {
+		wrong("price", "give both input and output, in dollars per million tokens", "has half a price")
+	}
+	return m
+}
+
+// Route returns the name of the model that serves a role: the role's own, else
+// the default role's, else a lone model. It is empty when none does.
+func Route(role string, roles map[string]string, models map[string]*Model) string {
+	name, routed := roles[role]
+	if !routed {
+		name, routed = roles["default"]
+	}
+	if !routed && len(models) == 1 {
+		name = slices.Collect(maps.Keys(models))[0]
+	}
+	if models[name] == nil {
+		return ""
+	}
+	return name
+}

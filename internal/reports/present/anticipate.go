@@ -1,0 +1,11 @@
+package present
+
+import "github.com/forklab/forklab/internal/analysis/duck"
+
+// Anticipate starts opening the databases for the report of a run that is about to begin.
+func Anticipate(forks int, labelsOnly bool) {
+	duck.Prepare()
+	if forks >= largeRun && !labelsOnly {
+		duck.Prepare()
+	}
+}

@@ -1,0 +1,170 @@
+package present
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/forklab/forklab/internal/runs/rundata"
+	"github.com/forklab/forklab/runs"
+)
+
+type forkDiff struct {
+	Run string        `json:"run"`
+	A   *rundata.Fork `json:"a"`
+	B   *rundata.Fork `json:"b"`
+	// FirstStep is the first that both forks took and whose digests differ.
+	FirstStep *int `json:"first_step"`
+}
+
+// Diff writes two forks of one case, step by step. The variants default to the
+// first two, b's trial to a's, and the case and trial to the first in which they part.
+func Diff(out io.Writer, run *runs.Run, a, b rundata.ForkID, style Style) error {
+	variants := run.Plan.Variants
+	a.Phase, b.Phase, a.Variant = rundata.Main, rundata.Main, cmp.Or(a.Variant, variants[0].Name)
+	b.Variant = cmp.Or(b.Variant, variants[min(1, len(variants)-1)].Name)
+	if a.Variant == b.Variant && (b.Trial == 0 || b.Trial == cmp.Or(a.Trial, 1)) {
+		return errors.New("that would compare a fork with itself; name two variants, or give --other-trial")
+	}
+	finder, err := newForkFinder(run)
+	if err != nil {
+		return err
+	}
+	defer finder.journal.Close()
+	diff, err := finder.firstParting(a, b)
+	if err != nil {
+		return err
+	}
+	return write(out, style, diff, diff.document(run.Name))
+}
+
+func (f *forkFinder) firstParting(a, b rundata.ForkID) (chosen forkDiff, err error) {
+	ids, err := f.matching(a)
+	if err != nil {
+		return chosen, err
+	}
+	if _, err := f.matching(b); err != nil {
+		return chosen, err
+	}
+	for _, id := range ids {
+		diff := forkDiff{Run: f.run.ID}
+		if diff.A, err = f.journal.Fork(id); err != nil {
+			return chosen, err
+		}
+		if diff.B, err = f.journal.Fork(rundata.ForkID{Phase: rundata.Main, Variant: b.Variant, Case: id.Case, Trial: cmp.Or(b.Trial, id.Trial)}); err != nil {
+			return chosen, err
+		}
+		if diff.B == nil || diff.B.ForkID == id {
+			continue
+		}
+		if diff.findFirstStep(); diff.FirstStep != nil {
+			return diff, nil
+		}
+		chosen = cmp.Or(chosen, diff)
+	}
+	if chosen.A == nil {
+		err = fmt.Errorf("in the run %s, no case has ended in both variants", f.run.ID)
+	}
+	return chosen, err
+}
+
+func takenSteps(fork *rundata.Fork) map[int]rundata.Step {
+	steps := map[int]rundata.Step{}
+	for _, step := range fork.Steps {
+		if step.Digest != "" {
+			steps[step.Step] = step
+		}
+	}
+	return steps
+}
+
+func (f *forkDiff) findFirstStep() {
+	others := takenSteps(f.B)
+	for _, step := range f.A.Steps {
+		if other, taken := others[step.Step]; taken && step.Digest != "" && other.Digest != step.Digest {
+			f.FirstStep = &step.Step
+			return
+		}
+	}
+}
+
+func (f forkDiff) document(scenario string) (d document) {
+	aName, bName := f.A.Variant, f.B.Variant
+	if f.A.Trial != f.B.Trial {
+		aName, bName = fmt.Sprintf("%s, trial %d", aName, f.A.Trial), fmt.Sprintf("%s, trial %d", bName, f.B.Trial)
+	}
+	d.add(heading(fmt.Sprintf("%s: %s against %s", scenario, forkName(f.A.ForkID), bName)))
+	d.add(quotation{aName, forkResult(f.A) + suffix(": ", f.A.Error)}, quotation{bName, forkResult(f.B) + suffix(": ", f.B.Error)})
+	aSteps, bSteps := takenSteps(f.A), takenSteps(f.B)
+	all := maps.Clone(bSteps)
+	maps.Copy(all, aSteps)
+	for _, number := range slices.Sorted(maps.Keys(all)) {
+		step, a, b := all[number], aSteps[number], bSteps[number]
+		switch {
+		case a.Digest == "" || b.Digest == "":
+			d.add(heading(stepTitle(step)+": only in "+map[bool]string{true: bName, false: aName}[a.Digest == ""]), quotation{step.Kind, step.Input})
+		case a.Digest == b.Digest:
+			d.add(heading(stepTitle(step)+": the same"), quotation{step.Kind, step.Input})
+		default:
+			d.add(heading(stepTitle(step) + map[bool]string{true: ": they part here", false: ": different"}[number == *f.FirstStep]))
+			describeDifference(&d, aName, bName, a, b)
+		}
+		if step.Reply != "" && (a.Digest == "" || b.Digest == "" || a.Reply == b.Reply) {
+			d.add(quotation{"reply", step.Reply})
+		}
+		d.add(slices.Concat(expectationBlocks(f.A, number, aName), expectationBlocks(f.B, number, bName))...)
+	}
+	if overall := slices.Concat(expectationBlocks(f.A, 0, aName), expectationBlocks(f.B, 0, bName)); len(overall) > 0 {
+		d.add(heading("Over the whole fork"))
+		d.add(overall...)
+	}
+	return d
+}
+
+func suffix(separator, text string) string {
+	if text == "" {
+		return ""
+	}
+	return separator + text
+}
+
+func describeDifference(d *document, aName, bName string, a, b rundata.Step) {
+	if a.Input == b.Input {
+		d.add(quotation{a.Kind, a.Input})
+	} else {
+		d.add(comparison{aName + " hears", a.Input, bName + " hears", b.Input})
+	}
+	if aActions, bActions := actionsText(a), actionsText(b); aActions != bActions {
+		d.add(comparison{aName + " asks for", aActions, bName + " asks for", bActions})
+	}
+	if a.Reply != b.Reply {
+		d.add(comparison{aName, a.Reply, bName, b.Reply})
+		return
+	}
+	d.add(slices.Concat(unmatchedEvents(aName, a, b), unmatchedEvents(bName, b, a))...)
+}
+
+func actionsText(step rundata.Step) string {
+	var actions []string
+	for _, action := range step.Actions {
+		actions = append(actions, action.Name+suffix(" ", action.Arguments))
+	}
+	return strings.Join(actions, "; ")
+}
+
+func unmatchedEvents(name string, step, other rundata.Step) (blocks []block) {
+	unmatched := map[string]int{}
+	for _, event := range other.Events {
+		unmatched[event.Digest]++
+	}
+	for _, event := range step.Events {
+		if unmatched[event.Digest]--; unmatched[event.Digest] < 0 {
+			blocks = append(blocks, quotation{"only in " + name, event.Type + suffix(" ", shorten(event.Summary, maxChanged))})
+		}
+	}
+	return blocks
+}

@@ -1,0 +1,102 @@
+package present
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/internal/analysis/sqltext"
+)
+
+// Export writes every table and view: for parquet as one file each in the folder
+// at path, and for duckdb as the tables of a database at path. Nothing there is
+// replaced until all of it has been written.
+func Export(ctx context.Context, db *analysis.DB, format, path string) error {
+	export, folder := exportParquet, path
+	switch format {
+	case "parquet":
+	case "duckdb":
+		export, folder = exportDuckDB, filepath.Dir(path)
+	default:
+		return fmt.Errorf("unknown format %q; use parquet or duckdb", format)
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() != (format == "parquet") {
+		return fmt.Errorf("%s is in the way: parquet is written to a folder and duckdb to a file; give another path", path)
+	}
+	// DuckDB would read a relative path that starts with ~ or a scheme as something else.
+	folder, err := filepath.Abs(folder)
+	if err = cmp.Or(err, os.MkdirAll(folder, 0o755)); err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(folder, ".export-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	if err := export(ctx, db, filepath.Join(scratch, filepath.Base(path))); err != nil {
+		return err
+	}
+	files, err := os.ReadDir(scratch)
+	for _, file := range files {
+		err = cmp.Or(err, os.Rename(filepath.Join(scratch, file.Name()), filepath.Join(folder, file.Name())))
+	}
+	return err
+}
+
+func copyToParquet(ctx context.Context, db *analysis.DB, statement, path string) error {
+	return execute(ctx, db, "COPY (FROM "+subquery(statement)+") TO "+sqltext.Literal(path)+" (FORMAT parquet, COMPRESSION zstd)")
+}
+
+func exportParquet(ctx context.Context, db *analysis.DB, path string) error {
+	for _, entry := range analysis.Entries() {
+		if err := copyToParquet(ctx, db, "FROM "+sqltext.Name(entry.Name), filepath.Join(filepath.Dir(path), entry.Name+".parquet")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func exportDuckDB(ctx context.Context, db *analysis.DB, path string) error {
+	// The oldest stable storage format opens in whichever DuckDB the reader has.
+	if err := execute(ctx, db, "ATTACH "+sqltext.Literal(path)+" AS exported (TYPE duckdb, STORAGE_VERSION 'v1.0.0')"); err != nil {
+		return err
+	}
+	var err error
+	for _, entry := range analysis.Entries() {
+		name := sqltext.Name(entry.Name)
+		if err = execute(ctx, db, "CREATE TABLE exported."+name+" AS FROM "+name); err == nil && entry.Definition != "" {
+			err = execute(ctx, db, "COMMENT ON TABLE exported."+name+" IS "+sqltext.Literal(entry.Definition))
+		}
+		if err != nil {
+			break
+		}
+	}
+	return cmp.Or(err, execute(ctx, db, "DETACH exported"))
+}
+
+func queryParquet(ctx context.Context, out io.Writer, db *analysis.DB, query string) error {
+	statement, err := lastStatement(ctx, db, query)
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp("", "forklab-parquet-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	path := filepath.Join(scratch, "result.parquet")
+	if err := copyToParquet(ctx, db, statement, path); err != nil {
+		return err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	_, err = io.Copy(out, file)
+	return err
+}

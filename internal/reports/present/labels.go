@@ -1,0 +1,97 @@
+package present
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/forklab/forklab/internal/reports/terminal"
+	"github.com/forklab/forklab/internal/runs/rundata"
+	"github.com/forklab/forklab/runs"
+)
+
+// rescoredRow has a variant's forks whose steps are exact and whose scores are not the recording's.
+type rescoredRow struct {
+	Variant  string   `json:"variant"`
+	Forks    int      `json:"forks"`
+	Recorded *float64 `json:"recorded_score"`
+	Now      *float64 `json:"score"`
+}
+
+const rescoredQuery = `
+SELECT variant, count(*) AS forks, avg(recorded_score) AS recorded_score, avg(score) AS score
+FROM forks JOIN variants USING (run, variant)
+WHERE status = 'done' AND label = 'exact' AND round(score, 9) IS DISTINCT FROM round(recorded_score, 9)
+GROUP BY variant, position ORDER BY position`
+
+func (s *summary) labelCounts() string {
+	var counts []string
+	for _, label := range s.Labels {
+		counts = append(counts, fmt.Sprintf("%d %s", label.Steps, label.Label))
+	}
+	return cmp.Or(strings.Join(counts, ", "), "none")
+}
+
+func (s *summary) describeLabels(d *document) {
+	label := cmp.Or(s.Totals.Label, runs.NotRun)
+	if s.Totals.Stopped > 0 {
+		label = rundata.WorseLabel(label, runs.NotRun)
+	}
+	d.add(heading(s.Scenario + ": " + label))
+	d.sayf("Steps: %s. %s, %s. Compatibility: %s.", s.labelCounts(), plural(s.Totals.Planned, "fork"), plural(s.Totals.LiveCalls, "live call"), s.Compatibility)
+	s.describeFailures(d)
+	if next := s.mendCommand(); next != "" {
+		d.add(command(next))
+	}
+	for _, r := range s.Rescored {
+		d.warnf("%s: %s with exact steps scored differently from the recording (mean %s then, %s now), so an expectation or a scorer has changed.",
+			r.Variant, plural(r.Forks, "fork"), percent(r.Recorded), percent(r.Now))
+	}
+	if label == runs.Exact {
+		return
+	}
+	s.describeMismatches(d)
+	if len(s.IdentityChanges) > 0 {
+		g := grid{header: []string{"part", "recorded", "now"}}
+		for _, change := range s.IdentityChanges {
+			g.rows = append(g.rows, []string{change.Path, change.Was, change.Now})
+		}
+		d.add(heading("What changed in the runtime identity"), g)
+	}
+}
+
+func (m mismatchRow) place() string {
+	place := fmt.Sprintf("variant %s, case %s, trial %d", m.Variant, m.Case, m.Trial)
+	switch m.Phase {
+	case rundata.Warmup:
+		return "the warm-up"
+	case rundata.Setup:
+		return "the setup of " + place
+	}
+	return place
+}
+
+func (s *summary) describeMismatches(d *document) {
+	for _, m := range s.Mismatches {
+		place := m.place()
+		if m.Step > 0 {
+			place = fmt.Sprintf("step %d of %s", m.Step, place)
+		}
+		d.add(heading(fmt.Sprintf("%s at %s", m.Label, place)))
+		d.sayf("In %s, %s.", plural(m.Forks, "fork"), m.Reason)
+		if m.Path != "" {
+			d.sayf("At %s:", m.Path)
+			d.add(comparison{"recorded", m.Recorded, "now", m.Replayed})
+		}
+		for _, list := range [][2]string{{"Events only in the recording", m.OnlyRecorded}, {"Events only in the replay", m.OnlyReplayed}, {"Components involved (inferred)", m.Components}} {
+			var items []string
+			if json.Unmarshal([]byte(list[1]), &items) == nil {
+				d.sayf("%s: %s", list[0], shorten(strings.Join(items, ", "), 300))
+			}
+		}
+	}
+	if len(s.Mismatches) > 0 && s.run.Command != "replay" {
+		d.add(heading("If the change is meant, record again"), command("forklab record "+terminal.Quote(s.run.Path)))
+	}
+}

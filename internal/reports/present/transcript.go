@@ -1,0 +1,129 @@
+package present
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/forklab/forklab/internal/runs/rundata"
+	"github.com/forklab/forklab/runs"
+)
+
+// Detail says what a transcript shows beyond stimuli, replies and expectations.
+type Detail struct {
+	Events bool
+	// Requests adds the body of each call's request and response.
+	Requests bool
+}
+
+type transcript struct {
+	Run string `json:"run"`
+	*rundata.Fork
+	// Exchanges are parallel to Calls.
+	Exchanges []exchange `json:"exchanges,omitempty"`
+}
+
+type exchange struct {
+	Request  json.RawMessage `json:"request"`
+	Response string          `json:"response"`
+}
+
+// Transcript writes what the first fork that fits id did. An empty field of id fits anything.
+func Transcript(out io.Writer, run *runs.Run, id rundata.ForkID, detail Detail, style Style) error {
+	finder, err := newForkFinder(run)
+	if err != nil {
+		return err
+	}
+	defer finder.journal.Close()
+	id.Phase = cmp.Or(id.Phase, rundata.Main)
+	ids, err := finder.matching(id)
+	if err != nil {
+		return err
+	}
+	t := transcript{Run: run.ID}
+	if t.Fork, err = finder.journal.Fork(ids[0]); err != nil {
+		return err
+	}
+	if detail.Requests {
+		if t.Exchanges, err = exchanges(finder.journal, t.Fork); err != nil {
+			return err
+		}
+	}
+	return write(out, style, t, t.document(run.Name, detail))
+}
+
+func exchanges(journal *rundata.Log, fork *rundata.Fork) ([]exchange, error) {
+	all := make([]exchange, len(fork.Calls))
+	for i, call := range fork.Calls {
+		answer, answered, err := journal.Answer(fork.Key(call))
+		if err != nil {
+			return nil, err
+		}
+		if answered {
+			request, err := journal.Request(call.Hash)
+			if err != nil {
+				return nil, err
+			}
+			all[i] = exchange{request.Body, string(answer.Body)}
+		}
+	}
+	return all, nil
+}
+
+func (t transcript) document(scenario string, detail Detail) (d document) {
+	d.add(heading(fmt.Sprintf("%s: %s: %s", scenario, forkName(t.ForkID), forkResult(t.Fork))))
+	for _, step := range t.Steps {
+		title := stepTitle(step)
+		for _, note := range []string{step.Outcome, step.Label} {
+			if note != "" && note != "ok" && note != runs.Exact {
+				title += ", " + note
+			}
+		}
+		d.add(heading(title), quotation{cmp.Or(step.Kind, "removed"), step.Input})
+		for _, action := range step.Actions {
+			d.add(quotation{"asks for", action.Name + " " + action.Arguments})
+		}
+		if step.Reply != "" {
+			d.add(quotation{"reply", step.Reply})
+		}
+		t.describeCalls(&d, step.Step)
+		for _, event := range step.Events {
+			if detail.Events {
+				d.add(quotation{"event", fmt.Sprintf("%s (%s) %s", event.Type, event.Component, event.Summary)})
+			} else if event.Type == step.Outcome && event.Summary != "" {
+				d.add(quotation{"reason", event.Summary})
+			}
+		}
+		d.add(expectationBlocks(t.Fork, step.Step, "expect")...)
+	}
+	if overall := expectationBlocks(t.Fork, 0, "expect"); len(overall) > 0 {
+		d.add(heading("Over the whole fork"))
+		d.add(overall...)
+	}
+	if t.Error != "" {
+		d.add(warning(t.Error))
+	}
+	return d
+}
+
+func (t transcript) describeCalls(d *document, step int) {
+	for i, call := range t.Calls {
+		if call.Step != step {
+			continue
+		}
+		d.add(quotation{"call", fmt.Sprintf("%s → %s, %s, %s, %s tokens out", call.Role, call.Model, cmp.Or(call.Source, "not sent"), call.Outcome, count(call.Output))})
+		if t.Exchanges != nil && t.Exchanges[i].Request != nil {
+			d.add(quotation{"request", string(t.Exchanges[i].Request)}, quotation{"response", t.Exchanges[i].Response})
+		}
+	}
+}
+
+func expectationBlocks(fork *rundata.Fork, step int, name string) (blocks []block) {
+	for _, e := range fork.Expectations {
+		if e.Step == step {
+			blocks = append(blocks, quotation{name, expectationText(e)})
+		}
+	}
+	return blocks
+}

@@ -1,0 +1,69 @@
+package rundata
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/forklab/forklab/internal/runs/runformat"
+	"github.com/forklab/forklab/runs"
+)
+
+func checksum(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
+func checksumAll(dir string) (map[string]string, error) {
+	sums := map[string]string{}
+	var mutex sync.Mutex
+	var files errgroup.Group
+	files.SetLimit(runtime.NumCPU())
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || name == runformat.ManifestFile || name == runformat.LockFile || strings.HasPrefix(entry.Name(), ".") {
+			return err
+		}
+		files.Go(func() error {
+			sum, err := checksum(filepath.Join(dir, name))
+			mutex.Lock()
+			defer mutex.Unlock()
+			sums[name] = sum
+			return err
+		})
+		return nil
+	})
+	return sums, cmp.Or(files.Wait(), err)
+}
+
+// verify checks a file against the manifest, if the run has ended.
+func verify(r *runs.Run, name string) error {
+	want, listed := r.Checksums[name]
+	if !listed {
+		return nil
+	}
+	path := filepath.Join(r.Dir, name)
+	if got, err := checksum(path); err == nil && got == want {
+		return nil
+	}
+	mend := "restore it from a copy"
+	if strings.HasSuffix(name, tableExtension) {
+		mend = "`forklab resume " + r.ID + "` rebuilds it from the journal"
+	}
+	return fmt.Errorf("%s is missing or damaged: it does not match its checksum; %s", path, mend)
+}

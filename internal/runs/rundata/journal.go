@@ -1,0 +1,125 @@
+package rundata
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/forklab/forklab/internal/recorder/tape"
+)
+
+const (
+	// syncEvery bounds what a power cut can lose. A killed process loses no live answer.
+	syncEvery = time.Second
+	// flushAt is how much may wait in memory of what can be made again for nothing.
+	flushAt = 256 << 10
+)
+
+// journal appends lines to a run's journal. After one failed write it refuses
+// all others, so a torn line can only be the last.
+type journal struct {
+	file        *os.File
+	stop, ended chan struct{}
+
+	mutex   sync.Mutex
+	tape    tape.Writer
+	pending []byte
+	err     error
+}
+
+// openJournal appends after the first size bytes of the file.
+func openJournal(path string, size int64) (*journal, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	j := &journal{file: file, stop: make(chan struct{}), ended: make(chan struct{})}
+	if size == 0 {
+		j.pending = append([]byte(jsonText(Header{Format: journalFormat, Version: logVersion})), '\n')
+	}
+	if err := cmp.Or(file.Truncate(size), j.flush()); err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	go j.keepSynced()
+	return j, nil
+}
+
+func (j *journal) keepSynced() {
+	defer close(j.ended)
+	ticker := time.NewTicker(syncEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-j.stop:
+			return
+		case <-ticker.C:
+			_ = j.sync()
+		}
+	}
+}
+
+func (j *journal) sync() error {
+	err := cmp.Or(j.drain(), j.file.Sync())
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	j.err = cmp.Or(j.err, err)
+	return j.err
+}
+
+// drain writes what waits in memory.
+func (j *journal) drain() error {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	return j.flush()
+}
+
+func (j *journal) flush() error {
+	if j.err == nil && len(j.pending) > 0 {
+		if _, err := j.file.Write(j.pending); err != nil {
+			j.err = fmt.Errorf("the journal cannot be written: %w", err)
+		}
+	}
+	j.pending = j.pending[:0]
+	return j.err
+}
+
+func (j *journal) appendAnswer(request tape.Request, answer tape.Answer) (err error) {
+	split := request.Split()
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	if j.pending, err = j.tape.Append(j.pending, split, answer); err != nil {
+		return err
+	}
+	if answer.Live || len(j.pending) >= flushAt {
+		return j.flush()
+	}
+	return j.err
+}
+
+var lineBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func (j *journal) appendFork(fork *Fork) error {
+	line := lineBuffers.Get().(*bytes.Buffer)
+	defer lineBuffers.Put(line)
+	line.Reset()
+	encoder := newEncoder(line)
+	if err := encoder.Encode(forkLine{fork}); err != nil {
+		return err
+	}
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	if j.pending = append(j.pending, line.Bytes()...); len(j.pending) >= flushAt {
+		return j.flush()
+	}
+	return j.err
+}
+
+func (j *journal) close() error {
+	close(j.stop)
+	<-j.ended
+	return cmp.Or(j.sync(), j.file.Close())
+}
