@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/forklab/forklab/harness/internal/grade"
 	"github.com/forklab/forklab/internal/base/build"
 	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -20,13 +20,15 @@ const digestVersion = "1"
 const settingsPrefix = "settings."
 
 // identity names all that can change a run's events apart from its stimuli and the models' answers.
-func identity(s *scenarios.Scenario) map[string]string {
+func identity(s *scenarios.Scenario, inForce *rules.Set) map[string]string {
 	zone, _ := time.Date(2000, 1, 1, 0, 0, 0, 0, time.Local).Zone()
 	id := build.Identity()
-	id["timezone"], id["version.digests"], id["version.judge"] = zone, digestVersion, grade.JudgeVersion
+	id["timezone"] = zone
+	id["version.digests"] = digestVersion
 	for part, version := range s.Kind.Spec().Versions {
 		id["version."+part] = version
 	}
+	inForce.Name(id)
 	fields := map[string][]string{}
 	for _, v := range s.Variants {
 		flat := flatSettings(v)

@@ -38,7 +38,7 @@ func (l Lab) create(p *plan, j *job) (*rundata.Writer, error) {
 	}
 	m := runs.Manifest{
 		Command: j.command, Name: p.Name, Hypothesis: p.Hypothesis, Path: p.Path, Calls: string(j.options.Calls),
-		Scenario: resolved, Definition: definition(p.Scenario, files), Identity: identity(p.whole),
+		Scenario: resolved, Definition: definition(p.Scenario, files), Identity: identity(p.whole, j.rules),
 		Plan: runs.Plan{Trials: p.Trials, Filtered: p.filtered, Metrics: p.Metrics, ScoreBy: p.ScoreBy, Seed: p.Seed},
 	}
 	m.ScenarioDir, _ = filepath.Abs(filepath.Dir(p.Path))

@@ -8,6 +8,7 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
@@ -60,6 +61,7 @@ func (l Lab) goOn(ctx context.Context, run *runs.Run, s *scenarios.Scenario, opt
 		return nil, fmt.Errorf("the limits cannot be stored: %w", err)
 	}
 	j := &job{command: run.Command, options: Options{Calls: Calls(run.Calls), Jobs: options.Jobs, Started: options.Started, Progress: options.Progress}}
+	j.rules = rules.Of(run.Identity)
 	p, err := newPlan(s, j.options)
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/harness/internal/grade"
+	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/recorder"
@@ -32,6 +33,8 @@ type job struct {
 	sources       []dispatch.Source
 	reference     *rundata.Log
 	referencePath string
+	// rules are those of the answers that the job must find again.
+	rules *rules.Set
 	// original is the run that a replay repeats.
 	original *runs.Run
 	// earlier is what a resumed run has done already.
@@ -68,6 +71,7 @@ func (l Lab) execute(ctx context.Context, s *scenarios.Scenario, j *job) (*runs.
 	if err := checkPrices(p, j); err != nil {
 		return nil, err
 	}
+	j.rules = j.chooseRules(p)
 	writer, err := l.create(p, j)
 	if err != nil {
 		return nil, err
@@ -101,7 +105,7 @@ func routesTo(roles map[string]string, model string) bool {
 
 func (l Lab) carryOut(ctx context.Context, p *plan, j *job, writer *rundata.Writer) (*runs.Run, error) {
 	r := &runner{job: j, lab: l, plan: p, writer: writer, groups: map[groupID]*sharedGroup{}}
-	ctx, r.abort = context.WithCancelCause(ctx)
+	ctx, r.abort = context.WithCancelCause(rules.With(ctx, j.rules))
 	defer r.abort(nil)
 	if j.options.Started != nil {
 		j.options.Started(writer.ID)
@@ -139,6 +143,7 @@ func (r *runner) conclude(m *runs.Manifest) {
 		calls, cost := r.recorder.Unclaimed()
 		m.Totals.LiveCalls, m.Totals.Spent = m.Totals.LiveCalls+calls, m.Totals.Spent+cost
 	}
+	m.OldRules = r.rules.Flaws()
 	r.lab.judgeReproducibility(m)
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/tape"
 	"github.com/forklab/forklab/internal/runs/rundata"
@@ -69,6 +70,17 @@ func (j *job) replaceRecording(p *plan) error {
 	pinned, err := pinnedAnswers(p, j.replaced)
 	j.sources = []dispatch.Source{pinned}
 	return err
+}
+
+// chooseRules goes by today's rules, unless the job repeats a file or keeps a part of it.
+func (j *job) chooseRules(p *plan) *rules.Set {
+	switch {
+	case j.reference != nil:
+		return rules.Of(j.reference.Header.Identity)
+	case j.replaced != nil && p.filtered:
+		return rules.Of(j.replaced.Header.Identity)
+	}
+	return nil
 }
 
 // pinned serves only some of a recording's answers.

@@ -190,5 +190,5 @@ func (f *fork) freezeAfter(ctx context.Context, base *stored.Frozen) (*stored.Fr
 }
 
 func identityOf(kind minds.Kind, setup stored.Setup) map[string]string {
-	return identity(&scenarios.Scenario{Kind: kind, Variants: []scenarios.Variant{{Models: setup.Models, Roles: setup.Roles, Settings: setup.Settings}}})
+	return identity(&scenarios.Scenario{Kind: kind, Variants: []scenarios.Variant{{Models: setup.Models, Roles: setup.Roles, Settings: setup.Settings}}}, nil)
 }

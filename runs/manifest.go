@@ -49,6 +49,8 @@ type Manifest struct {
 	Identity        map[string]string  `json:"identity"`
 	Compatibility   string             `json:"compatibility,omitempty"`
 	IdentityChanges []canon.Difference `json:"identity_changes,omitempty"`
+	// OldRules are flaws, since mended, that the run kept so as to repeat an older recording.
+	OldRules []string `json:"old_rules,omitempty"`
 
 	Plan     Plan            `json:"plan"`
 	Scenario json.RawMessage `json:"scenario,omitempty"`

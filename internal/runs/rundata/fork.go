@@ -143,6 +143,10 @@ type Expectation struct {
 	Score  float64 `json:"score"`
 	Passed bool    `json:"passed"`
 	Reason string  `json:"reason,omitempty"`
+	// Weight is its share in a mean. Nil stands for 1.
+	Weight *float64 `json:"weight,omitempty"`
+	// Unread marks a failure in which nothing could be extracted from the reply.
+	Unread bool `json:"unread,omitempty"`
 }
 
 // Mismatch explains a fork's first step that is approximate or diverged.
