@@ -51,6 +51,8 @@ type Manifest struct {
 	IdentityChanges []canon.Difference `json:"identity_changes,omitempty"`
 	// OldRules are flaws, since mended, that the run kept so as to repeat an older recording.
 	OldRules []string `json:"old_rules,omitempty"`
+	// Notes are remarks about the scenario, which reports print once.
+	Notes []string `json:"notes,omitempty"`
 
 	Plan     Plan            `json:"plan"`
 	Scenario json.RawMessage `json:"scenario,omitempty"`
