@@ -65,17 +65,23 @@ type Server struct {
 	refused func(error)
 }
 
-// Listen starts a server on a free port. It refuses calls until Attach. A
-// client that asks for the list of models gets those named, or a 404 if there are none.
+// Listen starts a server on a free port of this machine.
 func Listen(models ...string) (*Server, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("the recorder cannot listen on loopback: %w", err)
 	}
+	return Serve(listener, models...), nil
+}
+
+// Serve starts a server on a listener, whose address is the one that clients are
+// given, and which Close closes. It refuses calls until Attach. A client that
+// asks for the list of models gets those named, or a 404 if there are none.
+func Serve(listener net.Listener, models ...string) *Server {
 	s := &Server{URL: "http://" + listener.Addr().String(), Key: "forklab-" + rand.Text(), models: models}
 	s.http = &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute}
 	go func() { _ = s.http.Serve(listener) }()
-	return s, nil
+	return s
 }
 
 // Close drops every connection.
