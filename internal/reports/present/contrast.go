@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/internal/analysis/gate"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
@@ -63,31 +64,6 @@ type flipRow struct {
 	After   float64 `json:"after"`
 }
 
-const (
-	// unprefixed names both variants of a pair as their own sides do.
-	unprefixed = `SELECT * REPLACE (a[8:] AS a, b[7:] AS b) FROM `
-
-	pairedUnits = `
-WITH paired AS (
-	SELECT a, b, b_position, x.case_id, x.score AS before, y.score AS after, (x.weight + y.weight) / 2 AS weight
-	FROM pairs JOIN score_units x ON x.variant = a AND x.metric = 'score'
-	JOIN score_units y ON y.variant = b AND y.metric = 'score' AND y.case_id = x.case_id AND y.trial = x.trial
-)`
-	contrastQuery = pairedUnits + `, sides AS (
-	SELECT variant, count(*) FILTER (status <> 'stopped') AS ended, count(*) FILTER (status = 'error') AS errors, any_value(cost) AS cost
-	FROM forks JOIN usage USING (variant) GROUP BY variant
-)
-SELECT a[8:] AS a, b[7:] AS b, before, after, x.cost AS cost_before, y.cost AS cost_after,
-	x.ended AS forks_before, y.ended AS forks_after, x.errors AS errors_before, y.errors AS errors_after
-FROM pairs
-LEFT JOIN (SELECT a, b, weighted_avg(before, weight) AS before, weighted_avg(after, weight) AS after FROM paired GROUP BY ALL) USING (a, b)
-JOIN sides x ON x.variant = a JOIN sides y ON y.variant = b
-ORDER BY b_position`
-	flipsQuery = pairedUnits + `
-FROM (SELECT b[7:] AS variant, case_id, avg(before) AS before, avg(after) AS after FROM paired GROUP BY ALL)
-WHERE abs(after - before) > 1e-9 ORDER BY after > before, abs(after - before) DESC, variant, case_id`
-)
-
 // Against writes how a run differs from a baseline, each variant paired with its
 // namesake. For a check, its labels come first. A baseline without a Log is
 // reported as absent.
@@ -133,7 +109,7 @@ func contrastOf(ctx context.Context, run *runs.Run, baseline Baseline) (*contras
 	}
 	defer journal.Close()
 	c := &contrast{Baseline: baseline.Name, plan: run.Plan}
-	before, after := side{Log: baseline.Log}, side{Log: journal}
+	before, after := rundata.Side{Log: baseline.Log}, rundata.Side{Log: journal}
 	if before.Variants, after.Variants, err = c.match(run, baseline); err != nil {
 		return nil, err
 	}
@@ -142,7 +118,7 @@ func contrastOf(ctx context.Context, run *runs.Run, baseline Baseline) (*contras
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	joined, err := joinSides(runs.Store{Dir: scratch}, run, before, after)
+	joined, err := rundata.Join(runs.Store{Dir: scratch}, run, before, after)
 	if err != nil {
 		return nil, err
 	}
@@ -152,11 +128,11 @@ func contrastOf(ctx context.Context, run *runs.Run, baseline Baseline) (*contras
 	}
 	defer db.Close()
 	q := &querier{ctx: ctx, db: db}
-	c.Variants = load[contrastRow](q, true, contrastQuery)
-	c.Comparisons = load[comparisonRow](q, true, unprefixed+"comparisons")
-	c.Flips = load[flipRow](q, true, flipsQuery)
+	c.Variants = load[contrastRow](q, true, gate.VariantsQuery)
+	c.Comparisons = load[comparisonRow](q, true, gate.ComparisonsQuery)
+	c.Flips = load[flipRow](q, true, gate.FlipsQuery)
 	// A recording keeps too little of a fork for distances.
-	c.Divergence = load[divergenceRow](q, baseline.Run != nil, unprefixed+"divergence")
+	c.Divergence = load[divergenceRow](q, baseline.Run != nil, gate.DivergenceQuery)
 	if q.err != nil {
 		return nil, q.err
 	}

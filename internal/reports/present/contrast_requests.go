@@ -17,7 +17,7 @@ type requestChange = canon.Difference
 
 // requestChanges lists each edit once, however many cases repeat it. It looks at
 // a fork's first changed request only: later ones also hold changed replies.
-func requestChanges(before, after side) ([]requestChange, error) {
+func requestChanges(before, after rundata.Side) ([]requestChange, error) {
 	changes, seen, read := []requestChange{}, map[string]bool{}, map[string]int{}
 	// inherited has the two sides' replies to each step of the warm-up and the setups, which sort first.
 	inherited := map[[2]string]bool{}

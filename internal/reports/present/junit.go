@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/internal/analysis/gate"
 	"github.com/forklab/forklab/internal/reports/terminal"
 	"github.com/forklab/forklab/runs"
 )
@@ -59,22 +60,6 @@ type labelledFork struct {
 	Status, Error string
 }
 
-const labelledForksQuery = `
-WITH labelled AS (
-	SELECT phase, variant, case_id, trial, list(DISTINCT label) FILTER (label IS NOT NULL) AS labels
-	FROM (
-		SELECT 'main' AS phase, variant, case_id, trial, label FROM forks
-		UNION ALL SELECT phase, variant, case_id, trial, label FROM steps WHERE label IN ('approximate', 'diverged')
-		UNION ALL SELECT phase, variant, case_id, trial, label FROM mismatches
-	)
-	GROUP BY ALL
-)
-SELECT l.*, f.status, f.error, m.step, m.reason, m.path, m.recorded, m.replayed
-FROM labelled l
-LEFT JOIN forks f ON l.phase = 'main' AND f.variant = l.variant AND f.case_id = l.case_id AND f.trial = l.trial
-LEFT JOIN mismatches m ON m.phase = l.phase AND m.trial = l.trial AND m.variant IS NOT DISTINCT FROM l.variant AND m.case_id IS NOT DISTINCT FROM l.case_id
-ORDER BY l.phase DESC, l.variant, l.case_id, l.trial`
-
 // JUnit writes a suite for each run and a test for each fork. A fork fails on a
 // label that is not allowed, and is an error if it did not finish.
 func JUnit(ctx context.Context, out io.Writer, checks []Checked, allowed []string) error {
@@ -101,7 +86,7 @@ func (c Checked) suite(ctx context.Context, allowed []string) (junitSuite, error
 		return suite, err
 	}
 	defer db.Close()
-	forks, err := analysis.Select[labelledFork](ctx, db, labelledForksQuery)
+	forks, err := analysis.Select[labelledFork](ctx, db, gate.LabelledForksQuery)
 	add := func(name string, failure, unfinished *junitProblem) {
 		suite.Cases = append(suite.Cases, junitCase{terminal.Line(name), suite.Name, c.Run.Path, failure, unfinished})
 		if suite.Tests++; failure != nil {

@@ -1,26 +1,25 @@
-package present
+package rundata
 
 import (
 	"cmp"
 	"slices"
 
-	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
-// side is one of two sets of forks to compare: a run's journal, or a recording.
-type side struct {
-	Log *rundata.Log
+// Side is one of two sets of forks to compare: a run's journal, or a recording.
+type Side struct {
+	Log *Log
 	// Variants are those to compare, each with the one at its position on the other side.
 	Variants []string
 }
 
-// joinSides makes one run of the variants of two sides, over the cases and trials
+// Join makes one run of the variants of two sides, over the cases and trials
 // of the run that after's forks come from. They are named `before/NAME` and
 // `after/NAME`, and the view `pairs` pairs only counterparts. A fork that a side
 // lacks counts as stopped.
-func joinSides(store runs.Store, run *runs.Run, before, after side) (*runs.Run, error) {
-	cases, err := rundata.Cases(run)
+func Join(store runs.Store, run *runs.Run, before, after Side) (*runs.Run, error) {
+	cases, err := Cases(run)
 	if err != nil {
 		return nil, err
 	}
@@ -30,38 +29,41 @@ func joinSides(store runs.Store, run *runs.Run, before, after side) (*runs.Run, 
 	}
 	m := runs.Manifest{Command: "contrast", Name: run.Name, Scenario: run.Scenario, Plan: run.Plan}
 	m.Plan.Variants = nil
-	sides, prefixes := []side{before, after}, []string{"before/", "after/"}
-	ids := make([][]rundata.ForkID, len(sides))
+	sides := []Side{before, after}
+	prefixes := []string{"before/", "after/"}
+	ids := make([][]ForkID, len(sides))
 	for i, side := range sides {
 		for _, name := range side.Variants {
 			m.Plan.Variants = append(m.Plan.Variants, runs.Variant{Name: prefixes[i] + name})
 		}
 		for _, id := range side.Log.Forks() {
-			if id.Phase == rundata.Main && planned[id.Case] && slices.Contains(side.Variants, id.Variant) {
-				ids[i], m.Plan.Trials = append(ids[i], id), max(m.Plan.Trials, id.Trial)
+			if id.Phase == Main && planned[id.Case] && slices.Contains(side.Variants, id.Variant) {
+				ids[i] = append(ids[i], id)
+				m.Plan.Trials = max(m.Plan.Trials, id.Trial)
 			}
 		}
 	}
-	w, err := rundata.Create(store, m, cases, nil)
+	w, err := Create(store, m, cases, nil)
 	if err != nil {
 		return nil, err
 	}
 	for i, side := range sides {
-		err = cmp.Or(err, copyForks(w, side.Log, ids[i], prefixes[i]))
+		err = cmp.Or(err, side.copyForks(w, ids[i], prefixes[i]))
 	}
 	joined, finishErr := w.Finish("", func(*runs.Manifest) {})
 	return joined, cmp.Or(err, finishErr)
 }
 
-func copyForks(w *rundata.Writer, log *rundata.Log, ids []rundata.ForkID, prefix string) error {
+func (s Side) copyForks(w *Writer, ids []ForkID, prefix string) error {
 	for _, id := range ids {
-		fork, err := log.Fork(id)
+		fork, err := s.Log.Fork(id)
 		if err != nil {
 			return err
 		}
-		if fork.Variant = prefix + fork.Variant; fork.Status == rundata.Removed {
+		if fork.Status == Removed {
 			continue
 		}
+		fork.Variant = prefix + fork.Variant
 		if err := w.AppendFork(fork); err != nil {
 			return err
 		}
