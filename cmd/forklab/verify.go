@@ -47,7 +47,7 @@ func repeats(c *cli.Context, path string, recorded *runs.Run, again func(harness
 	}
 	varying, err := varyingForks(recorded, replay)
 	if len(varying) > 0 {
-		explainVariation(path, varying)
+		explainVariation(path, recorded.Recording, varying)
 	}
 	return len(varying) == 0, err
 }
@@ -77,7 +77,7 @@ func varyingForks(recorded, replay *runs.Run) (varying []*rundata.Fork, err erro
 	return varying, nil
 }
 
-func explainVariation(path string, forks []*rundata.Fork) {
+func explainVariation(path, recording string, forks []*rundata.Fork) {
 	notef("%s is not repeatable: a replay right after recording was not exact in %d of its forks", path, len(forks))
 	f := forks[max(slices.IndexFunc(forks, func(f *rundata.Fork) bool { return f.Mismatch != nil }), 0)]
 	m := f.Mismatch
@@ -95,6 +95,7 @@ func explainVariation(path string, forks []*rundata.Fork) {
 		for _, mask := range m.Masks {
 			notef("  - '%s'", strings.ReplaceAll(mask, "'", "''"))
 		}
+		describeReach(recording, m.Masks)
 	case m.Label == runs.Approximate:
 		notef("no narrow mask covers that; have the mind take its time and randomness from the `now` and `seed` that it is given")
 	default:

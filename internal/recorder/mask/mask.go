@@ -63,7 +63,12 @@ func (s *Set) Apply(body []byte) (masked []byte, places int) {
 	if s == nil {
 		return body, 0
 	}
-	w := walker{patterns: s.patterns, out: make([]byte, 0, len(body))}
+	return s.walk(body, func(_, _, _ string) {})
+}
+
+// walk is Apply, and tells note of each text that it blanks, with what surrounds it.
+func (s *Set) walk(body []byte, note func(before, text, after string)) (masked []byte, places int) {
+	w := walker{patterns: s.patterns, note: note, out: make([]byte, 0, len(body))}
 	gjson.ParseBytes(body).ForEach(func(key, value gjson.Result) bool {
 		// The recorder puts in the model's id afterwards, so a date in it is no match.
 		if key.Str != "model" {
@@ -80,6 +85,7 @@ func (s *Set) Apply(body []byte) (masked []byte, places int) {
 
 type walker struct {
 	patterns []*regexp.Regexp
+	note     func(before, text, after string)
 	out      []byte
 	places   int
 }
@@ -94,7 +100,9 @@ func (w *walker) member(key, value gjson.Result, paths []path) {
 	}
 	switch paths = descend(paths, name); {
 	case slices.ContainsFunc(paths, func(p path) bool { return len(p) == 0 }):
-		w.out, w.places = canon.AppendString(w.out, blank), w.places+1
+		w.out = canon.AppendString(w.out, blank)
+		w.places++
+		w.note(name+": ", value.String(), "")
 	case value.Type == gjson.String && len(w.patterns) > 0:
 		w.out = canon.AppendString(w.out, w.cover(value.Str))
 	case value.Type == gjson.JSON && len(paths)+len(w.patterns) > 0:
@@ -137,6 +145,7 @@ func (w *walker) cover(text string) string {
 		if span[0] >= end {
 			out.WriteString(text[end:span[0]] + blank)
 			w.places++
+			w.note(text[:span[0]], text[span[0]:span[1]], text[span[1]:])
 		}
 		end = max(end, span[1])
 	}

@@ -3,7 +3,6 @@ package mask
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/forklab/forklab/internal/base/canon"
 )
@@ -18,17 +17,19 @@ var (
 		regexp.MustCompile(`[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`),
 		regexp.MustCompile(`\b[0-9a-f]{32}\b`),
 		regexp.MustCompile(`\b\d\d:\d\d:\d\d(\.\d+)?`),
+		// The temporary names of Python and of mktemp.
+		regexp.MustCompile(`/tmp[a-z0-9_]{8}\b`),
+		regexp.MustCompile(`/tmp\.[A-Za-z0-9]{10}\b`),
 	}
-	label  = regexp.MustCompile(`\pL[\pL_-]*[^\pL\pN\n]{1,4}$`)
-	number = regexp.MustCompile(`^[\d.]+$`)
-	index  = regexp.MustCompile(`\.\d+\b`)
+	index = regexp.MustCompile(`\.\d+\b`)
 	// bookkeeping is a field that tags a request. No other is worth blanking whole.
 	bookkeeping = regexp.MustCompile(`^(user|seed|safety_identifier|prompt_cache_key|metadata\.[\w.-]+|([\w.-]+[._])?id)$`)
+	// insideTool is a tool's arguments, result or schema, where an id is the subject.
+	insideTool = regexp.MustCompile(`\.(input|args|arguments|response|json|parameters|input_schema|schema)\.`)
 )
 
-const tokenBytes = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_./+-"
-
-// Suggest returns narrow masks under which two requests are the same, or nil if it finds none.
+// Suggest returns narrow masks under which two requests are the same, or nil if
+// it finds none. Each leaves open only text of the kind that varied.
 func Suggest(was, now []byte) (masks []string) {
 	for range maxSuggested + 1 {
 		set, err := Compile(masks...)
@@ -54,7 +55,7 @@ func maskFor(d canon.Difference) string {
 	switch {
 	case d.Was == canon.Absent || d.Now == canon.Absent:
 		return ""
-	case bookkeeping.MatchString(d.Path):
+	case bookkeeping.MatchString(d.Path) && !insideTool.MatchString(d.Path):
 		return "$." + index.ReplaceAllString(d.Path, "[*]")
 	}
 	at := 0
@@ -69,19 +70,7 @@ func maskFor(d canon.Difference) string {
 			return shape.String()
 		}
 	}
-	before := strings.TrimRight(d.Was[:at], tokenBytes)
-	was, now := token(d.Was[len(before):]), token(d.Now[len(before):])
-	lead := label.FindString(before[max(len(before)-40, 0):])
-	switch {
-	case lead == "" || was == "" || now == "":
-		return ""
-	case number.MatchString(was) && number.MatchString(now):
-		return regexp.QuoteMeta(lead) + `[\d.]+`
-	case strings.ContainsAny(was+now, "0123456789/_"):
-		return regexp.QuoteMeta(lead) + `[\w./+-]+`
-	}
-	// One plain word for another is a change of meaning.
-	return ""
+	return variationAt(d.Was, d.Now, at).pattern()
 }
 
 // endsAt reports whether the texts part only after the shape has ended in both.
@@ -90,5 +79,3 @@ func endsAt(shape *regexp.Regexp, at int, texts ...string) bool {
 		return !slices.ContainsFunc(shape.FindAllStringIndex(text, -1), func(span []int) bool { return span[1] == at })
 	})
 }
-
-func token(text string) string { return text[:len(text)-len(strings.TrimLeft(text, tokenBytes))] }
