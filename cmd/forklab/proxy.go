@@ -3,22 +3,17 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/cmd/forklab/internal/proxy"
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/minds/child"
 	"github.com/forklab/forklab/internal/reports/terminal"
 	"github.com/forklab/forklab/runs"
 )
-
-// programGrace is how long an interrupted program has to end by itself.
-const programGrace = 10 * time.Second
 
 func proxyCommand() *cli.Command {
 	return &cli.Command{
@@ -51,26 +46,27 @@ func runProxy(c *cli.Context) error {
 	if err := checkProxyFlags(c); err != nil {
 		return err
 	}
-	program := exec.CommandContext(c.Context, c.Args().First(), c.Args().Tail()...)
-	if program.Err != nil {
-		return fmt.Errorf("the program cannot be started: %w", program.Err)
+	launch, err := child.Direct{}.Prepare(c.Context, c.Args().Slice(), "")
+	if err != nil {
+		return fmt.Errorf("the program cannot be started: %w", err)
 	}
-	p, err := proxy.Start(c.Context, proxy.Options{Recording: c.String("recording"), Calls: c.String("calls"), Models: c.String("models"), Masks: c.StringSlice("mask")})
+	defer launch.Close()
+	p, err := proxy.Start(c.Context, proxy.Options{
+		Recording: c.String("recording"), Calls: c.String("calls"), Models: c.String("models"), Masks: c.StringSlice("mask"), Listener: launch.Listener,
+	})
 	if err != nil {
 		return err
 	}
-	program.Env, program.Stdin, program.Stdout, program.Stderr = p.Environment(), os.Stdin, os.Stdout, os.Stderr
-	program.Cancel, program.WaitDelay = func() error { return program.Process.Signal(syscall.SIGTERM) }, programGrace
-	ran := program.Run()
+	ending, ran := launch.RunInForeground(p.Environment(launch.Inherited()))
 	summary, err := p.Finish(c.Bool("prune") && ran == nil)
-	if program.ProcessState == nil {
+	if ending == nil {
 		return errors.Join(fmt.Errorf("the program cannot be started: %w", ran), err)
 	}
 	if err != nil {
 		return err
 	}
 	describeProxied(c, summary)
-	status := program.ProcessState.Sys().(syscall.WaitStatus)
+	status := ending.Sys().(syscall.WaitStatus)
 	switch {
 	case summary.Missed > 0:
 		return gateFailed
@@ -101,6 +97,7 @@ func describeProxied(c *cli.Context, s proxy.Summary) {
 		}
 		if len(miss.Masks) > 0 {
 			notef("  if that part varies from run to run, record and replay with %s", repeated("--mask", miss.Masks))
+			describeReach(c.String("recording"), miss.Masks)
 		}
 	}
 	counts := fmt.Sprintf("%d recorded, %d live", s.Recorded, s.Live)

@@ -2,8 +2,10 @@ package child
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
+	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -27,6 +29,8 @@ type Program struct {
 	Secrets Secrets
 	// PassEnv names variables that reach it although they look like secrets.
 	PassEnv []string
+	// Launcher is Direct unless set.
+	Launcher Launcher
 }
 
 // Pool keeps idle processes of one program. It holds no more than were ever in use at once.
@@ -85,28 +89,35 @@ func (pool *Pool) take(fresh bool) (*Process, error) {
 
 func (pool *Pool) start() (*Process, error) {
 	p := &Process{name: strings.Join(pool.Command, " "), timeout: cmp.Or(pool.Timeout, defaultTimeout)}
-	var err error
+	// A process outlives the fork that first needs it, so no fork's context may end it.
+	launch, err := cmp.Or[Launcher](pool.Launcher, Direct{}).Prepare(context.Background(), pool.Command, pool.Dir)
+	if err != nil {
+		return nil, pool.startFailure(p, err)
+	}
+	p.launch = launch
 	// The real names would tell a mind its variant.
-	if p.models, err = loopback.Listen("default"); err != nil {
-		return nil, err
+	p.models = loopback.Serve(launch.Listener, "default")
+	if err := p.start(pool.environment(p.models, launch.Inherited())); err != nil {
+		p.disconnect()
+		return nil, pool.startFailure(p, err)
 	}
-	cmd := exec.Command(pool.Command[0], pool.Command[1:]...)
-	cmd.Dir = pool.Dir
-	cmd.Env = pool.environment(p.models, cmd.Environ())
-	if err = p.start(cmd); err == nil {
-		return p, nil
-	}
-	p.models.Close()
-	if _, statErr := os.Stat(cmp.Or(pool.Dir, ".")); statErr != nil {
-		return nil, p.failure(NotInstalled, "runs in the scenario's folder, %s, which is gone; put it back", pool.Dir)
-	}
+	return p, nil
+}
+
+func (pool *Pool) startFailure(p *Process, err error) error {
+	_, dirErr := os.Stat(cmp.Or(pool.Dir, "."))
 	switch {
+	case errors.As(err, new(*net.OpError)):
+		// The machine is at fault, not the program.
+		return err
+	case dirErr != nil:
+		return p.failure(NotInstalled, "runs in the scenario's folder, %s, which is gone; put it back", pool.Dir)
 	case errors.Is(err, exec.ErrNotFound):
-		return nil, p.failure(NotInstalled, "needs %s, which is not on PATH; install it, or activate the environment that has it", pool.Command[0])
+		return p.failure(NotInstalled, "needs %s, which is not on PATH; install it, or activate the environment that has it", pool.Command[0])
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, p.failure(NotInstalled, "needs %s, and that file or the interpreter on its first line does not exist; paths start at the scenario's folder", pool.Command[0])
+		return p.failure(NotInstalled, "needs %s, and that file or the interpreter on its first line does not exist; paths start at the scenario's folder", pool.Command[0])
 	}
-	return nil, p.failure(crashed, "could not start: %v; make it executable, or name its interpreter first", err)
+	return p.failure(crashed, "could not start: %v; make it executable, or name its interpreter first", err)
 }
 
 // Release ends a process, or keeps it for the next user if it is sound and reuse is set.

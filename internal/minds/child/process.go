@@ -1,5 +1,5 @@
-// Package child runs a user's program and speaks JSON-RPC 2.0 to it, one message
-// a line. It keeps such programs in pools, and leaves none of them running.
+// Package child starts users' programs, each through a Launcher. To those in a
+// Pool it speaks JSON-RPC 2.0, one message a line, and it leaves none of them running.
 package child
 
 import (
@@ -23,6 +23,7 @@ type Process struct {
 	name    string
 	timeout time.Duration
 
+	launch *Launch
 	stdin  *os.File
 	stdout *os.File
 	lines  *bufio.Reader
@@ -54,7 +55,9 @@ func startGuard() (*exec.Cmd, error) {
 	return guard, guard.Start()
 }
 
-func (p *Process) start(cmd *exec.Cmd) error {
+func (p *Process) start(environment []string) error {
+	cmd := p.launch.cmd
+	cmd.Env = environment
 	inRead, inWrite, inErr := os.Pipe()
 	outRead, outWrite, outErr := os.Pipe()
 	errRead, errWrite, errErr := os.Pipe()
@@ -130,7 +133,12 @@ func (p *Process) close() {
 	p.exitsSoon()
 	p.Kill()
 	closeAll(p.stdout, p.stderr.pipe)
+	p.disconnect()
+}
+
+func (p *Process) disconnect() {
 	p.models.Close()
+	p.launch.Close()
 }
 
 func (p *Process) describeEnding() string {

@@ -2,6 +2,7 @@ package loopback
 
 import (
 	"context"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -13,10 +14,11 @@ import (
 )
 
 func listen(t *testing.T, models ...string) *Server {
-	s, err := Listen(models...)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
+	s := Serve(listener, models...)
 	t.Cleanup(s.Close)
 	return s
 }

@@ -1,7 +1,7 @@
 // Package loopback lets a program in any language call models through the
 // recorder, by posing as OpenAI and Anthropic on 127.0.0.1.
 //
-//	server, err := loopback.Listen()
+//	server := loopback.Serve(listener)
 //	cmd.Env = server.Environ(os.Environ(), keyVariables)
 //	detach := server.Attach(ctx, call)
 //	… the child works …
@@ -63,15 +63,6 @@ type Server struct {
 	mutex   sync.Mutex
 	session *session
 	refused func(error)
-}
-
-// Listen starts a server on a free port of this machine.
-func Listen(models ...string) (*Server, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, fmt.Errorf("the recorder cannot listen on loopback: %w", err)
-	}
-	return Serve(listener, models...), nil
 }
 
 // Serve starts a server on a listener, whose address is the one that clients are

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
+	"net"
 	"slices"
 	"sync"
 
@@ -33,6 +33,8 @@ type Options struct {
 	// Models is the path of a models file, or empty.
 	Models string
 	Masks  []string
+	// Listener is the program's route to the proxy.
+	Listener net.Listener
 }
 
 // Proxy serves one run of a program.
@@ -97,8 +99,8 @@ func (p *Proxy) open() (err error) {
 	if p.recorder, err = dispatch.New(settings); err != nil {
 		return err
 	}
-	p.Server, err = loopback.Listen(slices.Sorted(maps.Keys(p.models))...)
-	return err
+	p.Server = loopback.Serve(p.options.Listener, slices.Sorted(maps.Keys(p.models))...)
+	return nil
 }
 
 func (p *Proxy) openRecording(required bool) (err error) {
@@ -120,7 +122,9 @@ type unwritten struct{}
 func (unwritten) AppendAnswer(tape.Request, tape.Answer) error { return nil }
 
 // Environment returns the environment for the program.
-func (p *Proxy) Environment() []string { return p.Environ(os.Environ(), p.models.keyVariables()) }
+func (p *Proxy) Environment(inherited []string) []string {
+	return p.Environ(inherited, p.models.keyVariables())
+}
 
 func (p *Proxy) call(ctx context.Context, request loopback.Request) (loopback.Response, error) {
 	var result dispatch.Result
