@@ -1,8 +1,8 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,12 +12,14 @@ import (
 	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/base/sheet"
-	"github.com/forklab/forklab/internal/base/textfile"
 	"github.com/forklab/forklab/internal/base/tree"
 )
 
 // defaultCase is the id of the one case of a scenario without a table.
 const defaultCase = "default"
+
+// maxFilled bounds the text that one case puts into a script.
+const maxFilled = 256 << 20
 
 // Case is one row of inputs.
 type Case struct {
@@ -30,46 +32,43 @@ type Case struct {
 	at place
 }
 
-func (c Case) cell(column string) (cell gjson.Result) {
-	gjson.Parse(c.Row).ForEach(func(key, value gjson.Result) bool {
-		if key.Str == column {
-			cell = value
-		}
-		return !cell.Exists()
-	})
-	return cell
-}
-
-// cellText gives a number, list or map as the JSON that was written.
-func cellText(cell gjson.Result) string {
-	if cell.Type == gjson.String || cell.Type == gjson.Null {
-		return cell.Str
-	}
-	return cell.Raw
-}
-
 // readCases returns nil when the cases cannot fill the script.
 func readCases(node *tree.Node, needs []need, problems *problem.List) []Case {
 	before := len(*problems)
-	t := caseTable{problems: problems, lines: map[string]int{}}
+	t := caseTable{problems: problems, lines: map[string]int{}, lastRow: map[string]int{}, uses: map[string]int{}}
 	for _, n := range needs {
-		if !isBuiltIn(n.column) {
-			t.needed = appendNew(t.needed, n.column)
+		if isBuiltIn(n.column) {
+			continue
 		}
+		if t.uses[n.column] == 0 {
+			t.needed = append(t.needed, n.column)
+		}
+		t.uses[n.column]++
 	}
+	t.source = parseCaseSource(node, t.needed, problems)
 	switch {
+	case len(*problems) > before:
 	case node == nil:
 		t.cases = []Case{{ID: defaultCase, Row: "{}"}}
-	case node.IsScalar():
-		t.readFile(beside(node.File, node.Text))
+	case t.source.File != "":
+		t.readFile()
 	default:
-		t.addAll(node)
+		for _, row := range node.Elements() {
+			t.add(row)
+		}
 	}
-	if len(*problems) == before && len(t.cases) == 0 {
-		problems.Add(node.Problem("add a row", "there are no cases"))
+	if t.rows > 0 {
+		t.checkSource()
 	}
-	if len(t.cases) > 0 {
+	switch {
+	case len(t.cases) > 0:
 		t.checkColumns(needs)
+		t.checkCells()
+	case len(*problems) > before:
+	case t.rows > 0:
+		problems.Add(t.source.noneKept())
+	default:
+		problems.Add(node.Problem("add a row", "there are no cases"))
 	}
 	if len(*problems) > before {
 		return nil
@@ -79,41 +78,37 @@ func readCases(node *tree.Node, needs []need, problems *problem.List) []Case {
 
 type caseTable struct {
 	problems *problem.List
-	needed   []string
-	columns  []string
-	cases    []Case
+	source   caseSource
+	// needed are the cells that the script uses, and uses how often.
+	needed []string
+	uses   map[string]int
+
+	// rows counts those that `where` leaves out too. lastRow has the last one with each column.
+	rows    int
+	columns []string
+	lastRow map[string]int
+	cases   []Case
 	// lines has the line of each id, and repeats how often each row without one was seen.
 	lines   map[string]int
 	repeats map[string]int
 }
 
-func (t *caseTable) readFile(path string) {
-	extension := strings.ToLower(filepath.Ext(path))
-	if extension == ".yaml" || extension == ".yml" {
-		if root := tree.ReadYAML(path, t.problems); root != nil {
-			t.addAll(root)
-		}
-		return
+func (t *caseTable) readFile() {
+	source := sheet.Source{Path: t.source.File, Sheet: t.source.Sheet}
+	for _, name := range t.needed {
+		source.Needed = appendNew(source.Needed, normalise(name))
 	}
-	text, err := textfile.Read(path, textfile.MaxTable)
+	for _, n := range t.source.names {
+		source.Needed = appendNew(source.Needed, normalise(n.column))
+	}
+	err := sheet.Read(source, t.add)
+	var several problem.List
+	var one problem.Problem
 	switch {
-	case !slices.Contains([]string{".csv", ".tsv", ".json", ".jsonl"}, extension):
-		t.problems.Add(problem.Problem{File: path, What: "this kind of file cannot be a case table", Mend: "save it as .csv, .tsv, .jsonl, .json or .yaml"})
-	case err != nil:
-	case extension == ".csv" || extension == ".tsv":
-		err = sheet.Read(path, text, t.needed, t.add)
-	default:
-		err = sheet.ReadJSON(path, text, t.add)
-	}
-	var p problem.Problem
-	if errors.As(err, &p) {
-		t.problems.Add(p)
-	}
-}
-
-func (t *caseTable) addAll(list *tree.Node) {
-	for _, row := range list.Elements() {
-		t.add(row)
+	case errors.As(err, &several):
+		*t.problems = append(*t.problems, several...)
+	case errors.As(err, &one):
+		t.problems.Add(one)
 	}
 }
 
@@ -122,16 +117,25 @@ func (t *caseTable) add(written *tree.Node) {
 		t.problems.Add(written.Problem("write a map of columns to values", "this case is not a map"))
 		return
 	}
+	t.rows++
 	row := &tree.Node{Kind: tree.Map, Items: written.Items, Keys: make([]string, len(written.Keys))}
 	for i, key := range written.Keys {
 		column := normalise(key)
-		if slices.Contains(row.Keys[:i], column) {
+		switch t.lastRow[column] {
+		case 0:
+			t.columns = append(t.columns, column)
+		case t.rows:
 			t.problems.Add(written.Problem("rename one", "two columns are named %q", column))
 		}
-		row.Keys[i], t.columns = column, appendNew(t.columns, column)
+		t.lastRow[column] = t.rows
+		row.Keys[i] = column
 	}
 	c := Case{Row: string(row.JSON()), at: placeOf(written)}
-	c.ID, c.Cluster = strings.TrimSpace(cellText(c.cell("id"))), strings.TrimSpace(cellText(c.cell("cluster")))
+	if !t.source.keeps(c) {
+		return
+	}
+	c.Cluster = strings.TrimSpace(cellText(c.cell(cmp.Or(t.source.Cluster, "cluster"))))
+	c.ID = strings.TrimSpace(cellText(c.cell(cmp.Or(t.source.ID, "id"))))
 	if c.ID == "" {
 		c.ID = t.contentID(c)
 	}
@@ -163,9 +167,35 @@ func (t *caseTable) contentID(c Case) string {
 	return id + "-" + strconv.Itoa(t.repeats[id]+1)
 }
 
+// hasColumn reports whether some row has the column that a name is, or reaches into.
+func (t *caseTable) hasColumn(name string) bool {
+	name = normalise(name)
+	return slices.ContainsFunc(t.columns, func(column string) bool { return sheet.Serves(column, name) })
+}
+
+// checkSource refuses names that no row has: a misspelt cluster would leave the intervals too narrow.
+func (t *caseTable) checkSource() {
+	for _, n := range t.source.names {
+		if !t.hasColumn(n.column) {
+			t.problems.Add(n.at.problem(problem.Choose(n.column, t.columns), "the cases have no column %q", n.column))
+			continue
+		}
+		if n.column != t.source.ID && n.column != t.source.Cluster {
+			continue
+		}
+		for _, c := range t.cases {
+			if cell := c.cell(n.column); !cell.Exists() {
+				t.problems.Add(c.missing(n.column))
+			} else if strings.TrimSpace(cellText(cell)) == "" {
+				t.problems.Add(c.at.problem("fill it, since it is named as `id` or `cluster`", "this case's %q is empty", n.column))
+			}
+		}
+	}
+}
+
 func (t *caseTable) checkColumns(needs []need) {
 	for _, n := range needs {
-		switch has := slices.Contains(t.columns, n.column); {
+		switch has := t.hasColumn(n.column); {
 		case isBuiltIn(n.column) && has:
 			t.problems.Add(n.at.problem("rename the column", "{{%s}} is built in, and the cases also have a column of that name", n.column))
 		case isBuiltIn(n.column) || has:
@@ -175,14 +205,24 @@ func (t *caseTable) checkColumns(needs []need) {
 			t.problems.Add(n.at.problem(problem.Choose(n.column, t.columns), "unknown placeholder {{%s}}: the cases have no such column", n.column))
 		}
 	}
-	for _, column := range t.needed {
-		if !slices.Contains(t.columns, column) {
-			continue
-		}
-		for _, c := range t.cases {
-			if !c.cell(column).Exists() {
-				t.problems.Add(c.at.problem("add it", "this case has no %q", column))
+}
+
+// checkCells finds the cases that cannot fill the script.
+func (t *caseTable) checkCells() {
+	names := slices.DeleteFunc(slices.Clone(t.needed), func(name string) bool { return !t.hasColumn(name) })
+	for _, c := range t.cases {
+		filled := 0
+		for _, name := range names {
+			cell := c.cell(name)
+			filled += len(cell.Raw) * t.uses[name]
+			if !cell.Exists() {
+				t.problems.Add(c.missing(name))
+			} else if err := checkJSONText(cell); err != nil {
+				t.problems.Add(c.at.problem("simplify it", "in this case's %q, %v", name, err))
 			}
+		}
+		if filled > maxFilled {
+			t.problems.Add(c.at.problem("use its long cells in fewer places", "this case fills the script with more than the limit of %d MiB", maxFilled>>20))
 		}
 	}
 }

@@ -87,7 +87,9 @@ func namesRecording(path string) bool {
 // recording of its own is also a scenario in its own right.
 func partsOf(root *tree.Node, path string) (parts []string) {
 	warmup := root.Get("snapshot").Get("from")
-	for _, node := range []*tree.Node{root.Get("models"), root.Get("cases"), root.Get("setup").Get("cases"), warmup} {
+	cases := root.Get("cases")
+	setupRows := root.Get("setup").Get("cases")
+	for _, node := range []*tree.Node{root.Get("models"), cases, cases.Get("file"), setupRows, setupRows.Get("file"), warmup} {
 		if node.IsScalar() {
 			if part := beside(path, node.Text); part != path && !hasRecording(part) && (node != warmup || !namesRecording(part)) {
 				parts = append(parts, part)

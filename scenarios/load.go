@@ -188,7 +188,7 @@ func (l *loader) loadCases() {
 	s := l.scenario
 	needs := columnsNeeded(s.Stimuli, s.Expect)
 	if s.Setup != nil && s.Setup.Key != "" {
-		needs = append(needs, need{normalise(s.Setup.Key), placeOf(l.document.Setup.Nearest("key"))})
+		needs = append(needs, need{cellName(s.Setup.Key), placeOf(l.document.Setup.Nearest("key"))})
 	}
 	s.Cases = readCases(l.document.Cases, needs, l.problems)
 	if s.Setup == nil || s.Setup.Key == "" || s.Setup.Cases == nil {
@@ -212,7 +212,7 @@ func (s *Setup) RowOf(c Case) string {
 	if s.Key == "" {
 		return defaultCase
 	}
-	return strings.TrimSpace(cellText(c.cell(normalise(s.Key))))
+	return strings.TrimSpace(cellText(c.cell(cellName(s.Key))))
 }
 
 // beside resolves a path that the file from wrote.

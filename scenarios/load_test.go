@@ -133,7 +133,7 @@ func TestMistakes(t *testing.T) {
 		say + "snapshot: {from: s.yaml}":                   "a warm-up cannot have a warm-up",
 		say + "cases: [{id: a}, {id: a}]":                  `the id "a" is also on line 4`,
 		say + "cases: []":                                  "there are no cases",
-		say + "cases: sheet.xlsx":                          "save it as .csv",
+		say + "cases: sheet.xlsx":                          "sheet.xlsx: cannot read the file",
 		say + "variants: {a: {omit: [x]}}":                 `no stimulus has the id "x"`,
 		say + "matrix: {confg.system: [a]}":                `did you mean "config"?`,
 		say + "matrix: {config.system: [a, a]}":            "the same value twice",

@@ -18,6 +18,15 @@ var templates sync.Map
 // normalise makes a column's name match whatever its letter case and outer spaces.
 func normalise(column string) string { return strings.ToLower(strings.TrimSpace(column)) }
 
+// cellName is normalise for a name that may reach into a cell, where letter case can tell keys apart.
+func cellName(written string) string {
+	column, path, isNested := strings.Cut(strings.TrimSpace(written), ".")
+	if !isNested {
+		return normalise(column)
+	}
+	return strings.ToLower(column) + "." + path
+}
+
 // fill replaces each placeholder once. What it puts in is never read again.
 func fill(text string, value func(column string) string) string {
 	if !strings.Contains(text, "{{") {
@@ -33,10 +42,11 @@ func fill(text string, value func(column string) string) string {
 	for _, at := range matches.([][]int) {
 		filled.WriteString(text[end:at[0]])
 		match := text[at[0]:at[1]]
-		if end = at[1]; match[0] == '\\' {
+		end = at[1]
+		if match[0] == '\\' {
 			filled.WriteString(match[1:])
 		} else {
-			filled.WriteString(value(normalise(match[2 : len(match)-2])))
+			filled.WriteString(value(cellName(match[2 : len(match)-2])))
 		}
 	}
 	filled.WriteString(text[end:])
@@ -105,4 +115,4 @@ func columnsNeeded(stimuli []Stimulus, expect []Expectation) (needs []need) {
 }
 
 // eachColumn takes `each: turns` and `each: "{{turns}}"` alike.
-func eachColumn(s Stimulus) string { return normalise(strings.Trim(s.Text, "{}")) }
+func eachColumn(s Stimulus) string { return cellName(strings.Trim(s.Text, "{}")) }

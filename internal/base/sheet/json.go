@@ -4,34 +4,47 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"strings"
 
-	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/base/tree"
 )
 
-// ReadJSON is Read for a list of objects, or objects one after another.
-func ReadJSON(path string, text []byte, add func(*tree.Node)) error {
+// readJSON reads a list of objects, or objects one after another.
+func (t *table) readJSON(text []byte) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	line, counted := 1, 0
 	lineAt := func(offset int) int {
 		offset = max(min(offset, len(text)), counted)
-		line, counted = line+bytes.Count(text[counted:offset], []byte("\n")), offset
+		line += bytes.Count(text[counted:offset], []byte("\n"))
+		counted = offset
 		return line
 	}
+	tooMuch := func(line int, err error) error { return t.problem(line, "simplify it", "in this row, %v", err) }
 	invalid := func(err error) error {
 		rest := bytes.TrimLeft(text[decoder.InputOffset():], ", \t\r\n")
-		return problem.Problem{File: path, Line: lineAt(len(text) - len(rest)), What: "the row that starts here is not valid JSON: " + err.Error(), Mend: "mend its quotes, commas or brackets"}
+		start := lineAt(len(text) - len(rest))
+		if strings.Contains(err.Error(), "exceeded max depth") {
+			return tooMuch(start, tree.ErrTooDeep)
+		}
+		return t.problem(start, "mend its quotes, commas or brackets", "the row that starts here is not valid JSON: %v", err)
 	}
 	isList := bytes.HasPrefix(bytes.TrimSpace(text), []byte("["))
 	if isList {
 		_, _ = decoder.Token()
 	}
-	for decoder.More() {
+	for count := int64(1); decoder.More(); count++ {
+		if err := t.checkRows(count); err != nil {
+			return err
+		}
 		var row json.RawMessage
 		if err := decoder.Decode(&row); err != nil {
 			return invalid(err)
 		}
-		add(tree.FromJSON(row, path, lineAt(int(decoder.InputOffset())-len(row))))
+		start := lineAt(int(decoder.InputOffset()) - len(row))
+		if err := tree.CheckJSON([]byte(row)); err != nil {
+			return tooMuch(start, err)
+		}
+		t.add(tree.FromJSON(row, t.Path, start))
 	}
 	if rest := string(bytes.TrimSpace(text[decoder.InputOffset():])); isList && rest != "]" || !isList && rest != "" {
 		return invalid(errors.New("the brackets do not match"))

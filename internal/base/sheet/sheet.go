@@ -1,170 +1,178 @@
-// Package sheet reads tables as spreadsheets save them: separated by commas,
-// semicolons or tabs, perhaps with titles above the header and empty rows.
+// Package sheet reads tables: CSV, JSON, YAML, Excel, Parquet and Arrow, and the
+// text ones also packed. Each row becomes a map from column names to cells.
 //
-// It does not guess from the data. The caller names the columns that it needs,
-// and the header is the first row that has them all.
+// It does not guess from the data. A file's name gives its format. Where titles
+// may stand above the header, the caller names the columns that it needs, and
+// the header is the first row that has them all.
 package sheet
 
 import (
-	"bytes"
-	"encoding/csv"
-	"errors"
 	"fmt"
-	"io"
-	"slices"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/textfile"
 	"github.com/forklab/forklab/internal/base/tree"
 )
 
-// maxRowsAbove is how far down the header is looked for.
-const maxRowsAbove = 200
+const (
+	// maxPackedRows bounds a table whose size on disk says nothing of its rows.
+	maxPackedRows = 1_000_000
+	// maxPackedYAML is low because YAML's parser takes a hundred times its input.
+	maxPackedYAML = 4 << 20
 
-type header struct {
-	separator rune
-	line      int
-	names     []string // in lower case, without the empty ones at the end
-	found     int      // how many of the needed columns it has
+	saveAsTable = "save it as .csv, .tsv, .jsonl, .json, .yaml, .xlsx, .parquet or .arrow"
+)
+
+// textFormats and binaryFormats are the tables that can be read, by extension.
+var (
+	textFormats = map[string]func(*table, []byte) error{
+		".csv": (*table).readCSV, ".tsv": (*table).readCSV,
+		".json": (*table).readJSON, ".jsonl": (*table).readJSON, ".ndjson": (*table).readJSON,
+		".yaml": (*table).readYAML, ".yml": (*table).readYAML,
+	}
+	binaryFormats = map[string]struct {
+		kind textfile.Kind
+		read func(*table, *os.File) error
+	}{
+		".xlsx":    {textfile.Zip, (*table).readWorkbook},
+		".parquet": {textfile.Parquet, (*table).readParquet},
+		".arrow":   {textfile.Arrow, (*table).readArrow},
+		".feather": {textfile.Arrow, (*table).readArrow},
+	}
+	packings = map[string]textfile.Kind{".gz": textfile.Gzip, ".zst": textfile.Zstd}
+)
+
+// documents are the kinds of file that their first bytes do not tell apart.
+var documents = map[string]textfile.Kind{
+	".xls": "an Excel 97-2003 workbook", ".xlsb": "a binary Excel workbook", ".xlsm": "an Excel workbook with macros",
+	".ods": "an OpenDocument spreadsheet", ".numbers": "a Numbers spreadsheet", ".docx": "a Word document",
+	".pkl": "a Python pickle", ".duckdb": "a DuckDB database", ".orc": "an ORC file", ".xml": "an XML file",
 }
 
-// Read calls add with each row as a map from lower-case column names to text.
-// If no row has all the needed columns, the one with most of them is the
-// header. Errors are of type problem.Problem.
-func Read(file string, text []byte, needed []string, add func(row *tree.Node)) error {
-	if !bytes.Contains(text, []byte("\n")) {
-		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
-	}
-	if len(needed) == 0 {
-		needed = []string{"id"}
-	}
-	headers := bestHeaders(text, needed)
-	if len(headers) == 0 {
-		return nil
-	}
-	// Several separators fit only a header of one column. Its rows then settle it.
-	var firstErr error
-	for _, h := range headers {
-		err := h.check(file, text)
-		if err == nil {
-			return h.rows(file, text, add)
-		}
-		if firstErr == nil {
-			firstErr = err
-		}
-	}
-	return firstErr
+// Source is a table's file, and how to find the table in it.
+type Source struct {
+	Path string
+	// Needed are names in lower case. The column "a" also serves the name "a.b".
+	Needed []string
+	// Sheet chooses among the sheets of a workbook. It may be empty.
+	Sheet string
 }
 
-func newReader(text []byte, separator rune, lazyQuotes bool) *csv.Reader {
-	reader := csv.NewReader(bytes.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = separator, -1, lazyQuotes
-	reader.TrimLeadingSpace, reader.ReuseRecord = separator != '\t', true
-	return reader
+// Format returns the extensions that give a file's format and its packing, in lower case.
+func Format(path string) (format, packing string) {
+	path = strings.ToLower(path)
+	last := filepath.Ext(path)
+	if packings[last] == "" {
+		return last, ""
+	}
+	return filepath.Ext(strings.TrimSuffix(path, last)), last
 }
 
-func trimmed(record []string) []string {
-	for i, cell := range record {
-		record[i] = strings.TrimSpace(cell)
-	}
-	for len(record) > 0 && record[len(record)-1] == "" {
-		record = record[:len(record)-1]
-	}
-	return record
+// IsTable reports whether a file's name is that of a table.
+func IsTable(path string) bool {
+	format, packing := Format(path)
+	return textFormats[format] != nil || packing == "" && binaryFormats[format].read != nil
 }
 
-func bestHeaders(text []byte, needed []string) (best []header) {
-	for _, separator := range ",;\t" {
-		h, ok := findHeader(text, separator, needed)
-		switch {
-		case !ok:
-		case len(best) == 0 || h.found > best[0].found || h.found == best[0].found && len(h.names) > len(best[0].names):
-			best = []header{h}
-		case h.found == best[0].found && len(h.names) == 1 && len(best[0].names) == 1:
-			best = append(best, h)
-		}
+// Read calls add with each row. A row's Line is its line in a text file, and
+// otherwise its number. Errors are of type problem.Problem or problem.List.
+func Read(source Source, add func(row *tree.Node)) error {
+	format, packing := Format(source.Path)
+	t := &table{Source: source, add: add, isPacked: packing != ""}
+	if source.Sheet != "" && format != ".xlsx" {
+		return t.problem(0, "remove `sheet`", "only an .xlsx file has sheets")
 	}
-	return best
-}
-
-func findHeader(text []byte, separator rune, needed []string) (best header, ok bool) {
-	reader := newReader(text, separator, true)
-	for range maxRowsAbove {
-		record, err := reader.Read()
+	if textFormats[format] != nil {
+		text, err := Text(source.Path)
 		if err != nil {
-			break
+			return err
 		}
-		h := header{separator: separator}
-		h.line, _ = reader.FieldPos(0)
-		for _, name := range trimmed(record) {
-			h.names = append(h.names, strings.ToLower(name))
-		}
-		for _, column := range needed {
-			if slices.Contains(h.names, column) {
-				h.found++
-			}
-		}
-		// A lone cell above a wider row with the same names is a title.
-		underTitle := h.found == best.found && len(best.names) == 1 && len(h.names) > 1
-		if len(h.names) > 0 && (!ok || h.found > best.found || underTitle) {
-			best, ok = h, true
-		}
+		return textFormats[format](t, text)
 	}
-	return best, ok
+	file, size, err := open(source.Path, textfile.MaxTable)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	t.isPacked = true
+	t.size = size
+	t.limit = textfile.UnpackLimit(size)
+	return t.readBinary(file, binaryFormats[format].read)
 }
 
-// check finds rows that would be misread: an open quote, or cells beyond the header.
-func (h header) check(file string, text []byte) error {
-	strict := newReader(text, h.separator, false)
-	for {
-		_, err := strict.Read()
-		var bad *csv.ParseError
-		if errors.As(err, &bad) && errors.Is(err, csv.ErrQuote) && bad.Line >= h.line {
-			return problem.Problem{
-				File: file, Line: bad.StartLine, What: "a cell starts with a quote but does not end with one",
-				Mend: `put quotes around the whole cell, and double ("") those inside it`,
-			}
-		}
-		if errors.Is(err, io.EOF) {
-			return h.rows(file, text, nil)
-		}
+// Text returns what a text table's file holds, unpacked if need be.
+func Text(path string) ([]byte, error) {
+	format, packing := Format(path)
+	isYAML := format == ".yaml" || format == ".yml"
+	maxBytes := int64(textfile.MaxTable)
+	if isYAML {
+		maxBytes = textfile.MaxYAML
 	}
+	file, size, err := open(path, maxBytes)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	switch {
+	case packing == "":
+		return textfile.ReadAll(file, maxBytes)
+	case isYAML:
+		return textfile.Unpack(file, packings[packing], maxPackedYAML)
+	}
+	return textfile.Unpack(file, packings[packing], textfile.UnpackLimit(size))
 }
 
-func (h header) rows(file string, text []byte, add func(*tree.Node)) error {
-	reader := newReader(text, h.separator, true)
-	for {
-		record, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return problem.Problem{File: file, What: err.Error(), Mend: "save the table again as CSV"}
-		}
-		line, _ := reader.FieldPos(0)
-		width, cells := len(record), trimmed(record)
-		wrong := func(mend, format string, args ...any) error {
-			return problem.Problem{File: file, Line: line, What: fmt.Sprintf(format, args...), Mend: mend}
-		}
-		switch {
-		case line <= h.line || len(cells) == 0:
-		case len(cells) > len(h.names):
-			return wrong(fmt.Sprintf("put quotes around a cell that holds %q, or name the column", h.separator), "this row has %d cells and the header on line %d has %d", len(cells), h.line, len(h.names))
-		case len(cells) > 1 && slices.EqualFunc(cells, h.names, strings.EqualFold):
-			return wrong("remove it", "this row repeats the header")
-		case add != nil:
-			add(h.row(record[:min(width, len(h.names))], file, line))
-		}
+// open refuses a file that is no table, or not the kind that its name says, as what it is.
+func open(path string, maxBytes int64) (*os.File, int64, error) {
+	file, info, err := textfile.Open(path, maxBytes)
+	if err != nil {
+		return nil, 0, err
 	}
+	what, mend := mismatch(path, textfile.KindOfFile(file))
+	if info.IsDir() {
+		what, mend = "this is a folder", "name one file in it"
+	}
+	if what != "" {
+		_ = file.Close()
+		return nil, 0, problem.Problem{File: path, What: what, Mend: mend}
+	}
+	return file, info.Size(), nil
 }
 
-// row leaves out columns with no name, such as a data frame's index.
-func (h header) row(cells []string, file string, line int) *tree.Node {
-	row := &tree.Node{Kind: tree.Map, File: file, Line: line, Keys: make([]string, 0, len(cells)), Items: make([]*tree.Node, 0, len(cells))}
-	for i, cell := range cells {
-		if h.names[i] != "" {
-			row.Keys, row.Items = append(row.Keys, h.names[i]), append(row.Items, row.NewText(cell))
-		}
+func mismatch(path string, found textfile.Kind) (what, mend string) {
+	format, packing := Format(path)
+	wanted := binaryFormats[format].kind
+	if packing != "" {
+		wanted = packings[packing]
 	}
-	return row
+	switch {
+	case found == textfile.LFSPointer:
+		return "this is a Git LFS pointer, and not the table itself", "fetch it with `git lfs pull`"
+	case IsTable(path) && found == wanted:
+		return "", ""
+	case IsTable(path) && found == "":
+		return fmt.Sprintf("this is not %s, as a %s file must be", wanted, filepath.Ext(path)), "give it the ending of its format, or copy it again"
+	case IsTable(path):
+		return fmt.Sprintf("this is %s, though its name ends in %s", found, filepath.Ext(path)), "give it the ending of its format, or " + saveAsTable
+	case packing != "":
+		return fmt.Sprintf("the name does not say that this %s file holds a text table", packing), "unpack it, or name it like cases.jsonl" + packing
+	case documents[format] != "":
+		found = documents[format]
+	case found == "" && format != "":
+		found = textfile.Kind("a " + format + " file")
+	case found == "":
+		return "the name has no ending to tell the table's format", saveAsTable
+	}
+	return fmt.Sprintf("this is %s, which cannot be read as a table under this name", found), saveAsTable
+}
+
+func (t *table) readYAML(text []byte) error {
+	var problems problem.List
+	for _, row := range tree.ParseYAML(text, t.Path, &problems).Elements() {
+		t.add(row)
+	}
+	return problems.Err()
 }

@@ -23,25 +23,54 @@ const (
 
 // Read returns a file's text as UTF-8. Its errors are of type problem.Problem.
 func Read(path string, maxBytes int64) ([]byte, error) {
-	file, err := os.Open(path)
+	file, _, err := Open(path, maxBytes)
 	if err != nil {
-		return nil, unreadable(path, err)
+		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	tooLarge := problem.Problem{File: path, What: fmt.Sprintf("the file is larger than the limit of %d MiB", maxBytes>>20), Mend: "split it"}
-	if info, err := file.Stat(); err == nil && info.Size() > maxBytes {
-		return nil, tooLarge
+	return ReadAll(file, maxBytes)
+}
+
+// Open opens a file that is within the limit. Its errors are of type problem.Problem.
+func Open(path string, maxBytes int64) (*os.File, fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, nil, unreadable(path, err)
 	}
+	if info.Size() > maxBytes {
+		return nil, nil, tooLarge(path, maxBytes)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, nil, unreadable(path, err)
+	}
+	return file, info, nil
+}
+
+// ReadAll is Read for an open file.
+func ReadAll(file *os.File, maxBytes int64) ([]byte, error) {
+	path := file.Name()
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(encoding.UTF8Validator)), maxBytes+1))
 	switch {
 	case errors.Is(err, encoding.ErrInvalidUTF8):
-		return nil, problem.Problem{File: path, What: "the text is in an unknown encoding", Mend: "save this file as UTF-8"}
+		return nil, notText(path, KindOfFile(file))
 	case err != nil:
 		return nil, unreadable(path, err)
 	case int64(len(text)) > maxBytes:
-		return nil, tooLarge
+		return nil, tooLarge(path, maxBytes)
 	}
 	return text, nil
+}
+
+func tooLarge(path string, maxBytes int64) error {
+	return problem.Problem{File: path, What: fmt.Sprintf("the file is larger than the limit of %d MiB", maxBytes>>20), Mend: "split it"}
+}
+
+func notText(path string, kind Kind) error {
+	if kind != "" {
+		return problem.Problem{File: path, What: fmt.Sprintf("this holds %s, and no text", kind), Mend: "give a text file"}
+	}
+	return problem.Problem{File: path, What: "the text is in an unknown encoding", Mend: "save this file as UTF-8"}
 }
 
 func unreadable(path string, err error) error {
@@ -56,7 +85,7 @@ func unreadable(path string, err error) error {
 func Decode(data []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
 	if err != nil {
-		return nil, problem.Problem{What: "the text is in an unknown encoding", Mend: "save this file as UTF-8"}
+		return nil, notText("", KindOf(data))
 	}
 	return text, nil
 }

@@ -15,8 +15,11 @@ import (
 	"github.com/forklab/forklab/internal/base/textfile"
 )
 
-// maxAliasedNodes bounds what aliases may add to a document.
-const maxAliasedNodes = 1_000_000
+// These bound what aliases may add to a document.
+const (
+	maxAliasedNodes = 1_000_000
+	maxAliasedText  = textfile.MaxYAML
+)
 
 var (
 	jsonNumber  = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
@@ -54,8 +57,8 @@ func ParseYAML(text []byte, file string, problems *problem.List) *Node {
 		c := converter{file: file, problems: problems}
 		node := c.convert(document.Content[0], false)
 		switch {
-		case c.aliased > maxAliasedNodes:
-			problems.Add(node.Problem("repeat less, or move the data to a case table", "aliases expand to more than %d values", maxAliasedNodes))
+		case c.pastLimit != nil:
+			problems.Add(*c.pastLimit)
 			return nil
 		case node.Is(Null):
 		case !root.Is(Null):
@@ -72,6 +75,10 @@ func syntaxProblem(file string, err error) problem.Problem {
 		p.Line, _ = strconv.Atoi(match[1])
 		p.What = "not valid YAML: " + p.What[len(match[0]):]
 	}
+	if strings.Contains(p.What, "exceeded max depth") {
+		p.What = ErrTooDeep.Error()
+		p.Mend = "simplify it"
+	}
 	// The library counts lines from 0 in its parser's errors, and from 1 in its scanner's.
 	if parserError.MatchString(p.What) {
 		p.Line++
@@ -85,17 +92,44 @@ func syntaxProblem(file string, err error) problem.Problem {
 type converter struct {
 	file     string
 	problems *problem.List
-	aliased  int
 	open     map[*yaml.Node]bool
+
+	depth, aliasedNodes, aliasedText int
+	// pastLimit, once set, ends the conversion.
+	pastLimit *problem.Problem
+}
+
+// admit counts a node against the limits.
+func (c *converter) admit(source *yaml.Node, n *Node, inAlias bool) bool {
+	if inAlias {
+		c.aliasedNodes++
+		c.aliasedText += len(source.Value)
+	}
+	if inAlias && source.Kind == yaml.MappingNode {
+		for i := 0; i < len(source.Content); i += 2 {
+			c.aliasedText += len(source.Content[i].Value)
+		}
+	}
+	const repeatLess = "repeat less, or move the data to a case table"
+	switch {
+	case c.pastLimit != nil:
+	case c.depth > MaxDepth:
+		c.pastLimit = new(n.Problem("simplify it", "%v", ErrTooDeep))
+	case c.aliasedNodes > maxAliasedNodes:
+		c.pastLimit = new(n.Problem(repeatLess, "aliases expand to more than the limit of %d values", maxAliasedNodes))
+	case c.aliasedText > maxAliasedText:
+		c.pastLimit = new(n.Problem(repeatLess, "aliases expand to more than the limit of %d MiB of text", maxAliasedText>>20))
+	}
+	return c.pastLimit == nil
 }
 
 func (c *converter) convert(source *yaml.Node, inAlias bool) *Node {
 	n := &Node{File: c.file, Line: source.Line}
-	if inAlias {
-		if c.aliased++; c.aliased > maxAliasedNodes {
-			return n
-		}
+	if !c.admit(source, n, inAlias) {
+		return n
 	}
+	c.depth++
+	defer func() { c.depth-- }()
 	switch source.Kind {
 	case yaml.AliasNode:
 		return c.alias(source, n)
@@ -131,6 +165,9 @@ func (c *converter) mapping(source *yaml.Node, n *Node, inAlias bool) *Node {
 	var merged []*Node
 	for i := 0; i < len(source.Content); i += 2 {
 		key, value := source.Content[i], c.convert(source.Content[i+1], inAlias)
+		if c.pastLimit != nil {
+			return n
+		}
 		value.Line = key.Line
 		switch first, doubled := lines[key.Value]; {
 		case key.Tag == "!!merge":

@@ -89,7 +89,7 @@ func (r *reader) read() error {
 	case r.scorer != "":
 		return problem.Problem{File: r.path, What: "--scorer chooses among the scorers of an Inspect log, and this is a table", Mend: "leave it out"}
 	}
-	return r.readTable(text, strings.HasSuffix(extension, "sv"))
+	return r.readTable()
 }
 
 var scoreWords = map[string]float64{

@@ -12,11 +12,8 @@ import (
 
 var requiredColumns = []string{"variant", "case_id", "score"}
 
-func (r *reader) readTable(text []byte, isSheet bool) error {
-	if isSheet {
-		return sheet.Read(r.path, text, requiredColumns, r.addRow)
-	}
-	return sheet.ReadJSON(r.path, text, r.addRow)
+func (r *reader) readTable() error {
+	return sheet.Read(sheet.Source{Path: r.path, Needed: requiredColumns}, r.addRow)
 }
 
 func (r *reader) addRow(node *tree.Node) {
