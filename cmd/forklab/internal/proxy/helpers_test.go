@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -40,11 +41,20 @@ func (b *bench) must(err error) {
 	}
 }
 
+func (b *bench) start() (*Proxy, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	b.must(err)
+	b.Cleanup(func() { _ = listener.Close() })
+	options := b.Options
+	options.Listener = listener
+	return Start(b.Context(), options)
+}
+
 // run stands for one run of a program under the proxy.
 func (b *bench) run(calls string, program func(client)) Summary {
 	b.Helper()
 	b.Calls = calls
-	p, err := Start(b.Context(), b.Options)
+	p, err := b.start()
 	b.must(err)
 	program(client{b.TB, p})
 	summary, err := p.Finish(false)

@@ -63,7 +63,7 @@ func TestNoKeyReachesTheProgramOrAnyFile(t *testing.T) {
 		}
 		pending, err := os.ReadFile(b.Recording + ".pending")
 		b.must(err)
-		seen = append(seen, string(pending), c.proxy.Environment())
+		seen = append(seen, string(pending), c.proxy.Environment(os.Environ()))
 	})
 	b.expect(s, "live 4, recorded 0, missed 0, left 0, failed 1")
 	if sent := b.Requests()[0].Header; sent.Get("Authorization") != "Bearer "+realKey || sent.Get("Cookie")+sent.Get("X-Secret") != "" {
@@ -71,7 +71,7 @@ func TestNoKeyReachesTheProgramOrAnyFile(t *testing.T) {
 	}
 	seen = append(seen, s, b.recorded())
 
-	p, err := Start(t.Context(), b.Options)
+	p, err := b.start()
 	b.must(err)
 	client{t, p}.say("quote " + realKey)
 	client{t, p}.say("own " + p.Key)
@@ -210,7 +210,7 @@ func TestAKilledProxyLosesNoAnswerAndASecondWriterIsRefused(t *testing.T) {
 		c.say("one")
 		c.say("two")
 		left, _ = os.ReadFile(b.Recording + ".pending")
-		if _, err := Start(t.Context(), b.Options); err == nil || !strings.Contains(err.Error(), "another forklab proxy") {
+		if _, err := b.start(); err == nil || !strings.Contains(err.Error(), "another forklab proxy") {
 			t.Errorf("a second proxy: %v", err)
 		}
 	})

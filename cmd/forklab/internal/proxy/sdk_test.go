@@ -3,6 +3,7 @@ package proxy
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -93,7 +94,7 @@ func testClients(t *testing.T, answered, cut int, interpreter, script string) {
 	program := func(wantError string) func(client) {
 		return func(c client) {
 			command := exec.Command(interpreter, script, wantError)
-			command.Env = c.proxy.Environment()
+			command.Env = c.proxy.Environment(os.Environ())
 			if out, err := command.CombinedOutput(); err != nil {
 				t.Errorf("%v\n%s", err, out)
 			}
