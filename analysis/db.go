@@ -63,8 +63,10 @@ func (db *DB) open(ctx context.Context) (err error) {
 		return err
 	}
 	// Most runs have all their scores in `forks`, and so spare a scan of `expectations`.
-	reads := slices.ContainsFunc(db.runs, func(r *runs.Run) bool { return len(r.Plan.Metrics) > 0 || r.Plan.ScoreBy == "expectation" })
-	settings := fmt.Sprintf("SET temp_directory = %s; SET VARIABLE reads_expectations = %t", quote(db.spill), reads)
+	weighs := slices.ContainsFunc(db.runs, func(r *runs.Run) bool { return r.Plan.ScoreBy == "expectation" })
+	reads := weighs || slices.ContainsFunc(db.runs, func(r *runs.Run) bool { return len(r.Plan.Metrics) > 0 })
+	settings := fmt.Sprintf("SET temp_directory = %s; SET VARIABLE reads_expectations = %t; SET VARIABLE weighs_expectations = %t",
+		quote(db.spill), reads, weighs)
 	if _, err := db.conn.ExecContext(ctx, settings); err != nil {
 		return err
 	}

@@ -17,7 +17,8 @@ import (
 func TestIntervalsAndTestsAgreeWithSciPyAndStatsmodels(t *testing.T) {
 	python := testenv.Python(t, "scipy", "statsmodels")
 	random := rand.New(rand.NewPCG(3, 0))
-	draw := func(v, c int) float64 { return bit(random.Float64() < 0.25+0.15*float64(v)+0.05*float64(c%4)) }
+	// The means stay in the middle of the range, where every interval is a textbook's.
+	draw := func(v, c int) float64 { return bit(random.Float64() < 0.36+0.07*float64(v)+0.05*float64(c%4)) }
 	once := func(v, c, _ int) *rundata.Fork { return scored(draw(v, c)) }
 	questions := func(v, c, _ int) *rundata.Fork {
 		return scored([]float64{draw(v, c), draw(v, c), draw(v, c)}[:1+c%3]...)
@@ -40,9 +41,9 @@ func TestIntervalsAndTestsAgreeWithSciPyAndStatsmodels(t *testing.T) {
 		units, err := Select[row](t.Context(), db, design.units)
 		check(t, err)
 		check(t, json.NewEncoder(&input).Encode(units))
-		scores, err := Select[map[string]float64](t.Context(), db, "SELECT mean AS value, se, lo, hi FROM scores")
+		scores, err := Select[map[string]float64](t.Context(), db, "SELECT mean AS value, se, df, lo, hi FROM scores")
 		check(t, err)
-		pairs, err := Select[map[string]float64](t.Context(), db, "SELECT diff AS value, se, lo, hi, p, p_holm FROM comparisons")
+		pairs, err := Select[map[string]float64](t.Context(), db, "SELECT diff AS value, se, df, lo, hi, p, p_holm FROM comparisons")
 		check(t, err)
 		ours = append(ours, append(scores, pairs...))
 	}

@@ -37,8 +37,8 @@ func TestScoreByExpectationWeighsQuestions(t *testing.T) {
 	s := study{variants: one, cases: 2, trials: 2, fork: func(_, c, _ int) *rundata.Fork { return scored([][]float64{{1, 1, 1}, {0}}[c]...) }}
 	want(t, s.open(t), "FROM scores", row{"mean": 0.5})
 	s.scoreBy = "expectation"
-	// The clusters' residuals are ±0.75, so se = √(2 × 1.125) / 4.
-	want(t, s.open(t), "FROM scores", row{"mean": 0.75, "se": 0.375})
+	// The clusters' residuals are ±0.75, so se = 0.75 × √(1/(1 − 3/4) + 1/(1 − 1/4)) / 4.
+	want(t, s.open(t), "FROM scores", row{"mean": 0.75, "se": 0.433, "df": 1})
 }
 
 func TestForksThatDidNotFinishAreCountedApart(t *testing.T) {
@@ -74,13 +74,74 @@ func TestAVerdictNeedsHolmsCorrection(t *testing.T) {
 	want(t, s.open(t), "FROM comparisons", row{"diff": 0.4, "test": "mcnemar", "wins": 9, "losses": 1, "p": 0.0215, "verdict": "better", "cases_needed": nil})
 	s.variants = []string{"a", "b", "c"}
 	want(t, s.open(t), "FROM comparisons",
-		row{"a": "a", "b": "b", "p": 0.0215, "p_holm": 0.0645, "verdict": "inconclusive", "cases_needed": 24},
+		row{"a": "a", "b": "b", "p": 0.0215, "p_holm": 0.0645, "verdict": "inconclusive", "cases_needed": 31},
 		row{"a": "a", "b": "c", "diff": 0, "p_holm": 1, "cases_needed": nil}, row{"a": "b", "b": "c", "diff": -0.4, "p_holm": 0.0645})
 }
 
-func TestAConstantDifferenceIsNotCertain(t *testing.T) {
-	db := study{variants: two, cases: 3, trials: 1, fork: func(v, c, _ int) *rundata.Fork { return scored(0.1*float64(c+1) + 0.3*float64(v)) }}.open(t)
-	want(t, db, "SELECT *, lo < 0 AS open FROM comparisons", row{"se": 0, "test": "sign", "p": 0.25, "verdict": "inconclusive", "open": true, "cases_needed": 6})
+func TestUnequalClustersHaveFewerDegreesOfFreedom(t *testing.T) {
+	db := study{variants: one, cases: 11, trials: 1, cluster: func(c int) string { return "aaaaaabbbcc"[c : c+1] },
+		fork: func(_, c, _ int) *rundata.Fork { return scored(bit("11101100110"[c] == '1')) }}.open(t)
+	want(t, db, "SELECT se * 100 AS se, df FROM scores", row{"se": 18.851, "df": 1.667})
+}
+
+func TestAnEvenFallIsTheStrongestOfItsDesign(t *testing.T) {
+	collapse := func(v, _, _ int) *rundata.Fork { return scored(bit(v == 0)) }
+	graded := func(v, c, _ int) *rundata.Fork { return scored(0.1*float64(c+5) - 0.3*float64(v)) }
+	for name, c := range map[string]struct {
+		study
+		want row
+	}{
+		"clusters": {study{cases: 100, trials: 1, fork: collapse, cluster: func(c int) string { return fmt.Sprint(c % 5) }},
+			row{"verdict": "worse", "se": 0, "lo": -1, "hi": -0.478}},
+		"trials": {study{cases: 5, trials: 3, fork: collapse}, row{"verdict": "worse", "test": "t"}},
+		"expectations": {study{cases: 5, trials: 1, fork: func(v, _, _ int) *rundata.Fork { return scored(bit(v == 0), bit(v == 0)) }},
+			row{"verdict": "worse", "test": "t"}},
+		"grades": {study{cases: 3, trials: 1, fork: graded}, row{"verdict": "worse"}},
+		// No lesser fall gets a verdict in these.
+		"coins":      {study{cases: 5, trials: 1, fork: collapse}, row{"verdict": "inconclusive", "test": "mcnemar", "p": 0.0625, "cases_needed": 6}},
+		"two cases":  {study{cases: 2, trials: 2, fork: collapse}, row{"verdict": "inconclusive", "p": 0.156}},
+		"two grades": {study{cases: 2, trials: 1, fork: graded}, row{"verdict": "inconclusive", "cases_needed": 3}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.variants = two
+			want(t, c.open(t), "FROM comparisons", c.want)
+		})
+	}
+}
+
+func TestRepeatedTrialsNearAnEndGetAWiderIntervalThanGrades(t *testing.T) {
+	db := study{variants: two, cases: 10, trials: 3, fork: func(v, c, trial int) *rundata.Fork {
+		if v == 0 {
+			return scored(bit(c > 0 || trial > 1))
+		}
+		return scored(1 - bit(c == 0)/3)
+	}}.open(t)
+	want(t, db, "FROM scores", row{"mean": 0.967, "se": 0.033, "lo": 0.6417, "hi": 1}, row{"mean": 0.967, "se": 0.033, "lo": 0.891, "hi": 1})
+}
+
+func TestMeansOverExpectationsAreWeighted(t *testing.T) {
+	weighing := func(scale float64) func(_, c, _ int) *rundata.Fork {
+		return func(_, c, _ int) *rundata.Fork {
+			f := scored(1, 0, 0)
+			weights := [][]float64{{3, 1, 0}, {1, 1, 0}, {0, 0, 0}}[c]
+			for i, name := range []string{"fact", "fact", "aside"} {
+				f.Expectations[i].Name = name
+				f.Expectations[i].Weight = new(scale * weights[i])
+			}
+			f.Score = []*float64{new(0.75), new(0.5), nil}[c]
+			return f
+		}
+	}
+	s := study{variants: one, cases: 3, trials: 1, metrics: []string{"fact", "aside"}, fork: weighing(1)}
+	byCase, none := row{"mean": 0.625, "se": 0.125, "n": 2}, row{"mean": nil, "scored": 0}
+	want(t, s.open(t), "FROM scores", byCase, byCase, none)
+	s.scoreBy = "expectation"
+	for _, scale := range []float64{1, 0.001} {
+		s.fork = weighing(scale)
+		// The residuals are ±1/3, so se = √(1/(1 − 4/6) + 1/(1 − 2/6)) / 3 / 6.
+		byWeight := row{"mean": 4.0 / 6, "se": 0.1179, "n": 2}
+		want(t, s.open(t), "FROM scores", byWeight, byWeight, none)
+	}
 }
 
 func TestAnUnfinishedForkCountsOnlyAgainstTheMetricsOfItsCase(t *testing.T) {

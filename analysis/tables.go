@@ -31,8 +31,9 @@ func (db *DB) registerTables() error {
 	})
 }
 
-// scan reads one table of every run. A column that only some runs have is NULL in the others.
+// scan reads one table of every run. A column that only some runs have has a stand-in in the others.
 type scan struct {
+	name    string
 	columns []rundata.Column
 	batches []batchRef
 	next    atomic.Int64
@@ -47,7 +48,7 @@ func (db *DB) openTable(name string) (*scan, error) {
 	if !slices.Contains(rundata.TableNames(), name) {
 		return nil, fmt.Errorf("there is no table %q", name)
 	}
-	s := &scan{}
+	s := &scan{name: name, columns: rundata.ColumnsOf(name)}
 	for _, results := range db.results {
 		table, err := results.Table(name)
 		if err != nil {
@@ -98,7 +99,7 @@ func (s *scan) FillChunk(_ any, chunk duckdb.DataChunk) error {
 		if _, err := chunk.GetVector(i); err != nil {
 			continue
 		}
-		vector := rundata.Vector{IsNull: func(int) bool { return true }}
+		vector := rundata.StandIn(s.name, column.Name)
 		if position := slices.Index(ref.table.Columns, column); position >= 0 {
 			vector = batch.Vector(position)
 		}

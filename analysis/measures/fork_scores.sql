@@ -1,8 +1,9 @@
--- Each finished fork's value of each metric: `score`, the mean of all its
+-- Each finished fork's value of each metric: `score`, the weighted mean of all its
 -- expectations, and one for each name that its expectations have. `weight` is 1,
--- or with `score_by: expectation` the number of expectations behind the value.
+-- or with `score_by: expectation` that of the expectations behind the value.
+-- Expectations of weight 0 give no value.
 WITH counted AS (
-    SELECT run, variant, case_id, trial, name, sum(score) AS total, count(*) AS size
+    SELECT run, variant, case_id, trial, name, sum(score * weight) AS total, sum(weight) AS size
     FROM expectations
     WHERE getvariable('reads_expectations') AND phase = 'main'
     GROUP BY ALL
@@ -13,9 +14,9 @@ WITH counted AS (
 )
 SELECT run, variant, case_id, trial, 'score' AS metric, score, CASE WHEN weighed THEN coalesce(size, 1) ELSE 1 END AS weight
 FROM finished
-LEFT JOIN (SELECT run, variant, case_id, trial, sum(size)::BIGINT AS size FROM counted GROUP BY ALL) USING (run, variant, case_id, trial)
-WHERE score IS NOT NULL
+LEFT JOIN (SELECT run, variant, case_id, trial, sum(size) AS size FROM counted GROUP BY ALL) USING (run, variant, case_id, trial)
+WHERE score IS NOT NULL AND weight > 0
 UNION ALL
 SELECT run, variant, case_id, trial, name, total / size, CASE WHEN weighed THEN size ELSE 1 END
 FROM finished JOIN counted USING (run, variant, case_id, trial)
-WHERE name <> 'score'
+WHERE name <> 'score' AND size > 0

@@ -13,7 +13,7 @@ SELECT run, variant, metric,
     CASE WHEN metric = 'score' THEN planned ELSE coalesce(scored, 0) + errored END AS planned,
     coalesce(scored, 0) AS scored, errored, mean, se, lo, hi, coalesce(n, 0) AS n,
     CASE WHEN errored = 0 THEN mean WHEN NOT weighed THEN total / (scored + errored) END AS at_least,
-    CASE WHEN errored = 0 THEN mean WHEN NOT weighed THEN (total + errored) / (scored + errored) END AS at_most
+    CASE WHEN errored = 0 THEN mean WHEN NOT weighed THEN (total + errored) / (scored + errored) END AS at_most, df
 FROM counted
 JOIN (SELECT run, score_by IS NOT DISTINCT FROM 'expectation' AS weighed FROM runs) USING (run)
 LEFT JOIN estimate('score_units') USING (run, variant, metric)

@@ -5,8 +5,8 @@ import sys
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 import pandas as pd
-import statsmodels.api as sm
 from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
@@ -17,12 +17,22 @@ def estimate(values: Any, clusters: Any) -> dict[str, float]:
     if clusters.is_unique:
         test = stats.ttest_1samp(values, 0)
         lo, hi = test.confidence_interval()
-        return {"se": stats.sem(values), "lo": lo, "hi": hi, "p": test.pvalue}
-    fit = sm.OLS(values.to_numpy(), [1.0] * len(values)).fit(
-        cov_type="cluster", cov_kwds={"groups": clusters.factorize()[0]}, use_t=True
-    )
-    lo, hi = fit.conf_int()[0]
-    return {"se": fit.bse[0], "lo": lo, "hi": hi, "p": fit.pvalues[0]}
+        return {"se": stats.sem(values), "df": float(test.df), "lo": lo, "hi": hi, "p": test.pvalue}
+    # CR2 and its degrees of freedom in their general matrix form, as for any regression.
+    n = len(values)
+    residual_maker = np.eye(n) - 1 / n
+    columns = []
+    for name in clusters.unique():
+        inside = clusters == name
+        eigenvalues, vectors = np.linalg.eigh(residual_maker[np.ix_(inside, inside)])
+        adjustment = vectors @ np.diag(eigenvalues**-0.5) @ vectors.T
+        columns.append(residual_maker[:, inside] @ adjustment.sum(axis=1) / n)
+    loadings = np.column_stack(columns)
+    se = np.linalg.norm(values.to_numpy() @ loadings)
+    spectrum = np.linalg.eigvalsh(loadings.T @ loadings)
+    df = spectrum.sum() ** 2 / (spectrum**2).sum()
+    lo, hi = stats.t.interval(0.95, df, values.mean(), se)
+    return {"se": se, "df": df, "lo": lo, "hi": hi, "p": 2 * stats.t.sf(abs(values.mean()) / se, df)}
 
 
 def work_out(forks: Any) -> list[dict[str, float]]:

@@ -73,23 +73,25 @@ type Finding struct {
 // Measure sets the figures from paired outcomes, as one of several sets. A nil
 // outcome is a fork that did not finish, and its trial is left out.
 func (c *Cause) Measure(original, changed []*bool, sets int) {
-	var sums stats.Sums
-	var wins, losses float64
+	pairs := stats.Paired{Sample: stats.Sample{Binary: true, Single: true}, Whole: true, Step: 1}
 	for i := range original {
 		if original[i] == nil || changed[i] == nil {
 			continue
 		}
 		was, now := one(*original[i]), one(*changed[i])
 		c.Trials, c.Passed, c.PassedChanged = c.Trials+1, c.Passed+was, c.PassedChanged+now
-		wins, losses = wins+float64(max(now-was, 0)), losses+float64(max(was-now, 0))
-		sums.Add(float64(now-was), 1)
+		pairs.Units++
+		pairs.Wins += float64(max(now-was, 0))
+		pairs.Losses += float64(max(was-now, 0))
+		pairs.Add(float64(now-was), 1)
 	}
-	c.Lo, c.Hi, c.P = -1, 1, min(stats.SignTest(wins, losses)*float64(sets), 1)
+	c.Lo, c.Hi, c.P = -1, 1, min(stats.SignTest(pairs.Wins, pairs.Losses)*float64(sets), 1)
+	compared := pairs.Compare()
 	if c.Trials > 0 {
-		c.Effect = sums.Y / sums.W
+		c.Effect = compared.Mean
 	}
-	if i := stats.DifferenceInterval(c.Effect, sums.StandardError(), sums.Clusters); !math.IsNaN(i.Lo) {
-		c.Lo, c.Hi = i.Lo, i.Hi
+	if !math.IsNaN(compared.Lo) {
+		c.Lo, c.Hi = compared.Lo, compared.Hi
 	}
 }
 

@@ -43,7 +43,8 @@ func (t *tableSet) addDetails(f *Fork) {
 			count(c.Input).count(c.CacheRead).count(c.CacheWrite).count(c.Output).float(c.Cost).float(c.Spent()).float(c.LatencyMS).int(c.Masked)
 	}
 	for i, e := range f.Expectations {
-		t.phaseRow("expectations", f).positive(e.Step).int(i + 1).text(e.Kind).orNull(e.Name).float(&e.Score).bool(&e.Passed).orNull(e.Reason)
+		t.phaseRow("expectations", f).positive(e.Step).int(i + 1).text(e.Kind).orNull(e.Name).float(&e.Score).bool(&e.Passed).orNull(e.Reason).
+			float(cmp.Or(e.Weight, new(1.0))).bool(&e.Unread)
 	}
 	for _, s := range f.Stderr {
 		t.phaseRow("stderr", f).positive(s.Step).text(s.Source).text(s.Text)

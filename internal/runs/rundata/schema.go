@@ -41,7 +41,7 @@ var schemas = []struct{ table, columns string }{
 	{"events", phaseColumns + "step:int seq:int id type component summary digest shape payload causes"},
 	{"calls", phaseColumns + "step:int seq:int scope role model served source request_hash occurrence:int outcome attempts:int " +
 		"input_tokens:int cache_read_tokens:int cache_write_tokens:int output_tokens:int cost:float spent:float latency_ms:float masked:int"},
-	{"expectations", phaseColumns + "step:int seq:int kind name score:float passed:bool reason"},
+	{"expectations", phaseColumns + "step:int seq:int kind name score:float passed:bool reason weight:float unread:bool"},
 	{"state", forkColumns + "kind key text score:float removed:bool"},
 	{"measures", forkColumns + "name value:float"},
 	{"stderr", phaseColumns + "step:int source text"},
@@ -56,7 +56,24 @@ func TableNames() (names []string) {
 	return names
 }
 
-func columnsOf(table string) (columns []Column) {
+// standIns are the values of columns in the runs that were stored before them. Any other is NULL there.
+var standIns = map[string]Vector{
+	"expectations.weight": {IsNull: never, Float: func(int) float64 { return 1 }},
+	"expectations.unread": {IsNull: never, Bool: never},
+}
+
+func never(int) bool { return false }
+
+// StandIn gives the cells of a column that a run's table lacks.
+func StandIn(table, column string) Vector {
+	if vector, ok := standIns[table+"."+column]; ok {
+		return vector
+	}
+	return Vector{IsNull: func(int) bool { return true }}
+}
+
+// ColumnsOf lists the columns that a table has today. An older run may lack the last ones.
+func ColumnsOf(table string) (columns []Column) {
 	types := map[string]Type{"int": Int, "float": Float, "bool": Bool}
 	for field := range strings.FieldsSeq(schemas[slices.Index(TableNames(), table)].columns) {
 		name, typeName, _ := strings.Cut(field, ":")

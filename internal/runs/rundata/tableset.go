@@ -49,7 +49,7 @@ func newTableSet(dir string, m runs.Manifest, cases []Case) (*tableSet, error) {
 		})
 	}
 	for _, name := range TableNames() {
-		columns := columnsOf(name)
+		columns := ColumnsOf(name)
 		if name == "cases" {
 			columns = withRowColumns(columns, t.rowColumns)
 		}
