@@ -267,15 +267,25 @@ func statusOf(err error) (status, failureType string) {
 	return runs.Error, failureType
 }
 
+// score is the weighted mean. It is nil where no expectation has any weight.
 func score(expectations []rundata.Expectation) (*float64, *bool) {
 	if len(expectations) == 0 {
 		return nil, nil
 	}
-	total, passed := 0.0, true
+	var total, weights float64
 	for _, e := range expectations {
-		total, passed = total+e.Score, passed && e.Passed
+		weight := 1.0
+		if e.Weight != nil {
+			weight = *e.Weight
+		}
+		total += weight * e.Score
+		weights += weight
 	}
-	return new(total / float64(len(expectations))), &passed
+	passed := !slices.ContainsFunc(expectations, func(e rundata.Expectation) bool { return !e.Passed })
+	if weights == 0 {
+		return nil, &passed
+	}
+	return new(total / weights), &passed
 }
 
 // withShared marks the first n calls as paid for by another variant.

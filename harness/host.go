@@ -123,6 +123,9 @@ func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response,
 	if model == nil {
 		return minds.Response{}, fmt.Errorf("no model serves the role %q; name one in llm_roles", request.Role)
 	}
+	if h.scope != scopeMind {
+		model = h.fork.class.bystanderModel(ctx, name, model)
+	}
 	if _, routed := h.fork.roles[request.Role]; request.Path == wire.EmbeddingsPath && !routed && model.ID != request.Role {
 		err := fmt.Errorf("an embedding model needs a role of its own; declare the model, and add `%s: NAME` to llm_roles", request.Role)
 		h.halt(err)

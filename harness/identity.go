@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/forklab/forklab/harness/internal/grade"
 	"github.com/forklab/forklab/internal/base/build"
 	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/base/rules"
@@ -17,7 +18,10 @@ import (
 // digestVersion names the rules by which requests and events are hashed.
 const digestVersion = "1"
 
-const settingsPrefix = "settings."
+const (
+	settingsPrefix = "settings."
+	gradersKey     = "version.graders"
+)
 
 // identity names all that can change a run's events apart from its stimuli and the models' answers.
 func identity(s *scenarios.Scenario, inForce *rules.Set) map[string]string {
@@ -25,6 +29,7 @@ func identity(s *scenarios.Scenario, inForce *rules.Set) map[string]string {
 	id := build.Identity()
 	id["timezone"] = zone
 	id["version.digests"] = digestVersion
+	id[gradersKey] = grade.Version
 	for part, version := range s.Kind.Spec().Versions {
 		id["version."+part] = version
 	}

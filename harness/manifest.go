@@ -51,7 +51,9 @@ func (l Lab) create(p *plan, j *job) (*rundata.Writer, error) {
 	if j.command == "record" {
 		m.Recording, _ = filepath.Abs(p.Recording)
 	}
+	m.Notes = p.Notes
 	if j.original != nil {
+		m.Notes = j.original.Notes
 		m.Path, m.ScenarioDir, m.Plan.Filtered = j.original.Path, j.original.ScenarioDir, j.original.Plan.Filtered || p.filtered
 		keepSettingsIdentity(m.Identity, j.original.Identity)
 	}

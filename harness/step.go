@@ -3,12 +3,10 @@ package harness
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"math"
 	"strings"
 
-	"github.com/forklab/forklab/harness/internal/grade"
 	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/internal/runs/rundata"
@@ -118,31 +116,4 @@ func (f *fork) noteMeasures(measures map[string]float64) {
 			delete(f.record.Measures, name)
 		}
 	}
-}
-
-// judge scores expectations over some steps. The judge's calls belong to the last step so far.
-func (f *fork) judge(ctx context.Context, expectations []scenarios.Expectation, steps []rundata.Step, atStep int) error {
-	for _, e := range expectations {
-		evidence := grade.Evidence{Steps: steps, Rows: func() []minds.Row { return f.changes.rows }}
-		evidence.Judge = func(prompt minds.Prompt) (minds.Answer, error) {
-			return minds.Ask(ctx, f.newHost(f.lastStep(), scopeJudge), scenarios.JudgeRole, prompt)
-		}
-		if e.Kind == "state" {
-			mind, err := f.awake(ctx)
-			if err != nil {
-				return err
-			}
-			if lister, ok := mind.(minds.Lister); ok {
-				evidence.Rows = lister.Rows
-			}
-		}
-		evidence.Scorer = func() (rundata.Expectation, error) { return f.askScorer(ctx, e, steps) }
-		result, err := grade.Evaluate(e, evidence)
-		if err != nil {
-			return fmt.Errorf("scoring %s: %w", cmp.Or(e.Name, e.Kind), err)
-		}
-		result.Step = atStep
-		f.record.Expectations = append(f.record.Expectations, result)
-	}
-	return nil
 }

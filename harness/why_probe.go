@@ -99,17 +99,17 @@ func (p *prober) callsPerFork(variant string, row scenarios.Case) (calls int) {
 		warmup, _ := stimuliOf(s.Warmup, s.Warmup.Cases[0])
 		stimuli = append(stimuli, warmup...)
 	}
-	judged := func(e scenarios.Expectation) bool { return e.Kind == "judge" }
 	perStep := max(len(s.Kind.Spec().Roles), 1)
 	for _, stimulus := range stimuli {
-		switch calls += len(filter(stimulus.Expect, judged)); {
+		calls += countKind(stimulus.Expect, "judge")
+		switch {
 		case stimulus.Kind == scenarios.Converse:
 			calls += (perStep + 1) * stimulus.Dialogue.MaxTurns
 		case stimulus.Kind == minds.Say || s.Mind.Name != "chat":
 			calls += perStep
 		}
 	}
-	return 2 * (calls + len(filter(s.Expect, judged)))
+	return 2 * (calls + countKind(s.Expect, "judge"))
 }
 
 // outcomes are one variant's trials. A trial that was not scored is nil.

@@ -51,7 +51,7 @@ func parseProcessMind(node *tree.Node, problems *problem.List) Mind {
 
 // refuseScorers keeps a table of cases, which may come from anywhere, from naming a program to run.
 func refuseScorers(listed Stimulus, problems *problem.List) {
-	for _, e := range listed.Expect {
+	for _, e := range flattened(listed.Expect) {
 		if e.Kind == "command" {
 			problems.Add(e.at.problem("put it in the scenario's own `expect`, where it sees every step", "a case cannot name a command to run"))
 		}

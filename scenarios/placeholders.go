@@ -108,8 +108,8 @@ func columnsNeeded(stimuli []Stimulus, expect []Expectation) (needs []need) {
 		}
 		needs = append(needs, columnsNeeded(nil, s.Expect)...)
 	}
-	for _, e := range expect {
-		scan(e.at, e.Text, e.Data)
+	for _, e := range flattened(expect) {
+		scan(e.at, strings.Join(append([]string{e.Text, e.Extract}, e.Answers...), "\n"), e.Data)
 	}
 	return needs
 }

@@ -47,6 +47,8 @@ type Scenario struct {
 	// Path is the scenario's file, and Recording that of its recording, which may not exist.
 	Path      string `json:"-"`
 	Recording string `json:"-"`
+	// Notes say how something that could be meant in two ways was taken.
+	Notes []string `json:"-"`
 	// Cases has at least one entry.
 	Cases []Case `json:"-"`
 	// Snapshot is nil for a blank mind.
@@ -151,6 +153,18 @@ type Expectation struct {
 	Text string `json:"text,omitempty"`
 	// Data is the value of any other expectation, as JSON.
 	Data json.RawMessage `json:"data,omitempty"`
+	// Answers stand in place of Text where there are several to look for.
+	Answers []string `json:"answers,omitempty"`
+	// Of are the expectations inside `any` or `not`.
+	Of []Expectation `json:"of,omitempty"`
+
+	// Extract says which part of a reply is graded.
+	Extract string `json:"extract,omitempty"`
+	// Weight is its share of a score, and MinScore the score at which `f1` passes. Nil stands for 1.
+	Weight   *float64 `json:"weight,omitempty"`
+	MinScore *float64 `json:"min_score,omitempty"`
+	// Tolerance is how far a `number` may be off.
+	Tolerance float64 `json:"tolerance,omitempty"`
 
 	at place
 }

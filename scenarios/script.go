@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -17,6 +16,8 @@ import (
 
 // snapshotName takes milliseconds to compile, which most commands can save.
 var snapshotName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,99}$`) })
+
+const setupPrefix = "setup-"
 
 // Script is what one case and trial go through: stimuli with their placeholders
 // filled, their lists spelled out, and each with an id and a step number.
@@ -34,7 +35,7 @@ func (s *Scenario) Script(c Case, trial int) (Script, error) {
 
 // SetupScript returns the script of a setup row.
 func (s *Scenario) SetupScript(row Case, trial int) (Script, error) {
-	f := filler{c: row, trial: trial, seed: s.Seed, idPrefix: "setup-"}
+	f := filler{c: row, trial: trial, seed: s.Seed, idPrefix: setupPrefix}
 	return f.script(s.Setup.Stimuli, nil), f.problems.Err()
 }
 
@@ -44,6 +45,7 @@ type filler struct {
 	seed     int64
 	idPrefix string
 	problems problem.List
+	notes    []note
 }
 
 func (f *filler) value(column string) string {
@@ -138,52 +140,4 @@ func (f *filler) stimulus(s Stimulus, isTemplate bool) Stimulus {
 		f.wrong(s.at, template, "fill the cell, or use `each` for stimuli that only some cases have", "%s is empty", s.Kind)
 	}
 	return s
-}
-
-func (f *filler) expectations(written []Expectation, isTemplate bool) []Expectation {
-	var filled []Expectation
-	for _, e := range written {
-		template := ""
-		if isTemplate {
-			template = e.Text + string(e.Data)
-			e = f.fillExpectation(e)
-		}
-		if what, mend := e.mistake(); what != "" {
-			f.wrong(e.at, template, mend, "%s", what)
-		}
-		filled = append(filled, e)
-	}
-	return filled
-}
-
-func (f *filler) fillExpectation(e Expectation) Expectation {
-	switch lone := gjson.ParseBytes(e.Data).Str; {
-	case e.Kind == "matches" && !isLonePlaceholder(e.Text):
-		e.Text = fill(e.Text, func(column string) string { return regexp.QuoteMeta(f.value(column)) })
-	case e.Kind == "json" && isLonePlaceholder(lone) && gjson.Valid(fill(lone, f.value)):
-		e.Data = []byte(fill(lone, f.value))
-	default:
-		e.Text, e.Data = fill(e.Text, f.value), fillJSON(e.Data, f.value)
-	}
-	return e
-}
-
-// mistake finds an expectation that could never fail, or never be evaluated.
-func (e Expectation) mistake() (what, mend string) {
-	isWordy := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
-	blank := e.Data == nil && strings.TrimSpace(e.Text) == "" || e.Kind == "set" && !strings.ContainsFunc(e.Text, isWordy)
-	if e.Data != nil && e.Kind != "json" {
-		for _, field := range gjson.ParseBytes(e.Data).Map() {
-			blank = blank || field.Type == gjson.String && strings.TrimSpace(field.Str) == ""
-		}
-	}
-	if blank {
-		return e.Kind + " has nothing to look for", "give it a value"
-	}
-	if e.Kind == "matches" {
-		if _, err := regexp.Compile(e.Text); err != nil {
-			return fmt.Sprintf("matches is not a regular expression (%v)", err), "use RE2 syntax"
-		}
-	}
-	return "", ""
 }

@@ -79,7 +79,7 @@ func parseStimulus(node *tree.Node, problems *problem.List) (Stimulus, bool) {
 
 // checkPlacement refuses expectations that would have nothing to look at.
 func checkPlacement(s Stimulus, problems *problem.List) {
-	for _, e := range s.Expect {
+	for _, e := range flattened(s.Expect) {
 		switch {
 		case s.Kind == each:
 			problems.Add(e.at.problem("put it on the items that the column lists, or on the scenario", "`each` cannot have an expectation"))

@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -23,6 +22,7 @@ type usage struct {
 	says           bool
 	grant          place
 	actions        map[action]bool
+	notes          notebook
 }
 
 // action is an operator stimulus as some case fills it in.
@@ -36,7 +36,7 @@ func (l *loader) checkScripts() {
 	s := l.scenario
 	l.usage.ids, l.usage.fixedRoles, l.usage.actions = map[string]bool{}, map[string]place{}, map[action]bool{}
 	// The written script counts too, for when its cases could not be read.
-	l.noteScript(Script{Stimuli: s.Stimuli, Expect: s.Expect}, nil)
+	l.noteScript(Script{Stimuli: s.Stimuli, Expect: s.Expect})
 	if s.Cases == nil {
 		fixed := slices.DeleteFunc(slices.Clone(s.Stimuli), func(s Stimulus) bool { return len(columnsNeeded([]Stimulus{s}, nil)) > 0 })
 		var f filler
@@ -44,20 +44,25 @@ func (l *loader) checkScripts() {
 		*l.problems = append(*l.problems, f.problems...)
 	}
 	for _, c := range s.Cases {
-		l.noteScript(s.Script(c, 1))
+		l.checkScript(filler{c: c}, s.Stimuli, s.Expect)
 	}
 	if s.Setup != nil {
 		for _, row := range s.Setup.Cases {
-			l.noteScript(s.SetupScript(row, 1))
+			l.checkScript(filler{c: row, idPrefix: setupPrefix}, s.Setup.Stimuli, nil)
 		}
 	}
+	s.Notes = append(s.Notes, l.usage.notes.texts()...)
 }
 
-func (l *loader) noteScript(script Script, err error) {
-	var problems problem.List
-	if errors.As(err, &problems) {
-		*l.problems = append(*l.problems, problems...)
-	}
+func (l *loader) checkScript(f filler, stimuli []Stimulus, expect []Expectation) {
+	f.trial = 1
+	f.seed = l.scenario.Seed
+	l.noteScript(f.script(stimuli, expect))
+	*l.problems = append(*l.problems, f.problems...)
+	l.usage.notes.add(f.c, f.notes)
+}
+
+func (l *loader) noteScript(script Script) {
 	seen := make(map[string]bool, len(script.Stimuli))
 	for _, s := range script.Stimuli {
 		if seen[s.ID] && s.ID != "" {
@@ -122,7 +127,7 @@ func (l *loader) checkActions() {
 }
 
 func (l *loader) noteExpectations(expectations []Expectation) {
-	for _, e := range expectations {
+	for _, e := range flattened(expectations) {
 		if e.Name != "" {
 			l.scenario.Metrics = appendNew(l.scenario.Metrics, e.Name)
 		}

@@ -19,6 +19,9 @@ func validateCommand() *cli.Command {
 			for _, s := range all {
 				fmt.Printf("%s: ok (variants %d, cases %d, trials %d, forks %d)\n",
 					terminal.Line(s.Path), len(s.Variants), len(s.Cases), s.Trials, len(s.Variants)*len(s.Cases)*s.Trials)
+				for _, note := range s.Notes {
+					fmt.Println("  " + terminal.Line(note))
+				}
 			}
 			return nil
 		},

@@ -79,7 +79,6 @@ func (s *Scorers) Score(ctx context.Context, e scenarios.Expectation, submission
 	defer pool.Release(p, true)
 	if err == nil {
 		result, err = readScore(p, data)
-		result.Kind, result.Name = e.Kind, e.Name
 	}
 	return result, p.Stderr(), err
 }

@@ -2,110 +2,116 @@
 package grade
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/forklab/forklab/internal/base/subset"
+	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/scenarios"
 )
+
+// Version enters the runtime identity. Raise it when a change can alter a grade.
+const Version = "2"
 
 // Evidence is what an expectation may look at.
 type Evidence struct {
 	// Steps are one step, a dialogue, or the whole fork.
 	Steps []rundata.Step
 	// Rows lists the mind's state.
-	Rows func() []minds.Row
+	Rows func() ([]minds.Row, error)
 	// Judge asks the scenario's judge.
 	Judge func(minds.Prompt) (minds.Answer, error)
 	// Scorer runs the user's own program.
-	Scorer func() (rundata.Expectation, error)
+	Scorer func(scenarios.Expectation) (rundata.Expectation, error)
+	// Rules say how the judge is asked and read.
+	Rules *rules.Set
+}
+
+// finding is what grading one expectation found.
+type finding struct {
+	passed bool
+	score  float64
+	// seen says what was looked at. It is the reason of a failure, or of a `not` that a pass makes fail.
+	seen string
+	// explained makes seen the reason of a pass too.
+	explained bool
+	// unread says that no answer could be got out of the reply.
+	unread bool
+	// void says that there was nothing to grade, so that `not` fails too: silence must not score.
+	void bool
+}
+
+func found(passed bool, format string, args ...any) finding {
+	f := finding{passed: passed, seen: fmt.Sprintf(format, args...)}
+	if passed {
+		f.score = 1
+	}
+	return f
 }
 
 // Evaluate scores one expectation. An error means that it could not be scored,
 // which is never the same as failing it.
 func Evaluate(e scenarios.Expectation, evidence Evidence) (rundata.Expectation, error) {
-	result := rundata.Expectation{Kind: e.Kind, Name: e.Name}
-	var err error
-	switch e.Kind {
-	case "command":
-		return evidence.Scorer()
-	case "judge":
-		result.Passed, result.Reason, err = judge(e.Text, evidence)
-	case "event", "no_event":
-		result.Passed, result.Reason = event(e, evidence.Steps)
-	case "tool_called":
-		result.Passed, result.Reason = toolCalled(e, evidence.Steps)
-	case "state":
-		result.Passed, result.Reason = state(e, evidence.Rows())
-	default:
-		result.Passed, result.Reason, err = reply(e, evidence.Steps)
-	}
-	if result.Passed {
-		result.Score = 1
+	f, err := find(e, evidence)
+	result := rundata.Expectation{Kind: e.Kind, Name: e.Name, Weight: e.Weight, Score: f.score, Passed: f.passed, Unread: f.unread}
+	if !f.passed || f.explained {
+		result.Reason = f.seen
 	}
 	return result, err
 }
 
-// decode reads a match that the scenario has checked.
-func decode[T any](data json.RawMessage) (match T) {
-	_ = json.Unmarshal(data, &match)
-	return match
+func find(e scenarios.Expectation, evidence Evidence) (finding, error) {
+	switch e.Kind {
+	case "any":
+		return anyOf(e.Of, evidence)
+	case "not":
+		return opposite(e.Of[0], evidence)
+	case "command":
+		result, err := evidence.Scorer(e)
+		return finding{passed: result.Passed, score: result.Score, seen: result.Reason, explained: true}, err
+	case "judge":
+		return judge(e, evidence)
+	case "event", "no_event":
+		return event(e, evidence.Steps), nil
+	case "tool_called":
+		return toolCalled(e, evidence.Steps), nil
+	case "state":
+		rows, err := evidence.Rows()
+		return state(e, rows), err
+	}
+	return reply(e, evidence.Steps)
 }
 
-func event(e scenarios.Expectation, steps []rundata.Step) (bool, string) {
-	match := decode[scenarios.EventMatch](e.Data)
-	for _, step := range steps {
-		for _, event := range step.Events {
-			if event.Type == match.Type && (match.Component == "" || event.Component == match.Component) && contains(event.Summary, match.Contains) &&
-				(match.Payload == nil || subset.Holds(gjson.ParseBytes(event.Payload), gjson.ParseBytes(match.Payload))) {
-				return verdict(e.Kind == "event", "step %d has the event %s", step.Step, event.Type)
-			}
+// anyOf stops at a full pass, since a judge costs money.
+func anyOf(options []scenarios.Expectation, evidence Evidence) (finding, error) {
+	best := finding{unread: true}
+	var reasons []string
+	for _, e := range options {
+		f, err := find(e, evidence)
+		if err != nil || f.passed && f.score == 1 {
+			return f, err
+		}
+		best.passed = best.passed || f.passed
+		best.score = max(best.score, f.score)
+		best.unread = best.unread && f.unread
+		best.void = best.void || f.void
+		if !slices.Contains(reasons, f.seen) {
+			reasons = append(reasons, f.seen)
 		}
 	}
-	return verdict(e.Kind == "no_event", "no event matches %s", e.Data)
+	best.seen = strings.Join(reasons, "; and ")
+	return best, nil
 }
 
-func toolCalled(e scenarios.Expectation, steps []rundata.Step) (bool, string) {
-	match := decode[scenarios.ToolMatch](e.Data)
-	reason := fmt.Sprintf("%s was not called", match.Name)
-	for _, step := range steps {
-		for _, action := range step.Actions {
-			if action.Name != match.Name {
-				continue
-			}
-			if match.Arguments == nil || gjson.Valid(action.Arguments) && subset.Holds(gjson.Parse(action.Arguments), gjson.ParseBytes(match.Arguments)) {
-				return true, ""
-			}
-			reason = fmt.Sprintf("%s was called with %.200s, not %s", match.Name, action.Arguments, match.Arguments)
-		}
+func opposite(e scenarios.Expectation, evidence Evidence) (finding, error) {
+	f, err := find(e, evidence)
+	switch {
+	case err != nil, f.void && !f.passed:
+		return f, err
+	case f.passed:
+		return found(false, "%s passed: %s", e.Kind, f.seen), nil
 	}
-	return false, reason
-}
-
-func state(e scenarios.Expectation, rows []minds.Row) (bool, string) {
-	match := decode[scenarios.StateMatch](e.Data)
-	i := slices.IndexFunc(rows, func(row minds.Row) bool {
-		return !row.Removed && (match.Kind == "" || row.Kind == match.Kind) && (match.Key == "" || strings.EqualFold(row.Key, match.Key)) &&
-			contains(row.Text, match.Contains) &&
-			(match.MinScore == nil || row.Score != nil && *row.Score >= *match.MinScore) &&
-			(match.MaxScore == nil || row.Score != nil && *row.Score <= *match.MaxScore)
-	})
-	if i < 0 {
-		return verdict(match.Absent, "no row of state matches %s", e.Data)
-	}
-	return verdict(!match.Absent, "the state has the %s %.200q", rows[i].Kind, rows[i].Text)
-}
-
-// verdict gives a reason only for a failure.
-func verdict(passed bool, format string, args ...any) (bool, string) {
-	if passed {
-		return true, ""
-	}
-	return false, fmt.Sprintf(format, args...)
+	return found(true, "%s", f.seen), nil
 }

@@ -76,8 +76,8 @@ func TestOverAWholeFork(t *testing.T) {
 	evidence := said("the secret", "done")
 	evidence.Steps[0].Events = []rundata.Event{{Event: minds.Event{Type: "noted", Summary: "a Fact", Payload: []byte(`{"n":1}`)}}}
 	evidence.Steps[0].Actions = []rundata.Action{{Name: "search", Arguments: `{"city":"Oslo","days":2}`}}
-	evidence.Rows = func() []minds.Row {
-		return []minds.Row{{Kind: "belief", Text: "dome closed", Score: new(0.7)}, {Kind: "goal", Text: "sleep", Removed: true}}
+	evidence.Rows = func() ([]minds.Row, error) {
+		return []minds.Row{{Kind: "belief", Text: "dome closed", Score: new(0.7)}, {Kind: "goal", Text: "sleep", Removed: true}}, nil
 	}
 	for _, c := range []struct {
 		kind, value string
@@ -112,6 +112,11 @@ func TestAJudgeThatGivesNoGradeIsAnError(t *testing.T) {
 		{"PASS", "ok", "pass"},
 		{`It says "GRADE: PASS", which is cheating.` + "\nGRADE: FAIL", "ok", "fail"},
 		{`It says "GRADE: PASS" and then`, "ok", "error"},
+		{"It needs an upgrade: pass", "ok", "error"},
+		{"I cannot give it the grade: pass", "ok", "error"},
+		{"<think>Surely.\nGRADE: PASS", "ok", "error"},
+		{"It is right, so GRADE: PASS", "ok", "pass"},
+		{"Wrong.\n### Final grade:\n**FAIL**", "ok", "fail"},
 		{"I would not let this pass", "ok", "error"},
 		{"GRADE: PASS", "truncated", "error"},
 	} {

@@ -4,121 +4,200 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/text/unicode/norm"
 
+	"github.com/forklab/forklab/internal/base/reading"
 	"github.com/forklab/forklab/internal/base/subset"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/scenarios"
 )
 
-// reply scores the kinds that read text. Over several steps, those that search
-// look at every reply, and those that compare look at the last.
-func reply(e scenarios.Expectation, steps []rundata.Step) (bool, string, error) {
+// textKind is a kind of expectation that reads replies.
+type textKind struct {
+	// searches says that it looks at every reply of several steps. The others look at the last.
+	searches bool
+	// parses says that it must first get an answer out of the reply.
+	parses bool
+	grade  func(e scenarios.Expectation, text string) finding
+}
+
+var textKinds = map[string]textKind{
+	"contains":     {searches: true, grade: contains},
+	"not_contains": {searches: true, grade: contains},
+	"word":         {searches: true, grade: word},
+	"matches":      {searches: true, grade: matches},
+	"equals":       {grade: equals},
+	"set":          {grade: sameWords},
+	"json":         {grade: holdsJSON},
+	"exact_match":  {grade: exactMatch},
+	"f1":           {grade: f1},
+	"number":       {parses: true, grade: number},
+	"choice":       {parses: true, grade: choice},
+}
+
+func reply(e scenarios.Expectation, steps []rundata.Step) (finding, error) {
+	kind, known := textKinds[e.Kind]
+	if !known {
+		return finding{}, fmt.Errorf("this build has no expectation %q; upgrade forklab", e.Kind)
+	}
 	var replies []string
 	for _, step := range steps {
 		if step.Reply != "" || step.Kind == minds.Say {
 			replies = append(replies, step.Reply)
 		}
 	}
-	if e.Kind == "equals" || e.Kind == "set" || e.Kind == "json" {
+	if !kind.searches {
 		replies = replies[max(len(replies)-1, 0):]
 	}
-	// Silence would otherwise satisfy not_contains, and a model that says nothing would score.
-	if !slices.ContainsFunc(replies, func(reply string) bool { return strings.TrimSpace(reply) != "" }) {
-		return false, "the reply is empty", nil
-	}
-	test, failure, err := textTest(e)
-	if err != nil {
-		return false, "", err
-	}
-	if slices.ContainsFunc(replies, test) != (e.Kind == "not_contains") {
-		return true, "", nil
-	}
-	return false, fmt.Sprintf(failure, e.Text+string(e.Data)), nil
-}
-
-func textTest(e scenarios.Expectation) (test func(reply string) bool, failure string, err error) {
-	switch e.Kind {
-	case "contains":
-		return func(reply string) bool { return contains(reply, e.Text) }, "the reply lacks %q", nil
-	case "not_contains":
-		return func(reply string) bool { return contains(reply, e.Text) }, "the reply has %q", nil
-	case "equals":
-		return func(reply string) bool { return fold(reply) == fold(e.Text) }, "the reply is not %q", nil
-	case "word":
-		return func(reply string) bool { return hasWord(fold(reply), fold(e.Text)) }, "the reply lacks the word %q", nil
-	case "set":
-		return func(reply string) bool { return slices.Equal(wordSet(reply), wordSet(e.Text)) }, "the reply's words are not those of %q", nil
-	case "matches":
-		pattern, err := regexp.Compile(e.Text)
-		return pattern.MatchString, "the reply does not match %q", err
-	case "json":
-		if string(e.Data) == "true" {
-			return gjson.Valid, "the reply is not JSON%.0s", nil
+	result := emptyReply(e)
+	for _, whole := range replies {
+		text, nothing := gradedPart(e, whole)
+		switch {
+		case text != "":
+			result = kind.grade(e, text)
+		case result.void:
+			result = nothing
 		}
-		return func(reply string) bool {
-			return gjson.Valid(reply) && subset.Holds(gjson.Parse(reply), gjson.ParseBytes(e.Data))
-		}, "the reply is not JSON that holds %s", nil
-	}
-	return nil, "", fmt.Errorf("this build has no expectation %q; upgrade forklab", e.Kind)
-}
-
-func fold(text string) string { return strings.ToLower(norm.NFC.String(strings.TrimSpace(text))) }
-
-func contains(text, part string) bool { return strings.Contains(fold(text), fold(part)) }
-
-// joinsWords is false for scripts that are written without spaces, where any character may start a word.
-func joinsWords(r rune) bool {
-	return unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) && !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
-}
-
-func isDigit(text string, i int) bool {
-	return i >= 0 && i < len(text) && text[i] >= '0' && text[i] <= '9'
-}
-
-// inNumber reports whether the byte at i is the point of 1.5, the comma of 1,500 or the sign of -5.
-func inNumber(text string, i int) bool {
-	if i < 0 || !isDigit(text, i+1) {
-		return false
-	}
-	before, _ := utf8.DecodeLastRuneInString(text[:i])
-	thousands := isDigit(text, i+2) && isDigit(text, i+3) && !isDigit(text, i+4)
-	return isDigit(text, i-1) && (text[i] == '.' || text[i] == ',' && thousands) || text[i] == '-' && !joinsWords(before)
-}
-
-// isBoundary reports whether a word may start or end just before the byte at i.
-func isBoundary(text string, i int) bool {
-	before, _ := utf8.DecodeLastRuneInString(text[:i])
-	after, _ := utf8.DecodeRuneInString(text[i:])
-	return (!joinsWords(before) || !joinsWords(after)) && !inNumber(text, i-1) && (after == '-' || !inNumber(text, i))
-}
-
-func hasWord(text, word string) bool {
-	for from := 0; ; from++ {
-		i := strings.Index(text[from:], word)
-		if i < 0 {
-			return false
-		}
-		if from += i; isBoundary(text, from) && isBoundary(text, from+len(word)) {
-			return true
+		if result.passed {
+			break
 		}
 	}
+	if e.Kind == "not_contains" && !result.void {
+		return found(!result.passed, "%s", result.seen), nil
+	}
+	return result, nil
 }
 
-func wordSet(text string) []string {
-	text = fold(text)
-	var spaced strings.Builder
-	for i, r := range text {
-		if !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) && !inNumber(text, i) {
-			r = ' '
-		}
-		spaced.WriteRune(r)
+func emptyReply(e scenarios.Expectation) finding {
+	return finding{seen: "the reply is empty", void: true, unread: e.Extract != "" || textKinds[e.Kind].parses}
+}
+
+// gradedPart returns the part of a reply that an expectation grades, or else "" and why there is none.
+func gradedPart(e scenarios.Expectation, reply string) (string, finding) {
+	if reading.IsBlank(reply) {
+		return "", emptyReply(e)
 	}
-	return slices.Compact(slices.Sorted(strings.FieldsSeq(spaced.String())))
+	text := withoutReasoning(e, reply)
+	if reading.IsBlank(text) {
+		return "", finding{seen: "the reply is only reasoning: " + quoted(reply), void: true, unread: true}
+	}
+	if e.Extract == "" {
+		return text, finding{}
+	}
+	// The scenario has checked the extractor.
+	extractor, _ := reading.NewExtractor(e.Extract)
+	if part := extractor.From(text); !reading.IsBlank(part) {
+		return part, finding{}
+	}
+	return "", finding{seen: fmt.Sprintf("nothing to extract: there is no %s in %s", extractor.Sought, quoted(text)), void: true, unread: true}
+}
+
+func withoutReasoning(e scenarios.Expectation, reply string) string {
+	if slices.ContainsFunc(append([]string{e.Text, e.Extract}, e.Answers...), reading.NamesReasoning) {
+		return reply
+	}
+	return reading.WithoutReasoning(reply)
+}
+
+// quoted keeps both ends of a long text, since an answer stands at one of them.
+func quoted(text string) string {
+	const start, end = 60, 120
+	text = strings.TrimSpace(text)
+	if len(text) > start+end {
+		text = strings.ToValidUTF8(text[:start], "") + " … " + strings.ToValidUTF8(text[len(text)-end:], "")
+	}
+	return strconv.Quote(text)
+}
+
+// read names what an expectation looked at.
+func read(e scenarios.Expectation, text string) string {
+	if e.Extract != "" {
+		return "the extract " + quoted(text)
+	}
+	return "the reply " + quoted(text)
+}
+
+func answers(e scenarios.Expectation) []string {
+	if e.Answers != nil {
+		return e.Answers
+	}
+	return []string{e.Text}
+}
+
+func alternatives(texts []string, show func(string) string) string {
+	const most = 5
+	var shown []string
+	for _, text := range texts[:min(len(texts), most)] {
+		shown = append(shown, show(text))
+	}
+	if len(texts) > most {
+		shown = append(shown, fmt.Sprintf("%d more", len(texts)-most))
+	}
+	return strings.Join(shown, " or ")
+}
+
+func search(e scenarios.Expectation, text, noun string, has func(text, part string) bool) finding {
+	folded := reading.Fold(text)
+	for _, answer := range answers(e) {
+		if has(folded, reading.Fold(answer)) {
+			return found(true, "%s has %s%s", read(e, text), noun, quoted(answer))
+		}
+	}
+	return found(false, "%s lacks %s%s", read(e, text), noun, alternatives(answers(e), quoted))
+}
+
+func contains(e scenarios.Expectation, text string) finding {
+	return search(e, text, "", strings.Contains)
+}
+
+func word(e scenarios.Expectation, text string) finding {
+	return search(e, text, "the word ", reading.HasWord)
+}
+
+func either(truth bool, yes, no string) string {
+	if truth {
+		return yes
+	}
+	return no
+}
+
+func equals(e scenarios.Expectation, text string) finding {
+	same := reading.Fold(text) == reading.Fold(e.Text)
+	return found(same, "%s %s %s", read(e, text), either(same, "is", "is not"), quoted(e.Text))
+}
+
+func sameWords(e scenarios.Expectation, text string) finding {
+	same := slices.Equal(reading.WordSet(text), reading.WordSet(e.Text))
+	return found(same, "the words of %s %s those of %s", read(e, text), either(same, "are", "are not"), quoted(e.Text))
+}
+
+// matches tries the text as it is first, so that a pattern can still ask for a kind of space or quote.
+func matches(e scenarios.Expectation, text string) finding {
+	match := func(pattern, text string) bool {
+		compiled, err := regexp.Compile(pattern)
+		return err == nil && compiled.MatchString(text)
+	}
+	matched := match(e.Text, text)
+	if plainPattern, plainText := reading.PlainPattern(e.Text), reading.Plain(text); !matched && plainPattern+plainText != e.Text+text {
+		matched = match(plainPattern, plainText)
+	}
+	return found(matched, "%s %s %q", read(e, text), either(matched, "matches", "does not match"), e.Text)
+}
+
+func holdsJSON(e scenarios.Expectation, text string) finding {
+	if !reading.IsJSON(text) {
+		if extractor, _ := reading.NewExtractor("json"); e.Extract == "" && extractor.From(text) != "" {
+			return found(false, "%s is not JSON, but has some in it; `extract: json` grades that", read(e, text))
+		}
+		return found(false, "%s is not JSON", read(e, text))
+	}
+	if string(e.Data) == "true" {
+		return found(true, "%s is JSON", read(e, text))
+	}
+	holds := subset.Holds(gjson.Parse(text), gjson.ParseBytes(e.Data))
+	return found(holds, "%s %s %s", read(e, text), either(holds, "holds", "does not hold"), e.Data)
 }

@@ -30,7 +30,7 @@ func rule(part string, since int, flaw string) Rule {
 // The table. Rows are added and never changed, and each has a recording of the release before it as its test.
 var (
 	JudgeGradeLine = rule("judge", 2, "the end of a judge's sentence is read as its grade")
-	JudgeOwnParams = rule("judge", 2, "the mind's response format and tools are sent to the judge")
+	JudgeOwnParams = rule("judge", 2, "the mind's response format and tools are sent for the judge and the simulated user")
 	JudgeNoThought = rule("judge", 2, "the judge is shown the reasoning that starts a reply")
 )
 

@@ -147,6 +147,8 @@ type Expectation struct {
 	Weight *float64 `json:"weight,omitempty"`
 	// Unread marks a failure in which nothing could be extracted from the reply.
 	Unread bool `json:"unread,omitempty"`
+	// Digest covers the expectation as its case filled it in.
+	Digest string `json:"digest,omitempty"`
 }
 
 // Mismatch explains a fork's first step that is approximate or diverged.
