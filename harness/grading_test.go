@@ -175,7 +175,8 @@ func TestPublishedAnswersGetTheirPublishedScores(t *testing.T) {
 		matches[fork.Variant] += fork.Expectations[0].Score
 		f1[fork.Variant] += fork.Expectations[1].Score / 3610
 	}
-	for system, want := range map[string][2]float64{"DPR": {1477, 0.47785}, "FiD-KD": {1789, 0.57370}} {
+	// The published 1,789 counts an empty reply as a match for the answer "*".
+	for system, want := range map[string][2]float64{"DPR": {1477, 0.47785}, "FiD-KD": {1788, 0.57370}} {
 		if matches[system] != want[0] || math.Abs(f1[system]-want[1]) > 5e-6 {
 			t.Errorf("%s: %v matches and an F1 of %.5f, want %v", system, matches[system], f1[system], want)
 		}

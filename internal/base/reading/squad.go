@@ -9,17 +9,25 @@ import (
 
 const asciiPunctuation = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
 
-// SquadWords are the words that SQuAD 1.1 compares: in lower case, without
-// ASCII punctuation and without articles. Other dashes stay, as they do there.
-func SquadWords(text string) []string {
-	text = strings.Map(func(r rune) rune {
-		r = plainMark(r)
-		if strings.ContainsRune(asciiPunctuation, r) {
-			return -1
+// SquadWords are the words that SQuAD 1.1 compares: in lower case, without ASCII
+// punctuation and without articles. A curly quote in a word goes as a straight one
+// would. One that stands alone is a word, as it is in the published figures.
+func SquadWords(text string) (words []string) {
+	for field := range strings.FieldsSeq(norm.NFC.String(text)) {
+		bare := strings.Map(squadRune, field)
+		if bare == "" && !isASCII(field) && !IsBlank(field) {
+			bare = field
 		}
-		return unicode.ToLower(r)
-	}, norm.NFC.String(text))
-	return strings.Fields(withoutArticles(text))
+		words = append(words, strings.Fields(withoutArticles(bare))...)
+	}
+	return words
+}
+
+func squadRune(r rune) rune {
+	if strings.ContainsRune(asciiPunctuation, plainMark(r)) {
+		return -1
+	}
+	return unicode.ToLower(plainMark(r))
 }
 
 func withoutArticles(text string) string {
