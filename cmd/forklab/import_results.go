@@ -8,10 +8,10 @@ import (
 
 func importResultsCommand() *cli.Command {
 	return &cli.Command{
-		Name: "results", Usage: "make a run from a table of scores, or from Inspect's logs, and print its report", ArgsUsage: "FILE…",
+		Name: "results", Usage: "make a run from a table of scores, Inspect's logs or promptfoo's output, and print its report", ArgsUsage: "FILE…",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "name", Usage: "call the run `NAME`", DefaultText: "the task's or the file's name"},
-			&cli.StringFlag{Name: "scorer", Usage: "of an Inspect log, read only the scorer `NAME`", DefaultText: "all"},
+			&cli.StringFlag{Name: "scorer", Usage: "of Inspect's scorers or promptfoo's metrics, read only `NAME`", DefaultText: "all"},
 			formatFlag(),
 		},
 		Action: func(c *cli.Context) error {

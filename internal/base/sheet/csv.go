@@ -53,7 +53,7 @@ func (t *table) readCSV(text []byte) error {
 	return firstErr
 }
 
-// checkWidth keeps from the parser a packed line of millions of cells.
+// checkWidth keeps from the parser a packed line that is too long, or has millions of cells.
 func (t *table) checkWidth(text []byte) error {
 	if !t.isPacked {
 		return nil
@@ -61,6 +61,9 @@ func (t *table) checkWidth(text []byte) error {
 	number := 0
 	for line := range bytes.Lines(text) {
 		number++
+		if len(line) > maxPackedRow {
+			return t.rowTooLong(number)
+		}
 		if len(line) < tree.MaxValues {
 			continue
 		}

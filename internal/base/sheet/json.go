@@ -4,14 +4,24 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"strings"
 
 	"github.com/forklab/forklab/internal/base/tree"
 )
 
+// rowAllowance is how far the decoder may read for one row.
+func (t *table) rowAllowance(text []byte) int64 {
+	if t.isPacked {
+		return maxPackedRow
+	}
+	return int64(len(text)) + 1
+}
+
 // readJSON reads a list of objects, or objects one after another.
 func (t *table) readJSON(text []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(text))
+	source := &io.LimitedReader{R: bytes.NewReader(text), N: t.rowAllowance(text)}
+	decoder := json.NewDecoder(source)
 	line, counted := 1, 0
 	lineAt := func(offset int) int {
 		offset = max(min(offset, len(text)), counted)
@@ -23,6 +33,9 @@ func (t *table) readJSON(text []byte) error {
 	invalid := func(err error) error {
 		rest := bytes.TrimLeft(text[decoder.InputOffset():], ", \t\r\n")
 		start := lineAt(len(text) - len(rest))
+		if source.N == 0 {
+			return t.rowTooLong(start)
+		}
 		if strings.Contains(err.Error(), "exceeded max depth") {
 			return tooMuch(start, tree.ErrTooDeep)
 		}
@@ -40,6 +53,7 @@ func (t *table) readJSON(text []byte) error {
 		if err := decoder.Decode(&row); err != nil {
 			return invalid(err)
 		}
+		source.N = t.rowAllowance(text)
 		start := lineAt(int(decoder.InputOffset()) - len(row))
 		if err := tree.CheckJSON([]byte(row)); err != nil {
 			return tooMuch(start, err)

@@ -20,6 +20,8 @@ import (
 const (
 	// maxPackedRows bounds a table whose size on disk says nothing of its rows.
 	maxPackedRows = 1_000_000
+	// maxPackedRow bounds one row of it, which is copied several times as it is read.
+	maxPackedRow = 64 << 20
 	// maxPackedYAML is low because YAML's parser takes a hundred times its input.
 	maxPackedYAML = 4 << 20
 

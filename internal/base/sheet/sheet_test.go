@@ -271,6 +271,8 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"t.csv", []byte(strings.Repeat("title\n", 201) + "q\na\n"), "t.csv:202: this header has more rows above it than the limit of 200"},
 		{"t.jsonl.zst", bytes.Repeat(zstdPacked(mebibyte), 9<<10), "the limit of 256 MiB"},
 		{"t.csv.gz", bytes.Repeat(gzipped(mebibyte), 1<<10), "the limit of 256 MiB"},
+		{"t.csv.zst", bytes.Repeat(zstdPacked(mebibyte), 65), "longer than the limit of 64 MiB"},
+		{"t.jsonl.zst", append(zstdPacked([]byte(`{"q":"`)), bytes.Repeat(zstdPacked(mebibyte), 65)...), "longer than the limit of 64 MiB"},
 		{"t.yaml.gz", bytes.Repeat(gzipped(mebibyte), 5), "the limit of 4 MiB"},
 		{"t.xlsx", zipOf(zip.FileHeader{Name: "xl/worksheets/sheet1.xml", UncompressedSize64: 9 << 30}), "the limit of 256 MiB"},
 		{"t.arrow", arrowStream(repeated), "the limit of 256 MiB"},

@@ -20,8 +20,8 @@ type table struct {
 
 	// The rest serve binary formats. limit bounds both the cells and the reader's buffers.
 	size, limit, spent int64
-	// row is the number of the row being read, and values how many it has so far.
-	row, values int
+	// row is the number of the row being read, which has so many values and bytes so far.
+	row, values, rowBytes int
 }
 
 func (t *table) problem(line int, mend, format string, args ...any) problem.Problem {
@@ -33,6 +33,10 @@ func (t *table) checkRows(rows int64) error {
 		return t.problem(0, "split it, or save it as plain .jsonl or .csv", "the table has more rows than the limit of %d for a packed file", maxPackedRows)
 	}
 	return nil
+}
+
+func (t *table) rowTooLong(line int) error {
+	return t.problem(line, "shorten it, or save the table as plain .jsonl or .csv", "this row is longer than the limit of %d MiB for a packed file", maxPackedRow>>20)
 }
 
 // readBinary turns panics into refusals. Arrow's readers panic on damaged
@@ -64,12 +68,17 @@ func (t *table) spend(bytes int) {
 func (t *table) startRow() {
 	t.row++
 	t.values = 0
+	t.rowBytes = 0
 }
 
 // node makes a value of the current row.
 func (t *table) node(kind tree.Kind, text string) *tree.Node {
 	const leastCost = 8
 	t.spend(max(len(text), leastCost))
+	t.rowBytes += len(text)
+	if t.rowBytes > maxPackedRow {
+		panic(t.rowTooLong(t.row))
+	}
 	t.values++
 	if t.values > tree.MaxValues {
 		panic(t.problem(t.row, "remove its longest list", "in this row, %v", tree.ErrTooManyValues))

@@ -81,10 +81,92 @@ func TestLogsThatWouldBeMisreadAreRefused(t *testing.T) {
 		"--scorer":         strings.Replace(inspectJSON(), "0.25", "7", 1),
 		"format version 3": strings.Replace(inspectJSON(), `"version":2`, `"version":3`, 1),
 		"cut short":        inspectJSON()[:strings.Index(inspectJSON(), `,{"id":2`)],
+		"limit of 500":     strings.Replace(inspectJSON(), "0.25", strings.Repeat("[", 1<<20), 1),
+		"value 1e999":      strings.Replace(inspectJSON(), "0.25", "Infinity", 1),
 		"no scored":        "{" + inspectHeader + "}",
 	} {
 		if _, err := Load([]string{save(t, "log.json", []byte(text))}, ""); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("got %v, want an error with %q", err, message)
+		}
+	}
+}
+
+// logOf is a log of one epoch by the scorers a and b, with a sample for each text.
+func logOf(samples ...string) string {
+	for i, sample := range samples {
+		samples[i] = fmt.Sprintf(`{"id":%d,"epoch":1,"metadata":{"x":NaN},%s}`, i+1, sample)
+	}
+	return `{"version":2,"eval":{"task":"t","model":"m","scorers":[{"name":"a"},{"name":"b"}]},"samples":[` + strings.Join(samples, ",") + "]}"
+}
+
+// outcomes gives each trial's score or error, case by case.
+func outcomes(t *testing.T, variant, scorer string, paths ...string) (got []string) {
+	t.Helper()
+	s, err := Load(paths, scorer)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range s.Cases {
+		for _, row := range s.Cells[Cell{variant, c.ID}] {
+			if fork := importedFork(row, true); fork.Error != "" {
+				got = append(got, fork.Error)
+			} else {
+				got = append(got, fmt.Sprint(*fork.Score, " ", *fork.Passed))
+			}
+		}
+	}
+	return got
+}
+
+func wantEqual(t *testing.T, got, want any) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+func TestASampleCountsOnlyWithAllItsScores(t *testing.T) {
+	const both = `"scores":{"a":{"value":"C"},"b":{"value":{"k":1}}}`
+	path := save(t, "log.json", []byte(logOf(
+		both+`,"error":null,"invalidation":null`,
+		both+`,"error":{"message":"the solver raised"}`,
+		both+`,"invalidation":{"reason":"bad target"}`,
+		`"scores":{"a":{"value":"C"}}`,
+		`"scores":{"a":{"value":"C"}},"error":{"message":""}`,
+		`"scores":{"b":{"value":NaN,"history":[]},"a":{"value":"I"}}`,
+		`"scores":{"a":{"value":NaN,"answer":"NaN"},"b":{"value":{"k":null}}}`,
+	)))
+	const invalidated = "the sample was invalidated: bad target"
+	wantEqual(t, outcomes(t, "m", "", path), []string{
+		"1 true", "1 true", invalidated, "the scorer b/k gave no score", "the sample ended in an error", "the scorer b/k gave no score", "the scorer a gave no score",
+	})
+	wantEqual(t, outcomes(t, "m", "a", path), []string{"1 true", "1 true", invalidated, "1 true", "1 true", "0 false", "the scorer a gave no score"})
+}
+
+func TestAScorerThatAlwaysRaisesLeavesNoPass(t *testing.T) {
+	path := save(t, "log.json", []byte(logOf(`"scores":{"a":{"value":"C"}},"error":{"message":"b raised"}`)))
+	wantEqual(t, outcomes(t, "m", "", path), []string{"b raised"})
+}
+
+func TestLogsWithOtherScorersAreNotCompared(t *testing.T) {
+	one := save(t, "one.json", []byte(logOf(`"scores":{"a":{"value":"C"}}`)))
+	two := save(t, "two.json", []byte(logOf(`"scores":{"a":{"value":"C"},"b":{"value":"I"}}`)))
+	if _, err := Load([]string{one, two}, ""); !strings.Contains(fmt.Sprint(err), "choose one that both have") {
+		t.Errorf("got %v", err)
+	}
+	wantEqual(t, outcomes(t, "two", "a", one, two), []string{"1 true"})
+}
+
+func TestAnArchiveIsRefusedByWhatItUnpacksTo(t *testing.T) {
+	for size, want := range map[uint64]string{9 << 30: "limit of 256 MiB", 200 << 20: "limit of 1024 MiB"} {
+		var data bytes.Buffer
+		w := zip.NewWriter(&data)
+		for i := range 6 {
+			_, _ = w.CreateRaw(&zip.FileHeader{Name: fmt.Sprintf("samples/%d.json", i), UncompressedSize64: size})
+		}
+		_ = w.Close()
+		if _, err := Load([]string{save(t, "log.eval", data.Bytes())}, ""); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }

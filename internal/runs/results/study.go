@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,13 +25,18 @@ type Case struct {
 
 // Study is rows laid out as a plan. Variants and cases are in the order first seen.
 type Study struct {
-	// Name is that of the one Inspect task, or of the first file.
+	// Name is that of the one Inspect task, or else the first file's.
 	Name              string
 	Variants, Metrics []string
 	Cases             []Case
 	Trials            int
 	// Cells has the rows of each variant and case, by trial. One that is missing is nil.
 	Cells map[Cell][]*Row
+	// Notes say where the figures may differ from the other tool's.
+	Notes []string
+
+	// mostPlanned has the most trials that each variant planned for any case.
+	mostPlanned map[string]int
 }
 
 // Cell is a variant and a case.
@@ -39,47 +45,107 @@ type Cell struct{ Variant, Case string }
 // Load reads files as one study. Its error lists every mistake by file and line.
 func Load(paths []string, scorer string) (*Study, error) {
 	var problems problem.List
-	var files [][]Row
+	var files []*reader
 	for _, path := range paths {
-		files = append(files, Read(path, scorer, &problems))
+		files = append(files, readFile(path, scorer, &problems))
+	}
+	if len(problems) == 0 {
+		checkScorers(files)
 	}
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	s := &Study{Name: (&reader{path: paths[0]}).stem(), Cells: map[Cell][]*Row{}}
+	s := &Study{Name: cmp.Or(files[0].name, files[0].stem()), Cells: map[Cell][]*Row{}, mostPlanned: map[string]int{}}
 	rows := s.join(files)
 	s.gather(rows, &problems)
-	if s.numberTrials(rows, &problems); float64(len(s.Variants))*float64(len(s.Cases))*float64(s.Trials) > MaxForks {
+	s.numberTrials(rows, &problems)
+	if float64(len(s.Variants))*float64(len(s.Cases))*float64(s.Trials) > MaxForks {
 		problems.Add(problem.Problem{File: paths[0], Mend: "check that variants share their case ids",
 			What: fmt.Sprintf("%d variants × %d cases × %d trials is more than the limit of %d forks", len(s.Variants), len(s.Cases), s.Trials, MaxForks)})
 	}
 	return s, problems.Err()
 }
 
-// join keeps Inspect logs apart: the cases of several tasks by the task's name,
-// and two logs of one task and model by their files' names.
-func (s *Study) join(files [][]Row) []Row {
-	tasks, logs := map[string]bool{}, map[[2]string]int{}
-	for _, rows := range files {
-		tasks[rows[0].Task] = true
-		logs[[2]string{rows[0].Task, rows[0].Variant}]++
+// checkScorers refuses logs of one task whose scores would be means of different things.
+func checkScorers(files []*reader) {
+	first := map[string]*reader{}
+	for _, file := range files {
+		if file.metrics == nil {
+			continue
+		}
+		task := file.rows[0].Task
+		other := cmp.Or(first[task], file)
+		first[task] = other
+		switch {
+		case slices.Equal(slices.Sorted(slices.Values(file.metrics)), slices.Sorted(slices.Values(other.metrics))):
+		case len(file.metrics) == 1 && len(other.metrics) == 1:
+			file.note("Its scorer is %s, and that of %s is %s.", file.metrics[0], filepath.Base(other.path), other.metrics[0])
+		default:
+			file.wrong(0, "choose one that both have with --scorer",
+				fmt.Sprintf("the log has the scorers %s, and %s has %s", strings.Join(file.metrics, ", "), other.path, strings.Join(other.metrics, ", ")))
+		}
+	}
+}
+
+// join keeps logs apart: the cases of several tasks by the task's name, and
+// variants that two logs of one task both have by their files' names.
+func (s *Study) join(files []*reader) (rows []Row) {
+	tasks := map[string]bool{}
+	logs := map[[2]string]int{}
+	variants := make([]map[string]bool, len(files))
+	for i, file := range files {
+		s.Notes = append(s.Notes, file.notes...)
+		tasks[file.rows[0].Task] = true
+		variants[i] = map[string]bool{}
+		for _, row := range file.rows {
+			variants[i][row.Variant] = true
+		}
+		for variant := range variants[i] {
+			logs[[2]string{file.rows[0].Task, variant}]++
+		}
 	}
 	if len(tasks) == 1 {
-		s.Name = cmp.Or(files[0][0].Task, s.Name)
+		s.Name = cmp.Or(files[0].rows[0].Task, s.Name)
 	}
-	rows := slices.Concat(files...)
-	for i := range rows {
-		row := &rows[i]
-		if row.Task != "" && logs[[2]string{row.Task, row.Variant}] > 1 {
-			row.Variant = (&reader{path: row.File}).stem()
-		}
-		if row.Task != "" && len(tasks) > 1 {
-			if row.Case = row.Task + "/" + row.Case; row.Columns != nil {
+	for i, file := range files {
+		label := labelOf(file, files)
+		for _, row := range file.rows {
+			switch {
+			case !file.isLog || logs[[2]string{row.Task, row.Variant}] == 1:
+			case len(variants[i]) == 1:
+				row.Variant = label
+			default:
+				row.Variant = label + "/" + row.Variant
+			}
+			if row.Task != "" && len(tasks) > 1 {
+				row.Case = row.Task + "/" + row.Case
+				if row.Columns == nil {
+					row.Columns = map[string]string{}
+				}
 				row.Columns["task"] = row.Task
 			}
+			rows = append(rows, row)
 		}
 	}
 	return rows
+}
+
+// labelOf names a file among the others, by its whole path if it must.
+func labelOf(file *reader, all []*reader) string {
+	if slices.ContainsFunc(all, func(other *reader) bool { return other != file && other.stem() == file.stem() }) {
+		return filepath.ToSlash(file.path)
+	}
+	return file.stem()
+}
+
+// Planned is how many trials a cell was to have. A log may have fewer epochs than another, and lacks nothing by that.
+func (s *Study) Planned(cell Cell) int {
+	for _, row := range s.Cells[cell] {
+		if row != nil && row.Planned > 0 {
+			return min(max(row.Planned, len(s.Cells[cell])), s.Trials)
+		}
+	}
+	return min(cmp.Or(s.mostPlanned[cell.Variant], s.Trials), s.Trials)
 }
 
 func (s *Study) gather(rows []Row, problems *problem.List) {
@@ -112,6 +178,7 @@ func (s *Study) gather(rows []Row, problems *problem.List) {
 				s.Metrics = append(s.Metrics, score.Name)
 			}
 		}
+		s.mostPlanned[row.Variant] = max(s.mostPlanned[row.Variant], row.Planned)
 		cell := Cell{row.Variant, row.Case}
 		s.Cells[cell] = append(s.Cells[cell], row)
 		s.Trials = max(s.Trials, len(s.Cells[cell]))
@@ -120,7 +187,7 @@ func (s *Study) gather(rows []Row, problems *problem.List) {
 		maps.DeleteFunc(c.Columns, func(column, _ string) bool { return varying[column] })
 	}
 	// A lone scorer is the score.
-	if len(s.Metrics) == 1 {
+	if len(s.Metrics) == 1 && !slices.ContainsFunc(rows, func(row Row) bool { return row.Verdict != nil }) {
 		s.Metrics = nil
 	}
 }
