@@ -202,6 +202,7 @@ func TestWorkbookCellsLoseNothingToTheirFormat(t *testing.T) {
 		data := workbook(func(book *excelize.File) {
 			check(book.SetSheetCol("Sheet1", "B1", &[]any{"A title", nil, " Q ", c.value}))
 			check(book.SetCellValue("Sheet1", "C3", "note"))
+			check(book.SetCellValue("Sheet1", "F4", "beside the table"))
 			check(book.SetCellStyle("Sheet1", "B4", "B4", must(book.NewStyle(&c.style))))
 		})
 		want := fmt.Sprintf(`[{"q":%q,"note":""}]`, c.want)
@@ -252,6 +253,11 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		check(book.SetCellFormula("Sheet1", "A2", "1+1"))
 		check(book.UpdateLinkedValue())
 	})
+	failed := workbook(func(book *excelize.File) {
+		book.Sheet.Clear()
+		book.Pkg.Store("xl/worksheets/sheet1.xml", []byte(`<worksheet><sheetData><row r="1"><c r="A1" t="str"><v>q</v></c></row>`+
+			`<row r="2"><c r="A2" t="e"><f>1/0</f><v>#DIV/0!</v></c></row></sheetData></worksheet>`))
+	})
 	for _, c := range []struct {
 		name string
 		data []byte
@@ -267,6 +273,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"t.xlsx", []byte("\xd0\xcf\x11\xe0"), "password-protected"},
 		{"t.xlsx", zipOf(zip.FileHeader{Name: "a.csv"}), "no Excel workbook"},
 		{"t.db", []byte("SQLite format 3\x00"), "a SQLite database"},
+		{"t.xlsx", failed, `t.xlsx:2: the column "q" has the error #DIV/0!`},
 		{"t.xlsx", formula, `t.xlsx:2: the formula in the column "q" has never been calculated`},
 		{"t.csv", []byte(strings.Repeat("title\n", 201) + "q\na\n"), "t.csv:202: this header has more rows above it than the limit of 200"},
 		{"t.jsonl.zst", bytes.Repeat(zstdPacked(mebibyte), 9<<10), "the limit of 256 MiB"},

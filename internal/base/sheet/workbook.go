@@ -15,8 +15,8 @@ import (
 	"github.com/forklab/forklab/internal/base/tree"
 )
 
-// uncalculated stands in a cell whose formula has no stored result.
-const uncalculated = "\ufdd0uncalculated"
+// failureMark starts a cell that has a spreadsheet's error, or alone a formula with no stored result.
+const failureMark = "\ufdd1"
 
 type worksheet struct {
 	name   string
@@ -40,10 +40,14 @@ func (t *table) readWorkbook(file *os.File) error {
 			return err
 		}
 	}
-	if err := t.clearUncalculated(s); err != nil {
+	if err := t.checkFailures(s); err != nil {
 		return err
 	}
-	return t.readRows(s.records, s.header, "name the column, or clear its cells", func(row *tree.Node) {
+	// Cells beside the table belong to no column, and unlike in CSV they are no sign of a misread row.
+	for i, record := range s.rows {
+		s.rows[i] = record[:min(len(record), len(s.header.names))]
+	}
+	return t.readRows(s.records, s.header, "", func(row *tree.Node) {
 		for _, column := range row.Keys {
 			t.spend(len(column))
 		}
@@ -70,35 +74,44 @@ func (t *table) openWorkbook(file *os.File) (*excelize.File, error) {
 	if err != nil {
 		return nil, textfile.Damaged(t.Path, err)
 	}
-	markUncalculated(book)
+	markFailures(book)
 	if err := usePlainFormats(book); err != nil {
 		return nil, textfile.Damaged(t.Path, err)
 	}
 	return book, nil
 }
 
-// markUncalculated tells from empty cells the formulas that a script wrote and no spreadsheet has worked out.
-func markUncalculated(book *excelize.File) {
-	formula := regexp.MustCompile(`(<c r="\w+"(?: s="\d+")?><f>[^<]*</f>)(?:<v ?/>|<v></v>)</c>|(<c [^>]*><f>[^<]*</f>)</c>`)
+// markFailures marks the cells that the library would give as text, or as empty:
+// errors, and formulas that a script wrote and no spreadsheet has worked out.
+func markFailures(book *excelize.File) {
+	uncalculated := regexp.MustCompile(`(<c r="\w+"(?: s="\d+")?><f>[^<]*</f>)(?:<v ?/>|<v></v>)</c>|(<c [^>]*><f>[^<]*</f>)</c>`)
+	failed := regexp.MustCompile(` t="e"[^>]*>(?:<f[^>]*/>|<f[^>]*>[^<]*</f>)?<v>`)
 	for name, content := range book.Pkg.Range {
-		if part, ok := content.([]byte); ok && bytes.Contains(part, []byte("<f>")) {
-			book.Pkg.Store(name, formula.ReplaceAll(part, []byte("${1}${2}<v>"+uncalculated+"</v></c>")))
+		part, _ := content.([]byte)
+		if bytes.Contains(part, []byte("<f>")) || bytes.Contains(part, []byte(` t="e"`)) {
+			part = uncalculated.ReplaceAll(part, []byte("${1}${2}<v>"+failureMark+"</v></c>"))
+			book.Pkg.Store(name, failed.ReplaceAll(part, []byte("${0}"+failureMark)))
 		}
 	}
 }
 
-func (t *table) clearUncalculated(s worksheet) error {
+// checkFailures refuses marked cells in the needed columns, and takes the mark off the others.
+func (t *table) checkFailures(s worksheet) error {
 	for r, record := range s.rows {
 		line := r + 1
 		for i, cell := range record {
-			if cell != uncalculated {
+			shown, isMarked := strings.CutPrefix(cell, failureMark)
+			record[i] = shown
+			if !isMarked || line <= s.header.line || i >= len(s.header.names) {
 				continue
 			}
-			isNeeded := func(name string) bool { return Serves(s.header.names[i], name) }
-			if line > s.header.line && i < len(s.header.names) && slices.ContainsFunc(t.Needed, isNeeded) {
-				return t.problem(line, "open the file in a spreadsheet and save it", "the formula in the column %q has never been calculated", s.header.names[i])
+			switch column := s.header.names[i]; {
+			case !slices.ContainsFunc(t.Needed, func(name string) bool { return Serves(column, name) }):
+			case shown == "":
+				return t.problem(line, "open the file in a spreadsheet and save it", "the formula in the column %q has never been calculated", column)
+			default:
+				return t.problem(line, "mend its formula, or enter it as text", "the column %q has the error %s", column, shown)
 			}
-			record[i] = ""
 		}
 	}
 	return nil
