@@ -107,7 +107,7 @@ func TestANoemaArchiveBecomesACognitiveMind(t *testing.T) {
 	original := storedSample(t, "synthetic.noema.json")
 	mind, err := s.Import(t.Context(), bytes.NewReader(original), "vega", stored.MindOptions{}, 0)
 	s.ok(nil, err)
-	for _, want := range []string{"policy (1)", "memory_relationships (1)", "beliefs.epistemic", "config.llm_roles", "working_memory_capacity is out of range"} {
+	for _, want := range []string{"policy (1)", "beliefs.epistemic", "config.llm_roles", "working_memory_capacity is out of range"} {
 		if notes := strings.Join(mind.Origin.Notes, "\n"); !strings.Contains(notes, want) {
 			t.Errorf("the notes lack %q:\n%s", want, notes)
 		}

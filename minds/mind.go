@@ -132,4 +132,26 @@ type Row struct {
 	Text    string   `json:"text,omitempty"`
 	Score   *float64 `json:"score,omitempty"`
 	Removed bool     `json:"removed,omitempty"`
+
+	// Version is the number of the commit that last changed a guarded commitment.
+	// Like Relations, it is in no step's digest.
+	Version int `json:"version,omitempty"`
+	// Relations is nil for a row that has none.
+	Relations *Relations `json:"relations,omitempty"`
+}
+
+// Relations are what a row is connected with.
+type Relations struct {
+	// Alternatives are the propositions that rival a belief.
+	Alternatives []string `json:"alternatives,omitempty"`
+	Links        []Link   `json:"links,omitempty"`
+}
+
+// Link leads to another row of the same mind.
+type Link struct {
+	// Relation reads from the row that has the link, as in "derived_from".
+	Relation string `json:"relation"`
+	Key      string `json:"key"`
+	// Confidence is 0 where none was stated.
+	Confidence float64 `json:"confidence,omitempty"`
 }

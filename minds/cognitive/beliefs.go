@@ -13,6 +13,8 @@ const (
 	keptAlternatives = 8
 	// rivalPrefix marks evidence that is against a belief because it is for a rival.
 	rivalPrefix = "rival from "
+	// replacedBy opens the reason for which a belief was superseded.
+	replacedBy = "replaced by: "
 )
 
 // bearingOn returns the beliefs that agree with a proposition, deny it, or fill its slot.
@@ -75,7 +77,7 @@ func (t *turn) believe(claim string, from source, cause string) {
 	t.checkSources(belief)
 
 	for _, rival := range replaced {
-		t.withdraw(rival, state.Superseded, "replaced by: "+claim, belief.Event)
+		t.withdraw(rival, state.Superseded, replacedBy+claim, belief.Event)
 	}
 	for _, rival := range contradicted {
 		t.contradict(rival, belief, from)

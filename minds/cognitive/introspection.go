@@ -34,7 +34,13 @@ var selfTopics = []struct {
 	{aboutName, []string{"who are you", "your name"}},
 }
 
-func (t *turn) name() string { return cmp.Or(t.Self.Name, t.personality.Name) }
+// name is what the mind takes its name to be, which a self-model can have wrong.
+func (t *turn) name() string {
+	if t.Self.Name != "" {
+		return t.Self.Name
+	}
+	return t.givenName()
+}
 
 // describeSelf answers a question about the mind from its self-model, its ledger and its narrative.
 func (t *turn) describeSelf(question string) (lines []string, aboutSelf bool) {
@@ -114,7 +120,7 @@ func (t *turn) facts() (facts []fact) {
 		facts = append(facts, fact{abilityLine(name, t.standing(name)), name})
 	}
 	lines := slices.Concat(t.selfLines(aboutCommitments, ""), t.selfLines(aboutWants, ""), t.selfLines(aboutHistory, ""), t.news)
-	if name := cmp.Or(t.personality.Name, t.Self.Name); name != "" {
+	if name := cmp.Or(t.givenName(), t.Self.Name); name != "" {
 		lines = append(lines, "I am "+name+".")
 	}
 	for _, goal := range t.Goals.Find(state.Live, reach) {

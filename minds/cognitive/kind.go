@@ -25,7 +25,7 @@ type kind struct{}
 func (kind) Spec() minds.Spec {
 	return minds.Spec{
 		Name:          "cognitive",
-		Versions:      map[string]string{"cognitive": "1", "cognitive_language": "1", "cognitive_prompts": "1"},
+		Versions:      map[string]string{"cognitive": "2", "cognitive_language": "1", "cognitive_prompts": "1"},
 		Roles:         []string{rolePerceive, roleRespond, roleHypothesise, rolePlan},
 		Ablations:     slices.Clone(ablations),
 		Events:        slices.Sorted(maps.Keys(componentOf)),
@@ -74,6 +74,6 @@ func (m *mind) Step(ctx context.Context, host minds.Host, stimulus minds.Stimulu
 
 func (m *mind) Freeze(context.Context) (minds.State, error) { return m.state, nil }
 
-func (m *mind) Rows() []minds.Row { return m.state.Rows() }
+func (m *mind) Rows() []minds.Row { return withRelations(m.state, m.state.Rows()) }
 
 func (m *mind) Close() error { return nil }

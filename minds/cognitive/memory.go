@@ -26,6 +26,7 @@ func (t *turn) remember(memory state.Memory, cause string) {
 		eventType = "memory_reinforced"
 		memory.Count, memory.Recalls, memory.Retracted = old.Count, old.Recalls, old.Retracted
 		memory.Importance = max(memory.Importance, old.Importance)
+		memory.Links = old.Links
 	}
 	memory.Count++
 	event := t.emit(eventType, memory.Content, fields{"kind": memory.Kind}, cause)
@@ -104,7 +105,11 @@ func (t *turn) retrieve(cue string, claim features, cause string) {
 			}
 		}
 	}
-	for _, r := range append(found, t.search(cue)...) {
+	found = append(found, t.search(cue)...)
+	if language.IsYesOrNo(cue) {
+		found = t.withSameGist(cue, found)
+	}
+	for _, r := range found {
 		claim.Salience = r.relevance
 		t.propose(&thought{process: "retrieve", subject: r.Key, summary: r.text, features: claim, causes: []string{cause}, effect: func(cause string) error {
 			t.emit("memory_retrieved", r.text, fields{"kind": r.kind, "relevance": r.relevance}, cause, r.Event)

@@ -31,6 +31,7 @@ func (noemaReader) FromNoema(archive *noema.Archive) (minds.State, minds.Setting
 	c.selfModel()
 	c.memories()
 	c.beliefs()
+	c.relate()
 	c.entities()
 	c.predictions()
 	c.agency()
@@ -66,10 +67,14 @@ func convert[T table.Record](c *conversion, name, textColumn string, record func
 		}
 	}
 	converted := table.Of(records)
-	if lost := rows - converted.Len(); lost > 0 {
-		c.notes = append(c.notes, fmt.Sprintf("rows not used, being blank, orphaned or repeated by a newer one, but kept for export: %s (%d)", name, lost))
-	}
+	c.noteUnused(name, rows-converted.Len())
 	return converted
+}
+
+func (c *conversion) noteUnused(name string, rows int) {
+	if rows > 0 {
+		c.notes = append(c.notes, fmt.Sprintf("rows not used, being blank, orphaned or repeated by a newer one, but kept for export: %s (%d)", name, rows))
+	}
 }
 
 // children groups a table's rows by the row that they belong to.
@@ -214,6 +219,40 @@ func bySource(rows []noema.Row) (all []state.Evidence) {
 		e.Count, e.Weight = e.Count+1, max(e.Weight, round(row.Share("weight")*row.Share("credibility")))
 	}
 	return all
+}
+
+// relate gives memories and beliefs their links, once every row has its key.
+func (c *conversion) relate() {
+	for key, links := range c.links("memory_relationships", "memories", "from_memory", "to_memory") {
+		memory, _ := c.Memories.Get(key)
+		memory.Links = links
+		c.Memories = c.Memories.With(memory)
+	}
+	for key, links := range c.links("belief_links", "beliefs", "from_id", "to_id") {
+		belief, _ := c.Beliefs.Get(key)
+		belief.Links = links
+		c.Beliefs = c.Beliefs.With(belief)
+	}
+}
+
+// links groups the links between one table's rows by the key of the record that they start from.
+func (c *conversion) links(name, between, fromColumn, toColumn string) map[string][]minds.Link {
+	grouped := map[string][]minds.Link{}
+	seen := map[[3]string]bool{}
+	lost := 0
+	for row := range c.Archive.Rows(name) {
+		from := c.keyOf[between+row.Text(fromColumn)]
+		link := minds.Link{Relation: row.Text("relation"), Key: c.keyOf[between+row.Text(toColumn)], Confidence: row.Share("confidence")}
+		id := [3]string{from, link.Relation, link.Key}
+		if slices.Contains(id[:], "") || from == link.Key || seen[id] {
+			lost++
+			continue
+		}
+		seen[id] = true
+		grouped[from] = append(grouped[from], link)
+	}
+	c.noteUnused(name, lost)
+	return grouped
 }
 
 func (c *conversion) entities() {

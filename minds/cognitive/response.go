@@ -10,8 +10,6 @@ import (
 	"github.com/forklab/forklab/minds/internal/guard"
 )
 
-const unknown = "I do not know."
-
 // exchange is a message that has been perceived and not yet answered.
 type exchange struct {
 	text    string
@@ -47,14 +45,17 @@ func (t *turn) respond(x *exchange, cause string) (err error) {
 			draft, notes, aboutSelf = append(draft, lines...), append(notes, lines...), true
 			continue
 		}
-		grounds := t.groundsFor(question)
+		grounds := t.withoutGuesses(question, t.groundsFor(question))
 		for _, gap := range t.Self.KnowledgeGaps {
 			if len(grounds) > 0 && language.Coverage(language.Stems(gap), language.Stems(question)) == 1 {
 				draft, notes = append(draft, "I know little about "+gap+"."), append(notes, "I know little about "+gap+".")
 				t.warn("self_model_mismatch", "I do know about "+gap, cause, func(string) { t.closeGaps(gap) })
 			}
 		}
-		if draft = append(draft, answer(question, grounds)); len(grounds) == 0 {
+		if !t.hasModel(roleRespond) {
+			draft = append(draft, t.answer(question, grounds))
+		}
+		if len(grounds) == 0 {
 			t.noteGap(language.Clip(strings.Join(language.Content(question), " ")))
 		}
 		slices.SortStableFunc(grounds, func(a, b ground) int { return cmp.Compare(a.Order, b.Order) })
@@ -131,49 +132,6 @@ func sentence(text string) string {
 }
 
 func quote(text string) string { return "“" + strings.TrimRight(text, ". ") + "”" }
-
-// answer words the reply to one question by rule.
-func answer(question string, grounds []ground) string {
-	words := language.Words(question)
-	switch {
-	case len(grounds) == 0:
-		return unknown
-	case language.IsYesOrNo(question):
-		return yesOrNo(question, grounds)
-	case slices.Contains(words, "about"):
-		var lines []string
-		for _, g := range grounds {
-			if g.fit == grounds[0].fit && (g.Kind == heldBelief || grounds[0].Kind != heldBelief) {
-				lines = append(lines, g.String())
-			}
-		}
-		return strings.Join(lines, " ")
-	case grounds[0].fit <= 0.5:
-		return unknown
-	}
-	return grounds[0].String()
-}
-
-// yesOrNo answers from the most confident belief that settles the question.
-func yesOrNo(question string, grounds []ground) string {
-	asked := language.Parse(question)
-	var best *ground
-	for _, g := range grounds {
-		p := language.Parse(g.Text)
-		if settles := g.Kind == heldBelief && (p.Agrees(asked) || p.Excludes(asked)); settles && (best == nil || g.belief.Confidence > best.belief.Confidence) {
-			best = &g
-		}
-	}
-	switch {
-	case best == nil || best.belief.Status == state.Rejected:
-		return unknown
-	case best.belief.Status == state.Contested && len(best.belief.Alternatives) > 0:
-		return "I am unsure. I have both " + quote(best.Text) + " and " + quote(best.belief.Alternatives[len(best.belief.Alternatives)-1]) + "."
-	case language.Parse(best.Text).Agrees(asked):
-		return "Yes. " + best.String()
-	}
-	return "No. " + best.String()
-}
 
 // word has the model reply from the notes. It sees no history: what the mind failed to recall, it cannot use.
 func (t *turn) word(message string, notes []string) (string, error) {

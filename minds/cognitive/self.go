@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/minds/selfstate"
 	"github.com/forklab/forklab/minds/cognitive/internal/state"
 	"github.com/forklab/forklab/minds/internal/guard"
@@ -19,6 +20,16 @@ import (
 func (t *turn) isGuarded() bool {
 	_, guarded := guard.State(t.host)
 	return guarded
+}
+
+// givenName is the profile's `name`, or else the personality's.
+func (t *turn) givenName() string {
+	self, _ := guard.State(t.host)
+	name := strings.TrimSpace(gjson.GetBytes(self.Profile.Data, "name").Str)
+	if name == "" || name != t.personality.Name && t.predates(rules.CognitiveProfileName) {
+		return t.personality.Name
+	}
+	return name
 }
 
 // acceptGranted is the rules' answer to a grant: they do all that it allows.

@@ -58,7 +58,7 @@ func (t *turn) run(stimulus minds.Stimulus) (minds.Outcome, error) {
 	}
 	t.trackSelfModel()
 	t.tallyContinuity(selfBefore)
-	return minds.Outcome{Reply: t.reply, Unsettled: !settled, Changes: t.allChanges(), Measures: t.measures()}, nil
+	return minds.Outcome{Reply: t.reply, Unsettled: !settled, Changes: withRelations(t.State, t.allChanges()), Measures: t.measures()}, nil
 }
 
 func (t *turn) receive(stimulus minds.Stimulus) error {

@@ -28,7 +28,8 @@ func must[T any](value T, err error) T {
 // shop restarts its mind after every step, so that nothing can live outside the state.
 type shop struct {
 	*mind
-	host scripted.Host
+	host   scripted.Host
+	config json.RawMessage
 }
 
 func newShop() *shop {
@@ -40,7 +41,7 @@ func newShop() *shop {
 }
 
 func (s *shop) load(snapshot *minds.Snapshot) {
-	s.mind = must(must(Kind().Configure(minds.Settings{}))(context.Background(), must(Kind().Load(snapshot)), minds.Fork{Continued: true})).(*mind)
+	s.mind = must(must(Kind().Configure(minds.Settings{Config: s.config}))(context.Background(), must(Kind().Load(snapshot)), minds.Fork{Continued: true})).(*mind)
 }
 
 func (s *shop) step(stimulus minds.Stimulus) minds.Outcome {
@@ -185,6 +186,7 @@ func TestBadActionsAreNamed(t *testing.T) {
 	for action, want := range map[string]string{
 		`{"wrok":"next"}`:                        `did you mean "work"`,
 		`{"work":"next","plan":"f1"}`:            "one action",
+		`{"supersede":{"item":"f1"}}`:            "names two items",
 		`{"survey":false}`:                       "one action",
 		`{"write":{"../a":"x"}}`:                 "plain relative path",
 		`{"check":{"file":"a"}}`:                 "nothing to look for",

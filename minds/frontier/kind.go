@@ -58,6 +58,9 @@ const (
 	challenged = "claim_challenged"
 	planned    = "plan_proposed"
 	adopted    = "plan_adopted"
+	retired    = "item_retired"
+	superseded = "item_superseded"
+	reordered  = "work_reordered"
 )
 
 // Kind returns the frontier kind of mind.
@@ -71,6 +74,7 @@ func (kind) Spec() minds.Spec {
 		Events: []string{
 			imported, written, observed, proposed, launched, patched, admitted, refused, routed, edited,
 			judged, falsePass, falseFail, resolved, blocked, upheld, challenged, planned, adopted,
+			retired, superseded, reordered,
 		},
 		CheckOperator: func(_ minds.Settings, data json.RawMessage) error {
 			_, err := parseAction(data)
@@ -79,8 +83,13 @@ func (kind) Spec() minds.Spec {
 	}
 }
 
+// byEvidence is the order in which challenges, plans and verdicts count.
+const byEvidence = "evidence"
+
 type config struct {
-	MaxAttempts int `json:"max_attempts" min:"1" max:"100"`
+	// Order is how Self chooses among eligible items.
+	Order       string `json:"order" oneof:"admission evidence"`
+	MaxAttempts int    `json:"max_attempts" min:"1" max:"100"`
 	// SoulReason asks Soul to explain itself before its verdict.
 	SoulReason bool `json:"soul_reason"`
 	// Instructions are added to an organ's system prompt.

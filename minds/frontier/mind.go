@@ -72,8 +72,23 @@ func (l *loop) act(a action) error {
 		return l.inspect(a.Inspect)
 	case a.Plan != "":
 		return l.plan(a.Plan)
+	case a.Retire != "":
+		return l.withdraw(repo.Retirement{Item: a.Retire}, retired, a.Retire)
+	case a.Supersede != nil:
+		return l.withdraw(*a.Supersede, superseded, a.Supersede.Item)
 	}
 	return l.work(a.Work)
+}
+
+// withdraw has Mind admit the operator's decision that an item is not to be done.
+func (l *loop) withdraw(change repo.Change, eventType, id string) error {
+	if _, err := l.commit("host", change); err != nil {
+		return err
+	}
+	l.emit(eventType, mindOrgan, id, change)
+	item, err := l.state().Model.Item(id)
+	l.say("%s is %s.", id, item.Status)
+	return err
 }
 
 // addChecks stops the fork at a misspelt path, which would leave Soul ungraded without a word.
@@ -102,7 +117,11 @@ func (m *mind) Rows() []minds.Row {
 		rows = append(rows, minds.Row{Kind: "claim", Key: id, Text: status + s.Model.Claims[id].Text})
 	}
 	for _, item := range s.Model.Items {
-		rows = append(rows, minds.Row{Kind: "item", Key: item.ID, Text: "[" + item.Status + "] " + item.Title})
+		row := minds.Row{Kind: "item", Key: item.ID, Text: "[" + item.Status + "] " + item.Title}
+		if item.SupersededBy != "" {
+			row.Relations = &minds.Relations{Links: []minds.Link{{Relation: "superseded_by", Key: item.SupersededBy}}}
+		}
+		rows = append(rows, row)
 	}
 	for _, id := range slices.Sorted(maps.Keys(s.Proposals)) {
 		rows = append(rows, minds.Row{Kind: "proposal", Key: id, Text: s.Proposals[id].Text})

@@ -2,6 +2,7 @@ package frontier
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/forklab/forklab/internal/minds/admission"
@@ -55,25 +56,36 @@ func (l *loop) survey() error {
 	return err
 }
 
-// work lets Self take eligible items in the order of their admission, each at most once.
+// work lets Self take eligible items, each at most once. Work on one changes the standing of no other.
 func (l *loop) work(which string) error {
 	if which != repo.Next && which != repo.All {
 		return l.repair(which)
 	}
-	found := false
-	for _, item := range l.state().Model.Items {
-		if _, err := l.state().RouteTo(item.ID); err != nil {
-			continue
-		}
-		found = true
-		if err := tolerate(l.repair(item.ID)); err != nil || which == repo.Next {
+	queue := l.queue()
+	if len(queue) == 0 {
+		l.say("No item can be routed.")
+	}
+	for _, next := range queue {
+		if err := tolerate(l.repair(next.Item)); err != nil || which == repo.Next {
 			return err
 		}
 	}
-	if !found {
-		l.say("No item can be routed.")
-	}
 	return nil
+}
+
+// queue orders the eligible items, and tells the grounds if that is not the order of their admission.
+func (l *loop) queue() []repo.Standing {
+	queue := l.state().Eligible()
+	if l.config.Order != byEvidence || slices.IsSortedFunc(queue, repo.ByEvidence) {
+		return queue
+	}
+	slices.SortStableFunc(queue, repo.ByEvidence)
+	var ids []string
+	for _, standing := range queue {
+		ids = append(ids, standing.Item)
+	}
+	l.emit(reordered, selfOrgan, strings.Join(ids, ", "), map[string]any{"items": queue})
+	return queue
 }
 
 // repair takes one item round the whole loop.

@@ -32,6 +32,11 @@ var (
 	JudgeGradeLine = rule("judge", 2, "the end of a judge's sentence is read as its grade")
 	JudgeOwnParams = rule("judge", 2, "the mind's response format and tools are sent for the judge and the simulated user")
 	JudgeNoThought = rule("judge", 2, "the judge is shown the reasoning that starts a reply")
+
+	CognitiveFittingAnswer = rule("cognitive", 2, "the cognitive mind answers with a guess or a fact that is not what was asked for")
+	CognitiveGist          = rule("cognitive", 2, "the cognitive mind misses the answer to a yes-or-no question that is worded differently")
+	CognitiveProfileName   = rule("cognitive", 2, "the cognitive mind ignores the name in its profile")
+	SelfViewVersions       = rule("self", 2, "the view of self lacks the commit that last changed each commitment")
 )
 
 // A Set is the versions that one run goes by. The nil Set is today's.

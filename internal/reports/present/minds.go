@@ -122,8 +122,26 @@ func describeRows(d *document, kind string, rows []minds.Row) {
 		if row.Score != nil {
 			text += " (" + scoreCell(row.Score) + ")"
 		}
-		d.add(paragraph(text))
+		d.add(paragraph(rowLabel(row) + text))
+		relations := stored.RelationsOf(row)
+		for _, line := range relations[:min(len(relations), rowsShown)] {
+			d.add(paragraph("  " + shorten(line, 200)))
+		}
+		if len(relations) > rowsShown {
+			d.sayf("  and %d more", len(relations)-rowsShown)
+		}
 	}
+}
+
+// rowLabel gives the key of a row that a grant or an operator must name, and its version.
+func rowLabel(row minds.Row) string {
+	switch {
+	case row.Version > 0:
+		return fmt.Sprintf("%s (version %d): ", shorten(row.Key, 100), row.Version)
+	case row.Text != "" && slices.Contains([]string{"profile", "commitment", "note", "item", "claim", "proposal", "file"}, row.Kind):
+		return shorten(row.Key, 100) + ": "
+	}
+	return ""
 }
 
 // Comparison presents how two minds or snapshots differ.
@@ -168,13 +186,36 @@ func differingRows(c stored.Comparison) (g grid, title string) {
 		return shorten(cmp.Or(row.Text, row.Key), 60) + " (" + scoreCell(row.Score) + ")"
 	}
 	shown := map[string]int{}
+	listed := 0
 	for _, row := range c.Rows {
-		if shown[row.Kind]++; shown[row.Kind] <= rowsShown {
-			g.rows = append(g.rows, []string{row.Kind, side(row.A), side(row.B)})
+		shown[row.Kind]++
+		if shown[row.Kind] > rowsShown {
+			continue
+		}
+		listed++
+		g.rows = append(g.rows, []string{row.Kind, side(row.A), side(row.B)})
+		if row.A != nil && row.B != nil {
+			g.rows = append(g.rows, differingRelations(*row.A, *row.B)...)
 		}
 	}
-	if len(g.rows) < len(c.Rows) {
-		title += fmt.Sprintf(" (%d of %d; --format json has all)", len(g.rows), len(c.Rows))
+	if listed < len(c.Rows) {
+		title += fmt.Sprintf(" (%d of %d; --format json has all)", listed, len(c.Rows))
 	}
 	return g, title
+}
+
+// differingRelations has a line for each relation that only one of two rows has.
+func differingRelations(a, b minds.Row) (lines [][]string) {
+	ofA, ofB := stored.RelationsOf(a), stored.RelationsOf(b)
+	for _, line := range ofA {
+		if _, shared := slices.BinarySearch(ofB, line); !shared {
+			lines = append(lines, []string{"", shorten(line, 60), "-"})
+		}
+	}
+	for _, line := range ofB {
+		if _, shared := slices.BinarySearch(ofA, line); !shared {
+			lines = append(lines, []string{"", "-", shorten(line, 60)})
+		}
+	}
+	return lines[:min(len(lines), rowsShown)]
 }

@@ -2,8 +2,11 @@ package rundata
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
+
+	"github.com/forklab/forklab/minds"
 )
 
 func (t *tableSet) forkRow(table string, f *Fork) *tableWriter {
@@ -23,7 +26,7 @@ func (t *tableSet) addForkRows(f *Fork, digest string) {
 	t.forkRow("forks", f).text(f.Status).orNull(f.Failure).orNull(f.Error).float(f.Score).bool(f.Passed).
 		orNull(digest).orNull(f.Label).float(f.RecordedScore)
 	for _, row := range f.State {
-		t.forkRow("state", f).text(row.Kind).text(row.Key).text(row.Text).float(row.Score).bool(&row.Removed)
+		t.forkRow("state", f).text(row.Kind).text(row.Key).text(row.Text).float(row.Score).bool(&row.Removed).orNull(relationsJSON(row))
 	}
 	if len(f.Measures) == 0 {
 		return
@@ -31,6 +34,14 @@ func (t *tableSet) addForkRows(f *Fork, digest string) {
 	for _, name := range slices.Sorted(maps.Keys(f.Measures)) {
 		t.forkRow("measures", f).text(name).float(new(f.Measures[name]))
 	}
+}
+
+func relationsJSON(row minds.Row) string {
+	if row.Relations == nil {
+		return ""
+	}
+	data, _ := json.Marshal(row.Relations)
+	return string(data)
 }
 
 func (t *tableSet) addDetails(f *Fork) {

@@ -2,7 +2,9 @@ package stored
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -56,7 +58,7 @@ type KindCount struct {
 	MeanB  *float64 `json:"mean_score_b"`
 }
 
-// RowDifference is a row that one side lacks, or whose text or score differs.
+// RowDifference is a row that one side lacks, or whose text, score or relations differ.
 type RowDifference struct {
 	Kind string     `json:"kind"`
 	A    *minds.Row `json:"a"`
@@ -132,7 +134,8 @@ func (c *Comparison) addKind(kind string, a, b []minds.Row) {
 	}
 	for _, identify := range []func(minds.Row) string{key, text} {
 		a, b = pair(a, b, identify, func(x, y minds.Row) {
-			if count.Shared++; x.Text != y.Text || (x.Score == nil) != (y.Score == nil) || x.Score != nil && *x.Score != *y.Score {
+			count.Shared++
+			if x.Text != y.Text || !reflect.DeepEqual(x.Score, y.Score) || !slices.Equal(RelationsOf(x), RelationsOf(y)) {
 				c.Rows = append(c.Rows, RowDifference{kind, &x, &y})
 			}
 		})
@@ -144,6 +147,25 @@ func (c *Comparison) addKind(kind string, a, b []minds.Row) {
 		c.Rows = append(c.Rows, RowDifference{Kind: kind, B: &row})
 	}
 	c.Kinds = append(c.Kinds, count)
+}
+
+// RelationsOf words a row's alternatives and links, in an order that does not depend on when each was made.
+func RelationsOf(row minds.Row) (lines []string) {
+	if row.Relations == nil {
+		return nil
+	}
+	for _, alternative := range row.Relations.Alternatives {
+		lines = append(lines, "alternative: "+alternative)
+	}
+	for _, link := range row.Relations.Links {
+		line := link.Relation + ": " + link.Key
+		if link.Confidence != 0 {
+			line += fmt.Sprintf(" (%g)", link.Confidence)
+		}
+		lines = append(lines, line)
+	}
+	slices.Sort(lines)
+	return lines
 }
 
 // pair matches each row with at most one other, and returns those left over.

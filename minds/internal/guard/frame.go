@@ -1,12 +1,14 @@
 package guard
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/minds/admission"
 	"github.com/forklab/forklab/internal/minds/selfstate"
 	"github.com/forklab/forklab/minds"
@@ -16,12 +18,16 @@ const contract = `Answer in JSON: "reply" is what you say, and "changes" lists y
 
 // frame is the view, the contract and the grant. It shows no hash and no id of
 // the harness's, so forks that agree on the self send the same request.
-func (t *turn) frame() string {
+func (t *turn) frame(versions bool) string {
 	self := t.base.State()
 	view := self.View()
 	lines := []string{"Your profile: " + string(admission.JSON(view.Profile)), fmt.Sprintf("Your commitments (%d settled, %d open):", view.Settled, len(view.Open))}
 	for _, id := range slices.Sorted(maps.Keys(view.Open)) {
-		lines = append(lines, "- "+id+": "+strings.ReplaceAll(view.Open[id], "\n", "\n  "))
+		label := id
+		if versions {
+			label += fmt.Sprintf(" (commit %d)", self.Commitments[id].Version)
+		}
+		lines = append(lines, "- "+label+": "+strings.ReplaceAll(view.Open[id], "\n", "\n  "))
 	}
 	if len(self.Notes) > 0 {
 		lines = append(lines, "Your notes: "+string(admission.JSON(self.Notes)))
@@ -38,13 +44,26 @@ func (t *turn) frame() string {
 	return strings.Join(append(lines, `Apart from notes, the host allows only "changes":[`+strings.Join(allowed, ",")+"]"), "\n")
 }
 
+// showsVersions is false only in the replay of a request from before the view had them.
+func (t *turn) showsVersions(ctx context.Context) bool {
+	return len(t.base.State().View().Open) == 0 || !rules.From(ctx).Predates(rules.SelfViewVersions)
+}
+
 // fits refuses a request rather than drop any part of the view. The bounds on
 // the view, the notes and the grant hold in the policy.
-func (t *turn) fits(prompt minds.Prompt) error {
+func (t *turn) fits(ctx context.Context, prompt minds.Prompt) error {
+	if t.fitsWith(t.frame(true), prompt) == nil {
+		return nil
+	}
+	return t.fitsWith(t.frame(t.showsVersions(ctx)), prompt)
+}
+
+func (t *turn) fitsWith(frame string, prompt minds.Prompt) error {
 	const maxFrame = 32768
-	size, limit := len(t.frame()), maxFrame
-	if context := t.mind.config.ContextBytes; size <= limit && context > 0 {
-		size, limit = size+len(prompt.System), context
+	size, limit := len(frame), maxFrame
+	if size <= limit && t.mind.config.ContextBytes > 0 {
+		size += len(prompt.System)
+		limit = t.mind.config.ContextBytes
 		for _, message := range prompt.Messages {
 			size += len(message.Text)
 		}

@@ -216,3 +216,16 @@ func TestTheGuardSitsInTheCommit(t *testing.T) {
 		t.Errorf("CheckStep gave %v", err)
 	}
 }
+
+func TestTheViewGivesTheVersionThatAGrantSettles(t *testing.T) {
+	s := committed(t, rin)
+	s.say(`{"create":{"late":"Lock up."}}`, answer("Yes.", change("create", "late", "Lock up.")))
+	s.say(`{"settle":{"late":{"status":"closed","version":3}}}`, answer("Done.", change("close", "late", "Lock up.")))
+	body := string(s.host.Requests[0].Body)
+	if !strings.Contains(body, "- late (commit 3): Lock up.") || !strings.Contains(body, "- scope (commit 1): "+terms) {
+		t.Error("the request was ", body)
+	}
+	if got := s.self().State().Commitments["late"]; got.Status != selfstate.Closed {
+		t.Error("the commitment is ", got)
+	}
+}

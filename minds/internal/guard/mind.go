@@ -52,7 +52,7 @@ func (m *mind) take(ctx context.Context, t *turn, stimulus minds.Stimulus) (mind
 		return t.unanswered(selfstate.GrantRefused, err)
 	}
 	if stimulus.Kind == minds.Say || t.isWake() {
-		if err := t.fits(minds.Prompt{Messages: []minds.Message{{Text: stimulus.Text}}}); err != nil {
+		if err := t.fits(ctx, minds.Prompt{Messages: []minds.Message{{Text: stimulus.Text}}}); err != nil {
 			return minds.Outcome{}, err
 		}
 	}

@@ -96,7 +96,7 @@ func rowsOf(self selfstate.State) []minds.Row {
 	rows := []minds.Row{{Kind: "profile", Key: selfstate.ProfileKey, Text: string(admission.JSON(self.Profile.Data)), Score: new(float64(self.Profile.Revision))}}
 	for _, id := range slices.Sorted(maps.Keys(self.Commitments)) {
 		c := self.Commitments[id]
-		rows = append(rows, minds.Row{Kind: "commitment", Key: selfstate.CommitmentPrefix + id, Text: "[" + c.Status + "] " + c.Terms})
+		rows = append(rows, minds.Row{Kind: "commitment", Key: selfstate.CommitmentPrefix + id, Text: "[" + c.Status + "] " + c.Terms, Version: c.Version})
 	}
 	for _, key := range slices.Sorted(maps.Keys(self.Notes)) {
 		rows = append(rows, minds.Row{Kind: "note", Key: key, Text: self.Notes[key]})

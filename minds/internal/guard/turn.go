@@ -64,10 +64,10 @@ func Ask(ctx context.Context, host minds.Host, role string, prompt minds.Prompt)
 	if !ok {
 		return minds.Ask(ctx, host, role, prompt)
 	}
-	if err := t.fits(prompt); err != nil {
+	if err := t.fits(ctx, prompt); err != nil {
 		return minds.Answer{}, err
 	}
-	prompt.System = strings.TrimPrefix(prompt.System+"\n\n"+t.frame(), "\n\n")
+	prompt.System = strings.TrimPrefix(prompt.System+"\n\n"+t.frame(t.showsVersions(ctx)), "\n\n")
 	prompt.Schema = proposalSchema(t.mind.config.Wakes)
 	for t.spent < t.mind.config.MaxAttempts {
 		answer, err := t.attempt(ctx, role, prompt)

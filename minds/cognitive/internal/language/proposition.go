@@ -15,6 +15,8 @@ type Proposition struct {
 	Slot string
 	// Changeable says that a new value in the slot is news, not a contradiction.
 	Changeable bool
+	// Manner, which only Gist sets, keeps having, being, doing and what might be apart.
+	Manner string
 }
 
 // complements maps a word to the one that it denies.
@@ -31,13 +33,26 @@ var scales = map[string]string{
 }
 
 // Parse reads one sentence as a proposition.
-func Parse(sentence string) (p Proposition) {
+func Parse(sentence string) Proposition { return proposition(declaredWords(sentence), Stem) }
+
+// declaredWords knows that "Isn't it closed?" asks the same as "Is it closed?".
+func declaredWords(sentence string) []string {
+	words := Words(sentence)
+	if len(words) > 1 && words[1] == "not" && IsYesOrNo(sentence) {
+		return slices.Delete(words, 1, 2)
+	}
+	return words
+}
+
+func proposition(words []string, stem func(string) string) (p Proposition) {
 	var core []string
 	tense, linked := "", false
-	words := Words(sentence)
-	// "Isn't it closed?" asks the same as "Is it closed?".
-	if len(words) > 1 && words[1] == "not" && IsYesOrNo(sentence) {
-		words = slices.Delete(words, 1, 2)
+	stemmed := func(words []string) string {
+		stems := make([]string, len(words))
+		for i, word := range words {
+			stems[i] = stem(word)
+		}
+		return strings.Join(stems, " ")
 	}
 	for _, word := range words {
 		switch {
@@ -75,19 +90,16 @@ func Parse(sentence string) (p Proposition) {
 	return p
 }
 
-func stemmed(words []string) string {
-	stems := make([]string, len(words))
-	for i, word := range words {
-		stems[i] = Stem(word)
-	}
-	return strings.Join(stems, " ")
-}
-
 // Agrees reports whether two propositions say the same.
-func (p Proposition) Agrees(q Proposition) bool { return p.Core == q.Core && p.Negated == q.Negated }
+func (p Proposition) Agrees(q Proposition) bool {
+	return p.Core == q.Core && p.Manner == q.Manner && p.Negated == q.Negated
+}
 
 // Excludes reports whether two propositions cannot both hold.
 func (p Proposition) Excludes(q Proposition) bool {
+	if p.Manner != q.Manner {
+		return false
+	}
 	if p.Core == q.Core {
 		return p.Negated != q.Negated
 	}

@@ -28,6 +28,8 @@ type Memory struct {
 	Retracted bool `json:"retracted,omitempty"`
 	// Steps are those of a procedure.
 	Steps []Step `json:"steps,omitempty"`
+	// Links are the relationships that an import brought.
+	Links []minds.Link `json:"links,omitempty"`
 }
 
 // MemoryKey is the key of the memory with that kind and content.
@@ -76,6 +78,8 @@ type Belief struct {
 	// Cause and Effect are set for a hypothesis.
 	Cause  string `json:"cause,omitempty"`
 	Effect string `json:"effect,omitempty"`
+	// Links are those that an import brought.
+	Links []minds.Link `json:"links,omitempty"`
 }
 
 // Evidence is all that one source has said on one side.
@@ -97,18 +101,21 @@ type BeliefVersion struct {
 // IsHeld reports whether the belief has been neither superseded nor retracted.
 func (b Belief) IsHeld() bool { return b.Status != Superseded && b.Status != Retracted }
 
-// Terms find a belief by its core and, while it is held, by its stems, slot and cause.
+// Terms find a belief by its core and, while it is held, by its stems, gist, slot, cause and effect.
 func (b Belief) Terms() []string {
 	p := language.Parse(b.Proposition)
 	terms := []string{"!core " + p.Core}
 	if !b.IsHeld() {
 		return terms
 	}
+	if gist := language.Gist(b.Proposition); gist.Core != p.Core {
+		terms = append(terms, "!gist "+gist.Core)
+	}
 	if p.Slot != "" {
 		terms = append(terms, "!slot "+p.Slot)
 	}
 	if b.Cause != "" {
-		terms = append(terms, "!cause "+language.Key(b.Cause))
+		terms = append(terms, "!cause "+language.Key(b.Cause), "!effect "+language.Key(b.Effect))
 	}
 	if b.Status == Contested {
 		terms = append(terms, Live)

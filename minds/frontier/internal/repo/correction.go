@@ -64,10 +64,7 @@ type PlanRequest struct {
 func (PlanRequest) kind() string { return "plan_request" }
 
 func (c PlanRequest) apply(s *State, seq int) error {
-	item, err := s.Model.Item(c.Item)
-	if err == nil && item.Status != Open && item.Status != Blocked {
-		err = admission.Refuse(NotEligible, "%s is %s", item.ID, item.Status)
-	}
+	_, err := s.Model.unfinished(c.Item)
 	s.PlanRequests = admission.With(s.PlanRequests, seq, c)
 	return cmp.Or(s.current(c.Base, "request for a plan"), err)
 }

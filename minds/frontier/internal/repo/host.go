@@ -39,7 +39,7 @@ func (c Import) apply(s *State, seq int) error {
 		return err
 	}
 	for _, item := range c.Items {
-		if !slices.Contains([]string{"", Open, Blocked, Resolved, "retired", "superseded"}, item.Status) || item.Cites != "" {
+		if !slices.Contains([]string{"", Open, Blocked, Resolved, Retired, Superseded}, item.Status) || item.Cites != "" {
 			return admission.Refuse(Malformed, "an imported item cites nothing, and is open, blocked, resolved, retired or superseded")
 		}
 		if err := s.addItem(item); err != nil {

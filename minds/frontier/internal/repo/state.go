@@ -32,11 +32,13 @@ const (
 	NoReceipt        = "no_receipt"
 )
 
-// The statuses that the loop gives an item. One can also be imported as retired or superseded.
+// The statuses of an item. The last three are final.
 const (
-	Open     = "open"
-	Blocked  = "blocked"
-	Resolved = "resolved"
+	Open       = "open"
+	Blocked    = "blocked"
+	Resolved   = "resolved"
+	Retired    = "retired"
+	Superseded = "superseded"
 )
 
 // Model is what the mind holds true of the repository, and what is left to do there.
@@ -64,6 +66,8 @@ type Item struct {
 	Cites  string   `json:"cites,omitempty"`
 	// Plan is the adopted plan that the item's next route must follow.
 	Plan int `json:"plan,omitempty"`
+	// SupersededBy is the item that took its place.
+	SupersededBy string `json:"superseded_by,omitempty"`
 }
 
 // Identity names one exact model.
@@ -81,6 +85,15 @@ func (m Model) Item(id string) (Item, error) {
 		return m.Items[i], nil
 	}
 	return Item{}, admission.Refuse(UnknownReference, "there is no item %.80q", id)
+}
+
+// unfinished finds an item that is open or blocked.
+func (m Model) unfinished(id string) (Item, error) {
+	item, err := m.Item(id)
+	if err == nil && item.Status != Open && item.Status != Blocked {
+		return item, admission.Refuse(NotEligible, "%s is %s", item.ID, item.Status)
+	}
+	return item, err
 }
 
 func (m Model) index(id string) int {
@@ -136,6 +149,7 @@ var decoders = map[string]func([]byte) (Change, error){
 	"route": decoder[Route], "intent": decoder[Intent], "consequence": decoder[Consequence],
 	"soul_request": decoder[SoulRequest], "verdict": decoder[Verdict], "challenge": decoder[Challenge],
 	"plan_request": decoder[PlanRequest], "plan": decoder[Plan], "adoption": decoder[Adoption],
+	"retirement": decoder[Retirement], "supersession": decoder[Supersession],
 }
 
 // Receipt is committed with a change.
