@@ -83,6 +83,7 @@ func readerFolder(t *testing.T) (dir string, shell func(script string) string) {
 
 // Blocks marked sh are run. Those marked bash need a server, packages or a cluster.
 func TestTheDocsCommandsRun(t *testing.T) {
+	t.Parallel()
 	failing := regexp.MustCompile(`(?m)^(.*?) +# exits (\d)$`)
 	eachPage(t, func(t *testing.T, p page) {
 		if !slices.ContainsFunc(p.blocks(), func(b block) bool { return b.language == "sh" }) {
@@ -103,6 +104,7 @@ func TestTheDocsCommandsRun(t *testing.T) {
 }
 
 func TestTheReadmeShowsTheRealReport(t *testing.T) {
+	t.Parallel()
 	_, shell := readerFolder(t)
 	runID := regexp.MustCompile(`\d{8}-\d{6}-\w+`)
 	printed := runID.ReplaceAllString(shell("forklab run scenarios/examples/recall.yaml 2>/dev/null"), "ID")

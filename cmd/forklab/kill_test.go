@@ -13,6 +13,7 @@ import (
 )
 
 func TestARecordSurvivesSignalsAndSoDoesItsResume(t *testing.T) {
+	t.Parallel()
 	const calls, jobs = 120, 4
 	signals := map[int]os.Signal{20: os.Kill, 45: os.Kill, 70: os.Interrupt, 95: os.Kill}
 	var mutex sync.Mutex

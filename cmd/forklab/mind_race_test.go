@@ -14,6 +14,7 @@ import (
 )
 
 func TestProcessesShareAStoreAndOneWinsAHead(t *testing.T) {
+	t.Parallel()
 	// Neither send gets its answer until both have read the head.
 	var bothAsked sync.WaitGroup
 	bothAsked.Add(2)

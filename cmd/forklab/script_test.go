@@ -26,6 +26,7 @@ func TestMain(m *testing.M) {
 //	upstream N             asserts that the mock has had N requests
 //	replace FILE OLD NEW   edits a file
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {

@@ -11,6 +11,7 @@ import (
 )
 
 func TestServeSharesItsStoreWithTheCommandLine(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	forklab := func(args ...string) *exec.Cmd {
 		command := exec.Command("forklab", args...)

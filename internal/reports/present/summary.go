@@ -149,7 +149,7 @@ func summarise(ctx context.Context, db *analysis.DB, run *runs.Run, style Style)
 		Run: run.ID, Scenario: run.Name, Hypothesis: run.Hypothesis, Status: run.Status, Totals: run.Totals,
 		Reproducibility: run.Reproducibility, Compatibility: run.Compatibility, IdentityChanges: run.IdentityChanges, run: run,
 	}
-	q := &querier{ctx: ctx, db: db}
+	q := &querier{ctx: ctx, db: db, err: fitThreads(ctx, db, run)}
 	// The text of a check is its labels, and JSON has everything.
 	isData := style.Format == "json"
 	if isData || !s.isLabelled() || style.By != "" {
