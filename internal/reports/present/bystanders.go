@@ -15,14 +15,6 @@ type bystanderRow struct {
 	Cost                             *float64
 }
 
-const bystandersQuery = `
-SELECT variant, scope, sum(calls) FILTER (source IS NOT NULL)::BIGINT AS calls,
-	sum(if(outcome = 'truncated', calls, 0))::BIGINT AS truncated,
-	sum(if(outcome = 'empty', calls, 0))::BIGINT AS empty,
-	sum(if(outcome = 'refused', calls, 0))::BIGINT AS refused,
-	CASE WHEN sum(cost_unknown) = 0 THEN coalesce(sum(cost), 0) END AS cost
-FROM call_totals WHERE phase = 'main' AND scope IN ('judge', 'user') GROUP BY ALL`
-
 // bystanderTotals adds up each scope that made a call, and names it for a sentence.
 func (s *summary) bystanderTotals() (totals []bystanderRow) {
 	for _, who := range [][2]string{{judgeRole, "the judge"}, {userScope, "the simulated user"}} {

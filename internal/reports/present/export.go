@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/forklab/forklab/analysis"
-	"github.com/forklab/forklab/internal/analysis/sqltext"
+	"github.com/forklab/forklab/internal/analysis/queries"
 )
 
 // Export writes every table and view: for parquet as one file each in the folder
@@ -48,12 +48,12 @@ func Export(ctx context.Context, db *analysis.DB, format, path string) error {
 }
 
 func copyToParquet(ctx context.Context, db *analysis.DB, statement, path string) error {
-	return execute(ctx, db, "COPY (FROM "+subquery(statement)+") TO "+sqltext.Literal(path)+" (FORMAT parquet, COMPRESSION zstd)")
+	return execute(ctx, db, queries.CopyToParquet(statement, path))
 }
 
 func exportParquet(ctx context.Context, db *analysis.DB, path string) error {
 	for _, entry := range analysis.Entries() {
-		if err := copyToParquet(ctx, db, "FROM "+sqltext.Name(entry.Name), filepath.Join(filepath.Dir(path), entry.Name+".parquet")); err != nil {
+		if err := copyToParquet(ctx, db, queries.All(entry.Name), filepath.Join(filepath.Dir(path), entry.Name+".parquet")); err != nil {
 			return err
 		}
 	}
@@ -61,21 +61,20 @@ func exportParquet(ctx context.Context, db *analysis.DB, path string) error {
 }
 
 func exportDuckDB(ctx context.Context, db *analysis.DB, path string) error {
-	// The oldest stable storage format opens in whichever DuckDB the reader has.
-	if err := execute(ctx, db, "ATTACH "+sqltext.Literal(path)+" AS exported (TYPE duckdb, STORAGE_VERSION 'v1.0.0')"); err != nil {
+	if err := execute(ctx, db, queries.AttachExport(path)); err != nil {
 		return err
 	}
 	var err error
 	for _, entry := range analysis.Entries() {
-		name := sqltext.Name(entry.Name)
-		if err = execute(ctx, db, "CREATE TABLE exported."+name+" AS FROM "+name); err == nil && entry.Definition != "" {
-			err = execute(ctx, db, "COMMENT ON TABLE exported."+name+" IS "+sqltext.Literal(entry.Definition))
+		err = execute(ctx, db, queries.ExportTable(entry.Name))
+		if err == nil && entry.Definition != "" {
+			err = execute(ctx, db, queries.DescribeExported(entry.Name, entry.Definition))
 		}
 		if err != nil {
 			break
 		}
 	}
-	return cmp.Or(err, execute(ctx, db, "DETACH exported"))
+	return cmp.Or(err, execute(ctx, db, queries.DetachExport))
 }
 
 func queryParquet(ctx context.Context, out io.Writer, db *analysis.DB, query string) error {

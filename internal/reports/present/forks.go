@@ -94,7 +94,7 @@ func forkName(id rundata.ForkID) string {
 
 func forkResult(fork *rundata.Fork) string {
 	switch {
-	case fork.Status != runs.Done || fork.Passed == nil || fork.Score == nil:
+	case fork.Status != runs.Done || fork.Passed == nil:
 		return fork.Status
 	case *fork.Passed:
 		return "passed, score " + percent(fork.Score)
@@ -117,6 +117,9 @@ func expectationText(e rundata.Expectation) string {
 	}
 	if e.Score != 0 && e.Score != 1 {
 		text += ", score " + percent(&e.Score)
+	}
+	if e.Weight != nil && *e.Weight != 1 {
+		text += fmt.Sprintf(", weight %v", *e.Weight)
 	}
 	if e.Kind == "judge" {
 		text += ", model-graded"

@@ -19,12 +19,6 @@ type rescoredRow struct {
 	Now      *float64 `json:"score"`
 }
 
-const rescoredQuery = `
-SELECT variant, count(*) AS forks, avg(recorded_score) AS recorded_score, avg(score) AS score
-FROM forks JOIN variants USING (run, variant)
-WHERE status = 'done' AND label = 'exact' AND round(score, 9) IS DISTINCT FROM round(recorded_score, 9)
-GROUP BY variant, position ORDER BY position`
-
 func (s *summary) labelCounts() string {
 	var counts []string
 	for _, label := range s.Labels {
@@ -39,8 +33,9 @@ func (s *summary) describeLabels(d *document) {
 		label = rundata.WorseLabel(label, runs.NotRun)
 	}
 	d.add(heading(s.Scenario + ": " + label))
-	d.sayf("Steps: %s. %s, %s. Compatibility: %s.", s.labelCounts(), plural(s.Totals.Planned, "fork"), plural(s.Totals.LiveCalls, "live call"), s.Compatibility)
+	d.sayf("Steps: %s. %s, %s.%s", s.labelCounts(), plural(s.Totals.Planned, "fork"), plural(s.Totals.LiveCalls, "live call"), compatibilityClause(s.Compatibility, label))
 	s.describeFailures(d)
+	s.describeNotes(d)
 	if next := s.mendCommand(); next != "" {
 		d.add(command(next))
 	}
@@ -59,6 +54,14 @@ func (s *summary) describeLabels(d *document) {
 		}
 		d.add(heading("What changed in the runtime identity"), g)
 	}
+}
+
+// compatibilityClause names a different build only where that may explain a step that is not exact.
+func compatibilityClause(compatibility, label string) string {
+	if label == runs.Exact && compatibility == "different-build" {
+		return ""
+	}
+	return " Compatibility: " + compatibility + "."
 }
 
 func (m mismatchRow) place() string {

@@ -85,7 +85,7 @@ func Replay(out io.Writer, r stored.Replay, style Style) error {
 		}
 	}
 	d := document{heading(r.Mind + ": " + r.Label)}
-	d.sayf("Steps from %s: %s. %s. Compatibility: %s.", cmp.Or(r.From, "its beginning"), strings.Join(tally, ", "), plural(r.LiveCalls, "live call"), r.Compatibility)
+	d.sayf("Steps from %s: %s. %s.%s", cmp.Or(r.From, "its beginning"), strings.Join(tally, ", "), plural(r.LiveCalls, "live call"), compatibilityClause(r.Compatibility, r.Label))
 	if r.Error != "" {
 		d.warnf("The replay stopped: %s", r.Error)
 	}
@@ -99,7 +99,7 @@ func Replay(out io.Writer, r stored.Replay, style Style) error {
 	for _, change := range r.IdentityChanges {
 		changes.rows = append(changes.rows, []string{change.Path, change.Was, change.Now})
 	}
-	if len(changes.rows) > 0 {
+	if len(changes.rows) > 0 && r.Label != runs.Exact {
 		d.add(heading("What changed in the runtime identity"), changes)
 	}
 	return write(out, style, r, d)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/internal/analysis/queries"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -60,10 +61,10 @@ func NewOverview(ctx context.Context, run *runs.Run, by string) (*Overview, erro
 	v := &Overview{page: page{summary: s, Started: run.Started, Plan: run.Plan, Text: s.pageText(by), MappedSteps: maxMappedSteps, Tags: map[string]int{}}}
 	// One step more than is shown tells the page that some were left out.
 	v.page.StepDifferences = load[map[string]any](q, true,
-		"SELECT * EXCLUDE (run) FROM step_differences QUALIFY dense_rank() OVER (ORDER BY step) <= ?", maxMappedSteps+1)
+		queries.StepDifferences, maxMappedSteps+1)
 	v.page.Provenance = provenance{
 		Command: run.Command, Path: run.Path, Calls: run.Calls, Definition: run.Definition, Identity: run.Identity, Checksums: run.Checksums, Scenario: run.Scenario,
-		Served: load[map[string]any](q, true, "SELECT model, served, count(*) AS calls FROM calls WHERE served IS NOT NULL GROUP BY ALL ORDER BY ALL"),
+		Served: load[map[string]any](q, true, queries.Served),
 	}
 	v.page.Splits = splits(q, run)
 	return v, v.loadCases(q, run)

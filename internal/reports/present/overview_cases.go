@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/forklab/forklab/internal/analysis/queries"
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
@@ -32,26 +33,8 @@ type forkMark struct {
 	Score  *float64 `json:"score,omitempty"`
 }
 
-const marksQuery = `
-SELECT case_id AS "case", (position - 1) * trials + trial - 1 AS "index", score,
-	CASE WHEN passed THEN 'passed' WHEN NOT passed THEN 'failed' ELSE f.status END AS result
-FROM forks f JOIN variants USING (run, variant) JOIN runs USING (run)`
-
-// caseTags go from the rarest kind of news to the commonest, and tagsQuery keeps that order.
+// caseTags go from the rarest kind of news to the commonest, and the query keeps that order.
 var caseTags = []string{"unfinished", "inexact", "disagree", "flaky", "failed", "parted"}
-
-const tagsQuery = `
-WITH cells AS (
-	SELECT case_id, round(avg(score), 9) AS score, min(score) < max(score) AS flaky, bool_or(NOT passed) AS failed,
-		bool_or(status <> 'done') AS unfinished, bool_or(label <> 'exact') AS inexact
-	FROM forks GROUP BY case_id, variant
-)
-SELECT case_id AS "case", list_filter([
-	if(bool_or(unfinished), 'unfinished', NULL), if(bool_or(inexact), 'inexact', NULL), if(min(score) < max(score), 'disagree', NULL),
-	if(bool_or(flaky), 'flaky', NULL), if(bool_or(failed), 'failed', NULL),
-	if(case_id IN (SELECT case_id FROM partings WHERE first_step IS NOT NULL), 'parted', NULL)
-], lambda tag: tag IS NOT NULL) AS tags
-FROM cells GROUP BY case_id`
 
 func (v *Overview) loadCases(q *querier, run *runs.Run) error {
 	cases, err := rundata.Cases(run)
@@ -68,13 +51,13 @@ func (v *Overview) loadCases(q *querier, run *runs.Run) error {
 		Case  string
 		Index int
 		forkMark
-	}](q, true, marksQuery) {
+	}](q, true, queries.Marks) {
 		rows[fork.Case].Forks[fork.Index] = fork.forkMark
 	}
 	for _, c := range load[struct {
 		Case string
 		Tags []string
-	}](q, true, tagsQuery) {
+	}](q, true, queries.Tags) {
 		rows[c.Case].Tags = append([]string{}, c.Tags...)
 		for _, tag := range c.Tags {
 			v.page.Tags[tag]++

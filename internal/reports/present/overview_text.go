@@ -68,6 +68,10 @@ func (s *summary) pageText(by string) map[string][]pageBlock {
 	}
 	s.describeFailures(&finding)
 	s.describeReplies(&finding)
+	s.describeUnread(&finding)
+	if !s.isLabelled() {
+		s.describeNotes(&finding)
+	}
 	finding.add(only(slices.Concat(scores, partings, settings), is[warning])...)
 	s.describeProtocol(&sections)
 	s.describeSlices(&sections, by)

@@ -1,6 +1,10 @@
 package present
 
-import "github.com/tidwall/gjson"
+import (
+	"github.com/tidwall/gjson"
+
+	"github.com/forklab/forklab/internal/analysis/queries"
+)
 
 // protocolReport has the figures behind a research protocol's section.
 type protocolReport struct {
@@ -56,17 +60,6 @@ type conflictRow struct {
 	Forks   int    `json:"forks"`
 }
 
-const (
-	protocolOverlapQuery = `
-FROM (SELECT a, b, kind, jaccard, score_gap FROM overlap WHERE kind IN ('belief', 'want', 'intention', 'plan')
-    UNION ALL SELECT a, b, 'attention', jaccard, NULL FROM attention_overlap)
-WHERE a = ? ORDER BY b, kind`
-	conflictsQuery = `
-SELECT variant, summary AS outcome, count(DISTINCT (case_id, trial)) AS forks
-FROM events JOIN variants USING (run, variant) WHERE type = 'want_conflict' AND phase = 'main'
-GROUP BY variant, position, summary ORDER BY position, min(step), summary`
-)
-
 func (s *summary) loadProtocol(q *querier) {
 	kind := gjson.GetBytes(s.run.Scenario, "protocol").Str
 	if kind == "" {
@@ -76,12 +69,12 @@ func (s *summary) loadProtocol(q *querier) {
 	for _, v := range s.run.Plan.Variants {
 		p.variants = append(p.variants, v.Name)
 	}
-	p.Means = load[meanRow](q, true, "FROM measure_means")
-	p.Overlap = load[overlapRow](q, true, protocolOverlapQuery, p.variants[0])
-	p.Ranges = load[rangeRow](q, kind == "model_comparison", "FROM ranges")
-	p.Share = load[shareRow](q, kind == "model_comparison", "FROM architecture_share")
-	p.Downstream = load[downstreamRow](q, kind == "global_workspace" || kind == "counterfactual", "FROM downstream")
-	p.Differences = load[differenceRow](q, kind == "counterfactual", "FROM state_differences WHERE kind IN ('belief', 'goal', 'want', 'intention', 'plan')")
-	p.Conflicts = load[conflictRow](q, kind == "conflict", conflictsQuery)
+	p.Means = load[meanRow](q, true, queries.All("measure_means"))
+	p.Overlap = load[overlapRow](q, true, queries.AttitudeOverlap, p.variants[0])
+	p.Ranges = load[rangeRow](q, kind == "model_comparison", queries.All("ranges"))
+	p.Share = load[shareRow](q, kind == "model_comparison", queries.All("architecture_share"))
+	p.Downstream = load[downstreamRow](q, kind == "global_workspace" || kind == "counterfactual", queries.All("downstream"))
+	p.Differences = load[differenceRow](q, kind == "counterfactual", queries.AttitudeDifferences)
+	p.Conflicts = load[conflictRow](q, kind == "conflict", queries.Conflicts)
 	s.Protocol = p
 }

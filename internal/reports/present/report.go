@@ -59,6 +59,8 @@ func (s *summary) describeResults(d *document) {
 	s.describeScores(d)
 	s.describeFailures(d)
 	s.describeReplies(d)
+	s.describeUnread(d)
+	s.describeNotes(d)
 	s.describeVerdicts(d)
 	s.describeSettings(d)
 	s.describeProtocol(d)

@@ -5,12 +5,12 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/internal/analysis/queries"
 	"github.com/forklab/forklab/internal/analysis/sqltext"
 	"github.com/forklab/forklab/internal/base/canon"
 )
@@ -84,15 +84,12 @@ func lastStatement(ctx context.Context, db *analysis.DB, query string) (string, 
 	return statements[len(statements)-1], nil
 }
 
-// subquery leaves room for a comment at the statement's end.
-func subquery(statement string) string { return "(" + statement + "\n)" }
-
 func openCursor(ctx context.Context, db *analysis.DB, query string) (c cursor, err error) {
 	statement, err := lastStatement(ctx, db, query)
 	if err != nil {
 		return c, err
 	}
-	if c.rows, err = db.Query(ctx, "FROM "+subquery(statement)+" LIMIT 0"); err != nil {
+	if c.rows, err = db.Query(ctx, queries.ColumnsOf(statement)); err != nil {
 		// It is no SELECT, or it is wrong, and then the error should quote it as it was typed.
 		if c.rows, err = db.Query(ctx, statement); err != nil {
 			return c, err
@@ -104,15 +101,11 @@ func openCursor(ctx context.Context, db *analysis.DB, query string) (c cursor, e
 	if err = errors.Join(err, c.rows.Close()); err != nil {
 		return c, err
 	}
-	var casts []string
-	for i, column := range c.columns {
-		format := "(#%d)::VARCHAR"
-		if nestedType.MatchString(column.Type) {
-			format = "to_json(#%d)::VARCHAR"
-		}
-		casts = append(casts, fmt.Sprintf(format, i+1))
+	var nested []bool
+	for _, column := range c.columns {
+		nested = append(nested, nestedType.MatchString(column.Type))
 	}
-	c.rows, err = db.Query(ctx, "SELECT "+strings.Join(casts, ", ")+" FROM "+subquery(statement))
+	c.rows, err = db.Query(ctx, queries.AsText(statement, nested))
 	return c, err
 }
 

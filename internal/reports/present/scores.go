@@ -2,9 +2,11 @@ package present
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/forklab/forklab/internal/analysis/queries"
 	"github.com/forklab/forklab/internal/runs/rundata"
 )
 
@@ -12,8 +14,8 @@ import (
 const mostNamed = 4
 
 func (s *summary) loadPassRates(q *querier) {
-	differ := load[struct{}](q, true, "SELECT 1 FROM forks WHERE score <> passed::DOUBLE LIMIT 1")
-	if s.PassRates = load[scoreRow](q, len(differ) > 0 || s.run.Plan.ScoreBy == "expectation", "FROM pass_rates"); len(s.PassRates) > 0 {
+	differ := load[struct{}](q, true, queries.ScoreIsNoPass)
+	if s.PassRates = load[scoreRow](q, len(differ) > 0 || s.run.Plan.ScoreBy == "expectation", queries.All("pass_rates")); len(s.PassRates) > 0 {
 		return
 	}
 	// Where each fork's score is whether it passed, the two views agree.
@@ -29,7 +31,7 @@ func (s *summary) loadModelGraded(q *querier, routes []routeRow) {
 	judged := slices.ContainsFunc(routes, func(r routeRow) bool { return r.Role == judgeRole })
 	s.ModelGraded = []string{}
 	for _, row := range load[struct{ Metric string }](q, judged,
-		"SELECT DISTINCT unnest(['score', coalesce(name, 'score')]) AS metric FROM expectations WHERE kind = 'judge' AND phase = 'main' ORDER BY 1") {
+		queries.ModelGraded) {
 		s.ModelGraded = append(s.ModelGraded, row.Metric)
 	}
 }
@@ -56,20 +58,24 @@ func (s *summary) describeScores(d *document) {
 	s.describeBystanders(d)
 	s.describePhases(d)
 	switch {
-	case s.Totals.Scored == 0 && s.Totals.Done > 0:
+	case s.expectsNothing():
 		d.sayf("No fork has an expectation, so there are no scores.")
 	case !s.isSample():
 		d.sayf("The rules called no model, so the result is exact for this script, and says nothing of another.")
 	case s.run.Plan.Cases == 1 && s.Totals.Scored > 0:
 		d.sayf("With a single case, the trials are the sample, and the result holds for that case only.")
 	}
-	if unscored := s.Totals.Done - s.Totals.Scored; unscored > 0 && s.Totals.Scored > 0 {
+	if unscored := s.Totals.Done - s.judged(); unscored > 0 && s.judged() > 0 {
 		d.sayf("%s finished without an expectation, and so without a score.", plural(unscored, "fork"))
+	}
+	if len(s.weightless) > 0 {
+		d.sayf("Every expectation of %s has weight 0, so it has no mean.", listSome(s.weightless, mostNamed))
 	}
 	s.describeModelGraded(d)
 	if s.run.Plan.ScoreBy == "expectation" {
-		d.sayf("The score weighs every expectation equally; a fork passes when all of its own do.")
+		d.sayf("The score weighs every expectation equally, unless it has a weight; a fork passes when all of its own do.")
 	}
+	s.describeClusters(d)
 	var bounds []string
 	for _, row := range s.PassRates {
 		if row.Errored > 0 && row.Scored > 0 {
@@ -78,6 +84,36 @@ func (s *summary) describeScores(d *document) {
 	}
 	if bounds != nil {
 		d.warnf("Pass rate, had the unfinished forks all failed or all passed: %s.", listSome(bounds, mostNamed))
+	}
+}
+
+// judged counts the forks that passed or failed. One whose expectations all have weight 0 has no score.
+func (s *summary) judged() (forks int) {
+	for _, row := range s.PassRates {
+		forks += row.Scored
+	}
+	return forks
+}
+
+func (s *summary) expectsNothing() bool { return s.Totals.Done > 0 && s.judged() == 0 }
+
+// trustedDegrees is the fewest degrees of freedom at which a clustered sample needs no warning.
+const trustedDegrees = 4
+
+// describeClusters warns where clusters or weights leave much less evidence than the number of cases suggests.
+func (s *summary) describeClusters(d *document) {
+	const rounding = 1e-6
+	for _, row := range s.Scores {
+		switch {
+		case row.DF == nil && row.N > 1:
+			d.warnf("The %s are one cluster, and an interval needs at least two.", plural(row.N, "case"))
+		case row.DF != nil && *row.DF+rounding < trustedDegrees && *row.DF+1 < 0.9*float64(row.N):
+			d.warnf("Too few effective clusters to trust intervals and verdicts: for %s, the %s count as %.1f independent ones. Add clusters, of like size, until there are at least %d.",
+				s.metricName(row.Metric), plural(row.N, "case"), math.Floor(10*(*row.DF+1+rounding))/10, trustedDegrees+1)
+		default:
+			continue
+		}
+		return
 	}
 }
 
@@ -115,6 +151,7 @@ func (s *summary) variantGrid() grid {
 		}
 	}
 	g := grid{numeric: 1}
+	graded := !s.expectsNothing()
 	for i, rate := range s.PassRates {
 		var row []string
 		cell := func(shown bool, title, text string) {
@@ -127,12 +164,13 @@ func (s *summary) variantGrid() grid {
 		}
 		score, u, called := s.Scores[i], usage[rate.Variant], !s.isImported()
 		cell(true, "variant", rate.Variant)
-		cell(true, "passed", percent(rate.Mean))
-		cell(s.isSample(), "95% interval", interval(rate.Lo, rate.Hi))
-		cell(!s.scoreIsPassRate, "score", percent(score.Mean))
-		cell(!s.scoreIsPassRate && s.isSample(), "95% interval", interval(score.Lo, score.Hi))
+		cell(graded, "passed", percent(rate.Mean))
+		cell(graded && s.isSample(), "95% interval", interval(rate.Lo, rate.Hi))
+		cell(graded && !s.scoreIsPassRate, "score", percent(score.Mean))
+		cell(graded && !s.scoreIsPassRate && s.isSample(), "95% interval", interval(score.Lo, score.Hi))
 		cell(len(allTrials) > 0 && s.scoreIsPassRate, fmt.Sprintf("pass^%d", s.run.Plan.Trials), percent(allTrials[rate.Variant]))
-		cell(true, "scored", rate.share())
+		cell(graded, "scored", rate.share())
+		cell(!graded, "finished", fmt.Sprintf("%d/%d", rate.Planned-rate.Errored, rate.Planned))
 		cell(true, s.erroredTitle(), fmt.Sprint(rate.Errored))
 		cell(called, "tokens in", count(u.inputTokens()))
 		cell(called, "out", count(u.Output))
@@ -183,20 +221,12 @@ type unpreparedRow struct {
 	Failed        int
 }
 
-const unpreparedQuery = `
-SELECT phase, count(*) AS failed, min(coalesce(nullif(reason, ''), kind)) AS reason
-FROM expectations WHERE phase <> 'main' AND NOT passed GROUP BY phase ORDER BY phase DESC`
-
 // silentRow counts a variant's steps that gave no reply, whatever its models said.
 type silentRow struct {
 	Variant   string `json:"variant"`
 	Empty     int    `json:"empty"`
 	Unsettled int    `json:"unsettled"`
 }
-
-const silentQuery = `
-SELECT variant, count(*) FILTER (outcome = 'empty') AS empty, count(*) FILTER (outcome = 'unsettled') AS unsettled
-FROM steps WHERE phase = 'main' AND outcome IN ('empty', 'unsettled') GROUP BY variant ORDER BY variant`
 
 // describeReplies counts the replies that are not wrong so much as missing.
 func (s *summary) describeReplies(d *document) {

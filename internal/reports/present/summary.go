@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/internal/analysis/queries"
 	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/runs"
 )
@@ -24,6 +25,8 @@ type summary struct {
 	Compatibility   string             `json:"compatibility,omitempty"`
 	IdentityChanges []canon.Difference `json:"identity_changes,omitempty"`
 	Deterministic   bool               `json:"deterministic,omitempty"`
+	Notes           []string           `json:"notes,omitempty"`
+	OldRules        []string           `json:"old_rules,omitempty"`
 	Scores          []scoreRow         `json:"scores"`
 	PassRates       []scoreRow         `json:"pass_rates"`
 	PassK           []passKRow         `json:"pass_k"`
@@ -38,6 +41,7 @@ type summary struct {
 	Unused          []unusedRow        `json:"unused_overrides"`
 	Usage           []usageRow         `json:"usage"`
 	Silent          []silentRow        `json:"silent_steps"`
+	Unread          []unreadRow        `json:"unread_replies"`
 	Failures        []failureRow       `json:"failures"`
 	Labels          []labelRow         `json:"labels"`
 	Mismatches      []mismatchRow      `json:"mismatches"`
@@ -49,6 +53,8 @@ type summary struct {
 	scoreIsPassRate bool
 	bystanders      []bystanderRow
 	unprepared      []unpreparedRow
+	// weightless are the metrics that have only expectations of weight 0.
+	weightless []string
 	// lostAnswers is true if a request was sent and then given up, so that its provider may bill for it.
 	lostAnswers bool
 }
@@ -66,6 +72,7 @@ type scoreRow struct {
 	N       int      `json:"n"`
 	AtLeast *float64 `json:"at_least"`
 	AtMost  *float64 `json:"at_most"`
+	DF      *float64 `json:"df"`
 }
 
 type passKRow struct {
@@ -107,15 +114,6 @@ type failureRow struct {
 	Error  string `json:"error"`
 }
 
-// failuresQuery gives the three commonest messages of each type of failure, and one row for the rest.
-const failuresQuery = `
-WITH messages AS (
-	SELECT status, failure, error, count(*) AS size, least(row_number() OVER (PARTITION BY status, failure ORDER BY size DESC, error), 4) AS place
-	FROM forks WHERE status <> 'done' GROUP BY status, failure, error
-)
-SELECT status, sum(size)::BIGINT AS forks, if(count(*) > 1, count(*) || ' other messages, such as: ', '') || min(error) AS error
-FROM messages GROUP BY status, failure, place ORDER BY place = 4, forks DESC, error`
-
 type labelRow struct {
 	Label string `json:"label"`
 	Steps int    `json:"steps"`
@@ -138,16 +136,11 @@ type mismatchRow struct {
 	Forks        int    `json:"forks"`
 }
 
-const mismatchesQuery = `
-SELECT *, count(*) OVER cause AS forks FROM mismatches
-WINDOW cause AS (PARTITION BY label, reason, path)
-QUALIFY row_number() OVER (cause ORDER BY phase DESC, step, case_id, trial, variant) = 1
-ORDER BY phase DESC, step, case_id, trial, variant LIMIT 3`
-
 func summarise(ctx context.Context, db *analysis.DB, run *runs.Run, style Style) (*summary, error) {
 	s := &summary{
 		Run: run.ID, Scenario: run.Name, Hypothesis: run.Hypothesis, Status: run.Status, Totals: run.Totals,
-		Reproducibility: run.Reproducibility, Compatibility: run.Compatibility, IdentityChanges: run.IdentityChanges, run: run,
+		Reproducibility: run.Reproducibility, Compatibility: run.Compatibility, IdentityChanges: run.IdentityChanges,
+		Notes: run.Notes, OldRules: run.OldRules, run: run,
 	}
 	q := &querier{ctx: ctx, db: db, err: fitThreads(ctx, db, run)}
 	// The text of a check is its labels, and JSON has everything.
@@ -158,10 +151,10 @@ func summarise(ctx context.Context, db *analysis.DB, run *runs.Run, style Style)
 	if style.By != "" && q.err == nil {
 		s.Slices, q.err = scoresBy(ctx, db, run, style.By)
 	}
-	s.Rescored = load[rescoredRow](q, run.Totals.Label != "" && (isData || s.isLabelled()), rescoredQuery)
-	s.Failures = load[failureRow](q, run.Totals.Done < run.Totals.Planned, failuresQuery)
-	s.Labels = load[labelRow](q, run.Totals.Label != "", "FROM labels")
-	s.Mismatches = load[mismatchRow](q, run.Totals.Label != "" && run.Totals.Label != runs.Exact, mismatchesQuery)
+	s.Rescored = load[rescoredRow](q, run.Totals.Label != "" && (isData || s.isLabelled()), queries.Rescored)
+	s.Failures = load[failureRow](q, run.Totals.Done < run.Totals.Planned, queries.Failures)
+	s.Labels = load[labelRow](q, run.Totals.Label != "", queries.All("labels"))
+	s.Mismatches = load[mismatchRow](q, run.Totals.Label != "" && run.Totals.Label != runs.Exact, queries.Mismatches)
 	return s, q.err
 }
 
@@ -184,14 +177,15 @@ func (s *summary) loadResults(q *querier, isData bool) {
 		routes = s.loadBehaviour(other, isData)
 	}
 	plan := s.run.Plan
-	paired, repeated, scored := len(plan.Variants) > 1, plan.Trials > 1, s.Totals.Scored > 0
-	s.Scores = load[scoreRow](q, true, "FROM scores")
+	s.Scores = load[scoreRow](q, true, queries.All("scores"))
 	s.loadPassRates(q)
-	s.PassK = load[passKRow](q, isData || repeated && scored, "FROM pass_k WHERE ? OR k = ?", isData, plan.Trials)
-	s.Comparisons = load[comparisonRow](q, paired && scored, "FROM comparisons")
-	s.unprepared = load[unpreparedRow](q, !isData, unpreparedQuery)
-	s.Agreement = load[agreementRow](q, repeated, "FROM agreement")
-	s.Overlap = load[overlapRow](q, paired && isData, "FROM overlap")
+	paired, repeated, scored := len(plan.Variants) > 1, plan.Trials > 1, s.judged() > 0
+	s.PassK = load[passKRow](q, isData || repeated && scored, queries.PassK, isData, plan.Trials)
+	s.Comparisons = load[comparisonRow](q, paired && scored, queries.All("comparisons"))
+	s.unprepared = load[unpreparedRow](q, !isData, queries.Unprepared)
+	s.loadGrading(q)
+	s.Agreement = load[agreementRow](q, repeated, queries.All("agreement"))
+	s.Overlap = load[overlapRow](q, paired && isData, queries.All("overlap"))
 	loading.Wait()
 	q.err = cmp.Or(q.err, other.err)
 	s.Settings, s.Unused = differingSettings(plan.Variants), s.unusedOverrides(routes)
@@ -202,13 +196,13 @@ func (s *summary) loadResults(q *querier, isData bool) {
 
 func (s *summary) loadBehaviour(q *querier, isData bool) []routeRow {
 	baseline, paired := s.run.Plan.Variants[0].Name, len(s.run.Plan.Variants) > 1
-	s.Usage = load[usageRow](q, true, "FROM usage ORDER BY phase DESC, variant")
-	s.Divergence = load[divergenceRow](q, paired, "FROM divergence WHERE ? OR a = ?", isData, baseline)
-	s.FirstSteps = load[firstStepRow](q, paired || isData, "FROM first_steps WHERE ? OR a IN (?, b)", isData, baseline)
-	s.Silent = load[silentRow](q, true, silentQuery)
-	s.bystanders = load[bystanderRow](q, true, bystandersQuery)
-	s.lostAnswers = len(load[struct{}](q, true, "SELECT 1 FROM call_totals WHERE source = 'live' AND outcome IN ('timeout', 'stopped') LIMIT 1")) > 0
-	return load[routeRow](q, true, "SELECT DISTINCT variant, role, model FROM call_totals")
+	s.Usage = load[usageRow](q, true, queries.Usage)
+	s.Divergence = load[divergenceRow](q, paired, queries.Divergence, isData, baseline)
+	s.FirstSteps = load[firstStepRow](q, paired || isData, queries.FirstSteps, isData, baseline)
+	s.Silent = load[silentRow](q, true, queries.Silent)
+	s.bystanders = load[bystanderRow](q, true, queries.Bystanders)
+	s.lostAnswers = len(load[struct{}](q, true, queries.LostAnswer)) > 0
+	return load[routeRow](q, true, queries.Routes)
 }
 
 // querier runs queries until one fails.

@@ -28,6 +28,7 @@ type comparisonRow struct {
 	Wins        int      `json:"wins"`
 	Losses      int      `json:"losses"`
 	CasesNeeded *int64   `json:"cases_needed"`
+	DF          *float64 `json:"df"`
 }
 
 // describeVerdicts gives the baseline's comparisons by score, and any other that is decided.

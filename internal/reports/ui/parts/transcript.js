@@ -78,7 +78,7 @@ function stepRow(forks, steps, difference, source) {
 function expectations(fork, step) {
   return (fork.expectations ?? []).filter((e) => (e.step ?? 0) === step).map((e) => h("p.expectation",
     h(e.passed ? "b.good" : "b.bad", e.passed ? "✓ passed" : "✕ failed"), " ", e.kind, e.name && ` (${e.name})`, e.kind === "judge" && ", model-graded",
-    e.score > 0 && e.score < 1 && `, score ${percent(e.score)}`, e.reason && h("span.muted", `: ${e.reason}`)));
+    e.score > 0 && e.score < 1 && `, score ${percent(e.score)}`, (e.weight ?? 1) !== 1 && `, weight ${e.weight}`, e.reason && h("span.muted", `: ${e.reason}`)));
 }
 
 function pretty(text) {

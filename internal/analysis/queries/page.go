@@ -1,0 +1,27 @@
+package queries
+
+// StepDifferences takes the number of steps.
+const StepDifferences = `SELECT * EXCLUDE (run) FROM step_differences QUALIFY dense_rank() OVER (ORDER BY step) <= ?`
+
+// Served counts calls by the scenario's and the provider's name for the model.
+const Served = `SELECT model, served, count(*) AS calls FROM calls WHERE served IS NOT NULL GROUP BY ALL ORDER BY ALL`
+
+// Marks gives each fork's result, and its place in its case's row of the grid.
+const Marks = `
+SELECT case_id AS "case", (position - 1) * trials + trial - 1 AS "index", score,
+	CASE WHEN passed THEN 'passed' WHEN NOT passed THEN 'failed' ELSE f.status END AS result
+FROM forks f JOIN variants USING (run, variant) JOIN runs USING (run)`
+
+// Tags names the filters that keep each case, from the rarest kind of news to the commonest.
+const Tags = `
+WITH cells AS (
+	SELECT case_id, round(avg(score), 9) AS score, min(score) < max(score) AS flaky, bool_or(NOT passed) AS failed,
+		bool_or(status <> 'done') AS unfinished, bool_or(label <> 'exact') AS inexact
+	FROM forks GROUP BY case_id, variant
+)
+SELECT case_id AS "case", list_filter([
+	if(bool_or(unfinished), 'unfinished', NULL), if(bool_or(inexact), 'inexact', NULL), if(min(score) < max(score), 'disagree', NULL),
+	if(bool_or(flaky), 'flaky', NULL), if(bool_or(failed), 'failed', NULL),
+	if(case_id IN (SELECT case_id FROM partings WHERE first_step IS NOT NULL), 'parted', NULL)
+], lambda tag: tag IS NOT NULL) AS tags
+FROM cells GROUP BY case_id`
