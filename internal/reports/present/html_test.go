@@ -96,7 +96,7 @@ func TestHTMLInBrowser(t *testing.T) {
 	tab.Go("file://" + saved(t, "report.html", htmlReport(t, run)))
 	tab.See("h1", "</title><u>study")
 	tab.See(".finding", markupReply)
-	tab.See("tr", "plain50.0%33.2% to 66.8%60/60")
+	tab.See("tr", "plain50.0%31.0% to 69.0%60/60")
 	tab.See(".differences tr", "+50.0")
 	tab.See(".differences .badge", "better")
 	tab.See(".map tr", "against plain0%100%")
