@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/file"
@@ -18,7 +19,8 @@ import (
 // goroutines whose panics cannot be turned into refusals.
 func (t *table) readParquet(source *os.File) error {
 	registerCodecs()
-	reader, err := file.NewParquetReader(io.NewSectionReader(source, 0, t.size), file.WithReadProps(parquet.NewReaderProperties(&allocator{table: t})))
+	memory := &allocator{table: t}
+	reader, err := file.NewParquetReader(io.NewSectionReader(source, 0, t.size), file.WithReadProps(parquet.NewReaderProperties(memory)))
 	if err != nil {
 		return textfile.Damaged(t.Path, err)
 	}
@@ -30,7 +32,8 @@ func (t *table) readParquet(source *os.File) error {
 		if group.NumRows() == 0 {
 			continue
 		}
-		root := (&rowGroup{table: t, reader: group}).field(reader.MetaData().Schema.Root(), 0, 0, 0)
+		columns := &rowGroup{table: t, reader: group, memory: memory, buffers: reader.BufferPool()}
+		root := columns.field(reader.MetaData().Schema.Root(), 0, 0, 0)
 		for range group.NumRows() {
 			t.startRow()
 			row := t.node(tree.Map, "")
@@ -69,9 +72,11 @@ func (t *table) checkParquet(reader *file.Reader) error {
 }
 
 type rowGroup struct {
-	table  *table
-	reader *file.RowGroupReader
-	opened int
+	table   *table
+	reader  *file.RowGroupReader
+	memory  *allocator
+	buffers *sync.Pool
+	opened  int
 }
 
 // field is a node of the schema, with the columns that hold its values.

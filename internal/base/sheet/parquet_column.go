@@ -84,13 +84,15 @@ func newColumn[T any](reader batchReader[T], spell func(T) *tree.Node) *column {
 
 // openColumn opens the next column, in the order of the schema.
 func (g *rowGroup) openColumn() *column {
-	reader, err := g.reader.Column(g.opened)
+	pages, err := g.reader.GetColumnPageReader(g.opened)
 	if err != nil {
 		panic(err)
 	}
+	described := g.reader.MetaData().Schema.Column(g.opened)
+	reader := file.NewColumnReader(described, checkedPages{pages, described}, g.memory, g.buffers)
 	g.opened++
 	t := g.table
-	logical := reader.Descriptor().LogicalType()
+	logical := described.LogicalType()
 	switch r := reader.(type) {
 	case *file.BooleanColumnChunkReader:
 		return newColumn(r, func(v bool) *tree.Node { return t.literal(v) })

@@ -158,6 +158,21 @@ func TestAFileCutShortIsNeverAShorterTable(t *testing.T) {
 	}
 }
 
+func TestAPageWithTooFewLevelsIsRefused(t *testing.T) {
+	var out bytes.Buffer
+	root := must(schema.NewGroupNode("schema", parquet.Repetitions.Required, schema.FieldList{schema.NewByteArrayNode("q", parquet.Repetitions.Optional, -1)}, -1))
+	w := file.NewParquetWriter(&out, root)
+	group := w.AppendRowGroup()
+	must(must(group.NextColumn()).(*file.ByteArrayColumnChunkWriter).WriteBatch(nil, make([]int16, 40), nil))
+	check(group.Close())
+	check(w.Close())
+	// The levels are two bytes: one run of 40 nulls, which becomes a run of 20.
+	damaged := bytes.Replace(out.Bytes(), []byte{2, 0, 0, 0, 40 << 1, 0}, []byte{2, 0, 0, 0, 20 << 1, 0}, 1)
+	if _, err := readSaved(t.TempDir(), "t.parquet", damaged); !strings.Contains(fmt.Sprint(err), "fewer levels than values") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestTablesFromPyarrowAndDuckDB(t *testing.T) {
 	dir := t.TempDir()
 	if out, err := exec.Command(testenv.Python(t, "pyarrow", "duckdb"), "testdata/write_tables.py", dir).CombinedOutput(); err != nil {
