@@ -30,6 +30,8 @@ func TestAnAnswerIsOfTheSortThatWasAskedFor(t *testing.T) {
 		{"Where is the dome key?", "The dome key is in the dome.", "The dome key is bent."},
 		{"Where is the meeting?", "The meeting is in room 4.", "The meeting is on Monday."},
 		{"When is the ferry?", "The ferry leaves at 10:30.", "The ferry is in the harbour."},
+		{"What time is the ferry?", "The ferry is at noon.", "The ferry is late."},
+		{"Who locked the gate?", "Ann locked the gate.", "The gate is locked."},
 		{"How many boats are there?", "There are twenty-two boats.", "The boats are red."},
 		{"Why is the road closed?", "The road is closed because of snow.", "The road is closed."},
 	} {

@@ -221,40 +221,6 @@ func bySource(rows []noema.Row) (all []state.Evidence) {
 	return all
 }
 
-// relate gives memories and beliefs their links, once every row has its key.
-func (c *conversion) relate() {
-	for key, links := range c.links("memory_relationships", "memories", "from_memory", "to_memory") {
-		memory, _ := c.Memories.Get(key)
-		memory.Links = links
-		c.Memories = c.Memories.With(memory)
-	}
-	for key, links := range c.links("belief_links", "beliefs", "from_id", "to_id") {
-		belief, _ := c.Beliefs.Get(key)
-		belief.Links = links
-		c.Beliefs = c.Beliefs.With(belief)
-	}
-}
-
-// links groups the links between one table's rows by the key of the record that they start from.
-func (c *conversion) links(name, between, fromColumn, toColumn string) map[string][]minds.Link {
-	grouped := map[string][]minds.Link{}
-	seen := map[[3]string]bool{}
-	lost := 0
-	for row := range c.Archive.Rows(name) {
-		from := c.keyOf[between+row.Text(fromColumn)]
-		link := minds.Link{Relation: row.Text("relation"), Key: c.keyOf[between+row.Text(toColumn)], Confidence: row.Share("confidence")}
-		id := [3]string{from, link.Relation, link.Key}
-		if slices.Contains(id[:], "") || from == link.Key || seen[id] {
-			lost++
-			continue
-		}
-		seen[id] = true
-		grouped[from] = append(grouped[from], link)
-	}
-	c.noteUnused(name, lost)
-	return grouped
-}
-
 func (c *conversion) entities() {
 	c.Entities = convert(c, "entities", "name", func(row noema.Row, name string) state.Entity {
 		key := strings.Join(language.Content(language.Clip(name)), " ")

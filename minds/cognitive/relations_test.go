@@ -50,6 +50,7 @@ func TestANoemaArchiveKeepsItsLinks(t *testing.T) {
 	imported, _, notes := Kind().(noema.Reader).FromNoema(archive)
 	s := newSubject(t, "").from(imported, minds.Fork{}).play("say: The road is wet.", "observe: Rain fell.").restarted()
 	s.wantRelations("belief", "the road is wet", []string{"A pipe has burst."}, minds.Link{Relation: "supports", Key: "it has rained", Confidence: 0.7})
+	s.wantRelations("former_belief", "the sky looks dry", nil, minds.Link{Relation: supersededBy, Key: "it has rained"})
 	s.wantRelations("memory", "episodic: rain fell", nil,
 		minds.Link{Relation: "precedes", Key: "episodic: the river rose", Confidence: 1}, minds.Link{Relation: supports, Key: "rain fell"})
 	if len(notes) != 1 || !strings.HasSuffix(notes[0], "belief_links (1)") {

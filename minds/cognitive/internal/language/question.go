@@ -8,7 +8,8 @@ import (
 )
 
 var (
-	causal = set("why cause causes caused causing reason reasons explain explains explanation because")
+	causal  = set("why cause causes caused causing reason reasons explain explains explanation because")
+	persons = set("i me you we us he him she her they them")
 
 	placePrepositions = set(`in on at to into onto under over above below beneath behind beside between by near next
 		inside outside within from through across along around opposite towards against among`)
@@ -41,7 +42,7 @@ func AsksForCause(question string) bool {
 }
 
 // Supplies reports whether a statement has the sort of thing that a question asks
-// for: a place, a time, a number or a reason. Any statement may suit other questions.
+// for: someone, a place, a time, a number or a reason. Any statement may suit other questions.
 func Supplies(statement, question string) bool {
 	asked, words := Words(question), Words(statement)
 	first := slices.IndexFunc(asked, func(word string) bool { return questionWords[word] })
@@ -50,7 +51,9 @@ func Supplies(statement, question string) bool {
 		return true
 	case asked[first] == "where":
 		return namesPlace(words, Stems(question))
-	case asked[first] == "when":
+	case asked[first] == "who":
+		return namesMore(Words(withoutLabel(statement)), Stems(question))
+	case asked[first] == "when" || follows(asked, "what", "time"):
 		return namesTime(words)
 	case asked[first] == "why":
 		return hasAny(words, reasonLinks)
@@ -62,7 +65,13 @@ func Supplies(statement, question string) bool {
 
 // Topic returns the stems of a question that its answer would repeat.
 func Topic(question string) []string {
-	return slices.DeleteFunc(Stems(question), func(stem string) bool { return stem == "many" || stem == "much" })
+	words := Words(question)
+	for _, opening := range [][2]string{{"how", "many"}, {"how", "much"}, {"what", "time"}} {
+		if follows(words, opening[0], opening[1]) {
+			words = slices.DeleteFunc(words, func(word string) bool { return word == opening[1] })
+		}
+	}
+	return Stems(strings.Join(words, " "))
 }
 
 func follows(words []string, first, second string) bool {
@@ -76,6 +85,13 @@ func isNumber(word string) bool {
 }
 
 func isTime(word string) bool { return timeWords[word] || clock.MatchString(word) }
+
+// namesMore reports whether a statement has anyone in it whom the question has not.
+func namesMore(words, asked []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool {
+		return persons[word] || !isGrammar(word) && !slices.Contains(asked, Stem(word))
+	})
+}
 
 func namesTime(words []string) bool {
 	for i, word := range words {
