@@ -62,7 +62,10 @@ columns: dict[str, tuple[Any, Maker]] = {
     "small": (pa.int8(), same(-128, 7)),
     "truth": (pa.bool_(), same(True, False)),
     "single": (pa.float32(), same(0.1, -2.5)),
-    "double": (pa.float64(), one_of((18.0, 18), (0.3, 0.3), (float("nan"), None), (float("inf"), "Infinity"))),
+    "double": (
+        pa.float64(),
+        one_of((18.0, 18), (0.3, 0.3), (float("nan"), None), (float("inf"), "Infinity")),
+    ),
     "price": (pa.decimal128(9, 2), one_of((Decimal("-1.25"), -1.25), (Decimal("0.05"), 0.05))),
     "wide": (pa.decimal128(30, 0), one_of((Decimal(-(10**25)), -(10**25)))),
     "day": (pa.date32(), one_of((dt.date(1969, 7, 20), "1969-07-20"))),
@@ -76,12 +79,17 @@ columns: dict[str, tuple[Any, Maker]] = {
     "grid": (pa.large_list(pa.list_(pa.int64())), list_of(list_of(number))),
     "turns": (pa.list_(turn), list_of(fields(Role=text, marks=list_of(number)))),
     "meta": (pa.struct([("last", turn)]), fields(last=fields(Role=text, marks=list_of(number)))),
-    "map": (pa.map_(pa.int32(), pa.string()), one_of(([], {}), ([(2, "b"), (1, None)], {"2": "b", "1": None}))),
+    "map": (
+        pa.map_(pa.int32(), pa.string()),
+        one_of(([], {}), ([(2, "b"), (1, None)], {"2": "b", "1": None})),
+    ),
 }
 
 folder = Path(sys.argv[1])
 pairs = {name: [make() for _ in range(ROWS)] for name, (_, make) in columns.items()}
-table = pa.table({name: pa.array([value for value, _ in pairs[name]], kind) for name, (kind, _) in columns.items()})
+table = pa.table(
+    {name: pa.array([value for value, _ in pairs[name]], kind) for name, (kind, _) in columns.items()}
+)
 cells = [{name: pairs[name][i][1] for name in columns} for i in range(ROWS)]
 (folder / "want.json").write_text(json.dumps(cells))
 
