@@ -80,21 +80,21 @@ func (p Paired) interval(c Comparison) Interval {
 	size := c.Estimate
 	size.Mean = math.Abs(c.Mean)
 	var i Interval
-	if c.SE == 0 {
-		// This is the largest share of unlike clusters that the sample could have missed.
-		missed := 1 - math.Pow(Alpha/2, 1/(c.Degrees+1))
-		unlike := -1.0
-		if c.Test == Student && c.P <= Alpha {
-			unlike = 0 // The test has found the direction.
-		}
-		i = Interval{size.Mean + missed*(unlike-size.Mean), size.Mean + missed*(1-size.Mean)}
-	} else {
+	switch {
+	case c.SE == 0 && c.Test == Student && c.P <= Alpha:
+		// The test has found the direction.
+		i = Interval{withUnseen(size, 0), withUnseen(size, 1)}
+	case c.SE == 0:
+		i = Interval{withUnseen(size, -1), withUnseen(size, 1)}
+	default:
 		size.SE = p.testedSE(c.Estimate)
 		i = tInterval(size, -1)
-		differing := p.Wins + p.Losses
-		isSparse := differing < min(fewDifferences, nearAnEnd*p.Units)
-		if p.Binary && (isSparse || size.Mean > 1-nearAnEnd) {
+		isSparse := p.Binary && p.Wins+p.Losses < min(fewDifferences, nearAnEnd*p.Units)
+		if isSparse || p.Binary && size.Mean > 1-nearAnEnd {
 			i = i.hull(skewedInterval(size))
+		}
+		if isSparse && c.P > Alpha {
+			i.Lo = min(i.Lo, withUnseen(size, -1))
 		}
 	}
 	switch {
@@ -104,4 +104,10 @@ func (p Paired) interval(c Comparison) Interval {
 		return Interval{-i.Hi, i.Hi}
 	}
 	return i
+}
+
+// withUnseen is the mean had the sample missed as many clusters of some value as it well could.
+func withUnseen(e Estimate, value float64) float64 {
+	missed := 1 - math.Pow(Alpha/2, 1/(e.Degrees+1))
+	return e.Mean + missed*(value-e.Mean)
 }

@@ -204,7 +204,7 @@ func TestIntervalsHoldTheTrueDifference(t *testing.T) {
 	var missed extreme
 	for _, cases := range pick([]int{20, 100}, []int{5, 10, 20, 50, 100, 200}) {
 		for _, trials := range []int{1, 3} {
-			for _, rate := range pick([]float64{0.1, 0.85, 0.95}, []float64{0.02, 0.1, 0.5, 0.7, 0.85, 0.9, 0.95, 0.98}) {
+			for _, rate := range pick([]float64{0.1, 0.85, 0.98}, []float64{0.02, 0.1, 0.5, 0.7, 0.85, 0.9, 0.95, 0.98}) {
 				before := design{alike(cases, 1), trials, 0.99, 0.5}
 				after := design{alike(cases, 1), trials, rate, 0.5}
 				draw, misses := pairs(random, before, after), 0.0
