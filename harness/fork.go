@@ -218,7 +218,7 @@ func (f *fork) conclude(err error) {
 	case err != nil:
 		record.Error = err.Error()
 	default:
-		record.Score, record.Passed = score(record.Expectations)
+		record.Score, record.Passed = rundata.Score(record.Expectations)
 	}
 	record.State = f.changes.rows
 	for i, v := range f.members {
@@ -265,27 +265,6 @@ func statusOf(err error) (status, failureType string) {
 		return runs.Stopped, cmp.Or(failureType, recorder.Stopped)
 	}
 	return runs.Error, failureType
-}
-
-// score is the weighted mean. It is nil where no expectation has any weight.
-func score(expectations []rundata.Expectation) (*float64, *bool) {
-	if len(expectations) == 0 {
-		return nil, nil
-	}
-	var total, weights float64
-	for _, e := range expectations {
-		weight := 1.0
-		if e.Weight != nil {
-			weight = *e.Weight
-		}
-		total += weight * e.Score
-		weights += weight
-	}
-	passed := !slices.ContainsFunc(expectations, func(e rundata.Expectation) bool { return !e.Passed })
-	if weights == 0 {
-		return nil, &passed
-	}
-	return new(total / weights), &passed
 }
 
 // withShared marks the first n calls as paid for by another variant.

@@ -9,25 +9,13 @@
 WITH differences AS (
     SELECT x.run, a AS variant, b AS slice, x.metric, x.cluster, y.score - x.score AS score, (x.weight + y.weight) / 2 AS weight,
         greatest(x.scored, y.scored) AS scored, 0 AS total, x.is_binary AND y.is_binary AS is_binary,
-        x.score IN (0, 1) AND y.score IN (0, 1) AS is_whole
+        x.score IN (0, 1) AND y.score IN (0, 1) AS is_whole, step
     FROM pairs p
     JOIN score_units x ON x.run = p.run AND x.variant = a
     JOIN score_units y ON y.run = p.run AND y.variant = b AND y.metric = x.metric AND y.case_id = x.case_id AND y.trial = x.trial
-), tallies AS (
-    SELECT run, variant, slice, metric, count(*) FILTER (score > 1e-12) AS wins, count(*) FILTER (score < -1e-12) AS losses,
-        bool_and(is_whole) AS is_whole, min(weight / scored) AS trial_weight
-    FROM differences
-    GROUP BY run, variant, slice, metric
-), paired AS (
-    SELECT run, variant AS a, slice AS b, metric, n, wins, losses, to_json({
-        groups: groups, units: n, "binary": is_binary, wins: wins, losses: losses, whole: is_whole AND n = g,
-        step: trial_weight * coalesce(step, is_binary::INT)
-    })::VARCHAR AS sums
-    FROM samples('differences')
-    JOIN tallies USING (run, variant, slice, metric)
-    LEFT JOIN metric_steps('expectations') USING (run, metric)
+    LEFT JOIN metric_steps('expectations') s ON s.run = p.run AND s.metric = x.metric
 ), tested AS (
-    SELECT *, metric AS family, unnest(test_difference(sums)) FROM paired
+    SELECT *, variant AS a, slice AS b, metric AS family FROM paired_tests('differences')
 )
 SELECT run, a, b, metric, mean AS diff, se, lo, hi, p, p_holm,
     CASE WHEN p_holm <= 0.05 THEN if(mean > 0, 'better', 'worse') ELSE 'inconclusive' END AS verdict,

@@ -1,95 +1,112 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/forklab/forklab/internal/analysis/gate"
 	"github.com/forklab/forklab/internal/reports/present"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
 
-// gitBaselines reads each scenario's recording as it was at ref. One that did
-// not exist then is nil; that none did is an error, since nothing would be compared.
-func gitBaselines(ctx context.Context, all []*scenarios.Scenario, ref string) ([]*rundata.Log, error) {
-	logs, found := make([]*rundata.Log, len(all)), false
-	for i, s := range all {
-		path, err := filepath.EvalSymlinks(s.Recording)
-		if err != nil {
-			return nil, err
-		}
-		dir, name := filepath.Dir(path), filepath.Base(path)
-		commit, err := git(ctx, dir, "rev-parse", "--verify", "--end-of-options", ref+"^{commit}")
-		if err != nil {
-			return nil, fmt.Errorf("--against: git finds no commit %q in %s (%w); name a branch, tag or commit, and in a shallow clone fetch it first", ref, dir, err)
-		}
-		blob, err := git(ctx, dir, "rev-parse", "--verify", strings.TrimSpace(string(commit))+":./"+name)
-		if err != nil {
-			continue
-		}
-		data, err := git(ctx, dir, "cat-file", "blob", strings.TrimSpace(string(blob)))
-		if err != nil {
-			return nil, fmt.Errorf("reading %s at %s: %w", s.Recording, ref, err)
-		}
-		if logs[i], err = rundata.ParseRecording(ref+":"+s.Recording, data); err != nil {
-			return nil, err
-		}
-		found = true
+func againstFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "against", Usage: "also compare scores and passes with the recordings at `GIT_REF`, and exit 1 if any is worse"},
+		&cli.Float64Flag{
+			Name: "max-drop", Usage: "with --against, exit 1 if a score or pass rate fell by more than `POINTS` (0 to 100), significant or not", DefaultText: "no limit",
+			Action: func(_ *cli.Context, points float64) error {
+				if !(points >= 0 && points <= 100) {
+					return fmt.Errorf("--max-drop is %v; use percentage points from 0 to 100, such as 5", points)
+				}
+				return nil
+			},
+		},
+		&cli.BoolFlag{Name: "strict", Usage: "with --against, exit 1 if an expectation has changed, or anything that the ref has is gone"},
 	}
-	if !found {
-		return nil, fmt.Errorf("--against: %s has none of the recordings, such as %s, so there is nothing to compare; name a later commit, or leave --against out", ref, all[0].Recording)
-	}
-	return logs, nil
 }
 
-func git(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	out, err := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...).Output()
-	var exit *exec.ExitError
-	if errors.As(err, &exit) && len(exit.Stderr) > 0 {
-		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
+func checkAgainstFlags(c *cli.Context) error {
+	if c.IsSet("against") && c.IsSet("shard") {
+		return errors.New("--against tests all cases together, so it cannot take --shard; run it once without")
 	}
-	return out, err
-}
-
-// printAgainst prints how a run differs from a baseline, and returns where it is worse.
-func printAgainst(c *cli.Context, run *runs.Run, baseline present.Baseline) (worse []present.Regression, err error) {
-	err = output(c, func(out io.Writer, style present.Style) (err error) {
-		worse, err = present.Against(context.WithoutCancel(c.Context), out, run, baseline, style)
-		return err
-	})
-	return worse, err
-}
-
-// requireScores keeps a scenario that has lost all its expectations from passing as no worse.
-func requireScores(c *cli.Context, run *runs.Run, baseline *rundata.Log) error {
-	if baseline == nil || completion(run) != nil {
-		return nil
-	}
-	rates, err := passRates(c, run)
-	if err != nil || slices.ContainsFunc(rates, func(r passRate) bool { return r.Scored > 0 }) {
-		return err
-	}
-	for _, id := range baseline.Forks() {
-		fork, err := baseline.Fork(id)
-		if err != nil {
-			return err
-		}
-		if id.Phase == rundata.Main && fork.Score != nil {
-			return fmt.Errorf("%s had scores at %s and has none now, so there is nothing to compare; restore its expectations, or check it without --against", run.Name, c.String("against"))
-		}
+	if !c.IsSet("against") && (c.IsSet("max-drop") || c.Bool("strict")) {
+		return errors.New("--max-drop and --strict compare with a git ref, and could not fail without one; add --against GIT_REF")
 	}
 	return nil
+}
+
+func demands(c *cli.Context) present.Demands {
+	d := present.Demands{Strict: c.Bool("strict")}
+	if c.IsSet("max-drop") {
+		d.MaxDrop = new(c.Float64("max-drop"))
+	}
+	return d
+}
+
+// checkAgainst checks each scenario and compares it with the ref. The scenarios that only the ref has come last.
+func checkAgainst(c *cli.Context, all []*scenarios.Scenario) ([]present.Checked, error) {
+	past, err := openPast(c)
+	if err != nil {
+		return nil, err
+	}
+	defer past.close()
+	gone, err := past.goneScenarios(c.Args().Slice(), all)
+	if err != nil {
+		return nil, err
+	}
+	baselines := make([]gate.Baseline, len(all))
+	for i, s := range all {
+		if baselines[i], err = past.baseline(s); err != nil {
+			return nil, err
+		}
+	}
+	failsAnyway := c.Bool("strict") && gone != nil
+	if !failsAnyway && !slices.ContainsFunc(baselines, func(b gate.Baseline) bool { return b.Log != nil }) {
+		for _, path := range gone {
+			notef("warning: %s is gone since %s", path, past.Ref.Name)
+		}
+		return nil, fmt.Errorf("--against: %s has none of the recordings, such as %s, so there is nothing to compare; name a later commit, or leave --against out", past.Ref.Name, all[0].Recording)
+	}
+	scored := false
+	checks, err := checkEach(c, all, func(i int, run *runs.Run) ([]present.Failure, error) {
+		outcome, err := printAgainst(c, run, baselines[i])
+		scored = scored || outcome.Scored
+		return outcome.Failures, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range gone {
+		fmt.Println()
+		err := output(c, func(out io.Writer, style present.Style) error {
+			outcome, err := present.Gone(out, path, past.Ref.Name, demands(c), style)
+			checks = append(checks, present.Checked{Path: path, Failures: outcome.Failures})
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if c.IsSet("max-drop") && !scored && checkGate(c, checks) == nil {
+		return nil, fmt.Errorf("--max-drop could not fail, since nothing has a score both at %s and now; add expectations, or leave it out", past.Ref.Name)
+	}
+	return checks, nil
+}
+
+// printAgainst prints how a run differs from a baseline.
+func printAgainst(c *cli.Context, run *runs.Run, baseline gate.Baseline) (outcome present.Outcome, err error) {
+	err = output(c, func(out io.Writer, style present.Style) (err error) {
+		outcome, err = present.Against(context.WithoutCancel(c.Context), out, run, baseline, demands(c), style)
+		return err
+	})
+	return outcome, err
 }
 
 // compareRuns is `report RUN --against RUN`.
@@ -106,21 +123,6 @@ func compareRuns(c *cli.Context, run *runs.Run) error {
 		return err
 	}
 	defer journal.Close()
-	_, err = printAgainst(c, run, present.Baseline{Name: earlier.ID, Log: journal, Run: earlier})
+	_, err = printAgainst(c, run, gate.Baseline{Name: earlier.ID, Log: journal, Run: earlier})
 	return err
-}
-
-func writeJUnit(c *cli.Context, checks []present.Checked) error {
-	path := c.String("junit")
-	if path == "" {
-		return nil
-	}
-	var data bytes.Buffer
-	if err := present.JUnit(context.WithoutCancel(c.Context), &data, checks, c.StringSlice("allow")); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(path, data.Bytes(), 0o644)
 }

@@ -64,7 +64,10 @@ func equip(commands []*cli.Command) {
 			}
 		}
 		command.Flags = append(command.Flags, storeFlag())
-		command.OnUsageError, command.HideHelpCommand = usageError, true
+		command.HideHelpCommand = true
+		if command.OnUsageError == nil {
+			command.OnUsageError = usageError
+		}
 		if equip(command.Subcommands); command.Action == nil {
 			command.Action = unknownCommand
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/forklab/forklab/analysis"
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/reports/present"
-	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -40,59 +39,78 @@ func labelFlags() []cli.Flag {
 func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name: "check", Usage: "replay scenarios against their recordings, offline, and label every step", ArgsUsage: "PATH…",
-		Flags: slices.Concat(planFlags(), labelFlags(), []cli.Flag{
-			shardFlag(),
-			&cli.StringFlag{Name: "against", Usage: "also compare scores with the recordings at `GIT_REF`, and exit 1 if a variant is worse"},
+		Flags: slices.Concat(planFlags(), labelFlags(), []cli.Flag{shardFlag()}, againstFlags(), []cli.Flag{
 			&cli.StringFlag{Name: "junit", Usage: "write a JUnit report to `FILE`", TakesFile: true},
 		}),
-		Action: checkAll,
+		OnUsageError: checkUsageError,
+		Before:       startJUnit,
+		Action: func(c *cli.Context) error {
+			checks, err := checkAll(c)
+			if err != nil {
+				return errors.Join(err, failJUnit(c.String("junit"), err))
+			}
+			if err := writeJUnit(c, checks); err != nil {
+				return err
+			}
+			return checkGate(c, checks)
+		},
 	}
 }
 
-func checkAll(c *cli.Context) error {
-	if c.IsSet("against") && c.IsSet("shard") {
-		return errors.New("--against tests all cases together, so it cannot take --shard; run it once without")
-	}
-	if c.IsSet("junit") && c.String("junit") == "" {
-		return errors.New("--junit is empty; name a file")
+func checkAll(c *cli.Context) ([]present.Checked, error) {
+	if err := checkAgainstFlags(c); err != nil {
+		return nil, err
 	}
 	all, err := loadAll(c)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	all = withoutRepeats(all)
 	if err := requireRecordings(all); err != nil {
-		return err
+		return nil, err
 	}
 	noteUnchecked(c.Args().Slice(), all)
-	var baselines []*rundata.Log
 	// An empty ref, as from an unset variable in CI, must not pass for no ref.
 	if c.IsSet("against") {
-		if baselines, err = gitBaselines(c.Context, all, c.String("against")); err != nil {
-			return err
+		return checkAgainst(c, all)
+	}
+	return checkEach(c, all, func(_ int, run *runs.Run) ([]present.Failure, error) { return nil, printReport(c, run) })
+}
+
+func withoutRepeats(all []*scenarios.Scenario) (distinct []*scenarios.Scenario) {
+	seen := map[string]bool{}
+	for _, s := range all {
+		if path := absolute(s.Path); !seen[path] {
+			seen[path] = true
+			distinct = append(distinct, s)
 		}
 	}
-	checks := make([]present.Checked, len(all))
+	return distinct
+}
+
+// checkEach replays each scenario. report prints its run, and returns what fails it besides its labels.
+func checkEach(c *cli.Context, all []*scenarios.Scenario, report func(i int, run *runs.Run) ([]present.Failure, error)) (checks []present.Checked, err error) {
 	start := func(s *scenarios.Scenario, o harness.Options) (*runs.Run, error) {
 		return lab(c).Check(c.Context, s, withLive(c, o))
 	}
-	done, err := runEach(c, all, start, func(i int, run *runs.Run) (err error) {
-		if checks[i].Run = run; baselines == nil {
-			return printReport(c, run)
-		}
-		checks[i].Regressions, err = printAgainst(c, run, present.Baseline{Name: c.String("against"), Log: baselines[i]})
-		if err != nil {
-			return err
-		}
-		return requireScores(c, run, baselines[i])
+	_, err = runEach(c, all, start, func(i int, run *runs.Run) error {
+		failures, err := report(i, run)
+		checks = append(checks, present.Checked{Path: run.Path, Run: run, Failures: failures})
+		return err
 	})
-	if err != nil {
-		return err
-	}
-	if err := writeJUnit(c, checks); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(checks, func(checked present.Checked) bool { return len(checked.Regressions) > 0 }) {
-		return gateFailed
+	return checks, err
+}
+
+// checkGate gives a check's exit code.
+func checkGate(c *cli.Context, checks []present.Checked) error {
+	var done []*runs.Run
+	for _, checked := range checks {
+		if len(checked.Failures) > 0 {
+			return gateFailed
+		}
+		if checked.Run != nil {
+			done = append(done, checked.Run)
+		}
 	}
 	return labelGate(c, done...)
 }

@@ -1,22 +1,17 @@
-// Package gate works out what `check` decides on: how a run compares with a
-// baseline, and which labels each of its forks has.
 package gate
 
+// The queries over a joined run take the prefixes `before/` and `after/` off its variants' names.
 const (
-	// unprefixed names both variants of a pair as their own sides do.
-	unprefixed = `SELECT * REPLACE (a[8:] AS a, b[7:] AS b) FROM `
+	// DivergenceQuery is that view of a joined run.
+	DivergenceQuery = `SELECT * REPLACE (a[8:] AS a, b[7:] AS b) FROM divergence`
 
 	pairedUnits = `
 WITH paired AS (
-	SELECT a, b, b_position, x.case_id, x.score AS before, y.score AS after, (x.weight + y.weight) / 2 AS weight
+	SELECT a, b, b_position, x.case_id, x.trial, x.score AS before, y.score AS after, (x.weight + y.weight) / 2 AS weight
 	FROM pairs JOIN score_units x ON x.variant = a AND x.metric = 'score'
 	JOIN score_units y ON y.variant = b AND y.metric = 'score' AND y.case_id = x.case_id AND y.trial = x.trial
 )`
-	// ComparisonsQuery and DivergenceQuery are those views of a joined run.
-	ComparisonsQuery = unprefixed + "comparisons"
-	DivergenceQuery  = unprefixed + "divergence"
-	// VariantsQuery gives the means and costs of each pair of variants.
-	VariantsQuery = pairedUnits + `, sides AS (
+	variantsQuery = pairedUnits + `, sides AS (
 	SELECT variant, count(*) FILTER (status <> 'stopped') AS ended, count(*) FILTER (status = 'error') AS errors, any_value(cost) AS cost
 	FROM forks JOIN usage USING (variant) GROUP BY variant
 )
@@ -26,10 +21,19 @@ FROM pairs
 LEFT JOIN (SELECT a, b, weighted_avg(before, weight) AS before, weighted_avg(after, weight) AS after FROM paired GROUP BY ALL) USING (a, b)
 JOIN sides x ON x.variant = a JOIN sides y ON y.variant = b
 ORDER BY b_position`
-	// FlipsQuery gives the cases whose scores changed, the worst first.
-	FlipsQuery = pairedUnits + `
-FROM (SELECT b[7:] AS variant, case_id, avg(before) AS before, avg(after) AS after FROM paired GROUP BY ALL)
-WHERE abs(after - before) > 1e-9 ORDER BY after > before, abs(after - before) DESC, variant, case_id`
+	flipsQuery = pairedUnits + `, passes AS (
+	SELECT variant, case_id, avg(passed::DOUBLE) AS passed FROM forks WHERE status = 'done' GROUP BY ALL
+), flips AS (
+	SELECT b[7:] AS variant, p.case_id, avg(before) AS before, avg(after) AS after, x.passed AS passed_before, y.passed AS passed_after
+	FROM paired p
+	JOIN passes x ON x.variant = a AND x.case_id = p.case_id
+	JOIN passes y ON y.variant = b AND y.case_id = p.case_id
+	GROUP BY b, p.case_id, x.passed, y.passed
+)
+SELECT *, least(after - before, passed_after - passed_before) < -1e-9 AS fell
+FROM flips
+WHERE greatest(abs(after - before), abs(passed_after - passed_before)) > 1e-9
+ORDER BY NOT fell, abs(after - before) + abs(passed_after - passed_before) DESC, variant, case_id`
 )
 
 // LabelledForksQuery gives each fork, and each warm-up or setup that is not exact, with all its labels.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/forklab/forklab/internal/analysis/gate"
 	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/runs/rundata"
 )
@@ -17,7 +18,9 @@ type requestChange = canon.Difference
 
 // requestChanges lists each edit once, however many cases repeat it. It looks at
 // a fork's first changed request only: later ones also hold changed replies.
-func requestChanges(before, after rundata.Side) ([]requestChange, error) {
+func requestChanges(c *gate.Contrast) ([]requestChange, error) {
+	before := c.Before
+	after := c.After
 	changes, seen, read := []requestChange{}, map[string]bool{}, map[string]int{}
 	// inherited has the two sides' replies to each step of the warm-up and the setups, which sort first.
 	inherited := map[[2]string]bool{}
@@ -26,13 +29,8 @@ func requestChanges(before, after rundata.Side) ([]requestChange, error) {
 		return cmp.Or(cmp.Compare(y.Phase, x.Phase), cmp.Compare(x.Trial, y.Trial), cmp.Compare(x.Case, y.Case), cmp.Compare(x.Variant, y.Variant))
 	})
 	for _, id := range ids {
-		earlier := id
-		if i := slices.Index(after.Variants, id.Variant); i >= 0 {
-			earlier.Variant = before.Variants[i]
-		} else if id.Phase != rundata.Warmup {
-			continue
-		}
-		if read[id.Variant] >= mostRequestsRead {
+		earlier, compared := c.Counterpart(id)
+		if !compared || read[id.Variant] >= mostRequestsRead {
 			continue
 		}
 		x, errX := before.Log.Fork(earlier)

@@ -14,10 +14,12 @@ import (
 	"github.com/forklab/forklab/runs"
 )
 
-// Checked is a labelled run, with what a comparison with its baseline found.
+// Checked is a scenario's labelled run, with what fails its comparison with a baseline.
 type Checked struct {
-	Run         *runs.Run
-	Regressions []Regression
+	// Path is the scenario's file. Run is nil if that is gone.
+	Path     string
+	Run      *runs.Run
+	Failures []Failure
 }
 
 type junitCounts struct {
@@ -63,14 +65,39 @@ type labelledFork struct {
 // JUnit writes a suite for each run and a test for each fork. A fork fails on a
 // label that is not allowed, and is an error if it did not finish.
 func JUnit(ctx context.Context, out io.Writer, checks []Checked, allowed []string) error {
-	var all junitSuites
+	named := map[string]int{}
 	for _, checked := range checks {
-		suite, err := checked.suite(ctx, allowed)
+		named[checked.name()]++
+	}
+	var suites []junitSuite
+	for _, checked := range checks {
+		name := checked.name()
+		// Readers of JUnit merge tests of one name, and a pass would hide a failure.
+		if named[name] > 1 {
+			name += " (" + checked.Path + ")"
+		}
+		suite, err := checked.suite(ctx, name, allowed)
 		if err != nil {
 			return err
 		}
-		all.Suites = append(all.Suites, suite)
-		all.junitCounts = junitCounts{all.Tests + suite.Tests, all.Failures + suite.Failures, all.Errors + suite.Errors}
+		suites = append(suites, suite)
+	}
+	return writeSuites(out, suites...)
+}
+
+// JUnitError writes the report of a check that came to no result.
+func JUnitError(out io.Writer, reason string) error {
+	suite := junitSuite{Name: "forklab", Seconds: "0.000"}
+	suite.add("check", "", nil, &junitProblem{Type: "no_result", Message: terminal.Line(shorten(reason, 600)), Detail: terminal.Safe(reason)})
+	return writeSuites(out, suite)
+}
+
+func writeSuites(out io.Writer, suites ...junitSuite) error {
+	all := junitSuites{Suites: suites}
+	for _, suite := range suites {
+		all.Tests += suite.Tests
+		all.Failures += suite.Failures
+		all.Errors += suite.Errors
 	}
 	data, err := xml.MarshalIndent(all, "", "  ")
 	if err == nil {
@@ -79,30 +106,49 @@ func JUnit(ctx context.Context, out io.Writer, checks []Checked, allowed []strin
 	return err
 }
 
-func (c Checked) suite(ctx context.Context, allowed []string) (junitSuite, error) {
-	suite := junitSuite{Name: terminal.Line(c.Run.Name), Seconds: fmt.Sprintf("%.3f", c.Run.Finished.Sub(c.Run.Started).Seconds())}
-	db, err := analysis.Open(ctx, c.Run)
-	if err != nil {
-		return suite, err
+func (s *junitSuite) add(name, file string, failure, unfinished *junitProblem) {
+	s.Cases = append(s.Cases, junitCase{terminal.Line(name), s.Name, file, failure, unfinished})
+	s.Tests++
+	if failure != nil {
+		s.Failures++
+	} else if unfinished != nil {
+		s.Errors++
 	}
-	defer db.Close()
-	forks, err := analysis.Select[labelledFork](ctx, db, gate.LabelledForksQuery)
-	add := func(name string, failure, unfinished *junitProblem) {
-		suite.Cases = append(suite.Cases, junitCase{terminal.Line(name), suite.Name, c.Run.Path, failure, unfinished})
-		if suite.Tests++; failure != nil {
-			suite.Failures++
-		} else if unfinished != nil {
-			suite.Errors++
+}
+
+func (c Checked) name() string {
+	if c.Run == nil {
+		return c.Path
+	}
+	return c.Run.Name
+}
+
+func (c Checked) suite(ctx context.Context, name string, allowed []string) (junitSuite, error) {
+	suite := junitSuite{Name: terminal.Line(name), Seconds: "0.000"}
+	if c.Run != nil {
+		suite.Seconds = fmt.Sprintf("%.3f", c.Run.Finished.Sub(c.Run.Started).Seconds())
+		forks, err := labelledForks(ctx, c.Run)
+		if err != nil {
+			return suite, err
+		}
+		for _, fork := range forks {
+			failure, unfinished := fork.problems(allowed)
+			suite.add(fork.place(), c.Path, failure, unfinished)
 		}
 	}
-	for _, fork := range forks {
-		failure, unfinished := fork.problems(allowed)
-		add(fork.place(), failure, unfinished)
+	for _, f := range c.Failures {
+		suite.add(f.Name, c.Path, &junitProblem{Type: f.Type, Message: terminal.Line(f.Message)}, nil)
 	}
-	for _, r := range c.Regressions {
-		add(fmt.Sprintf("variant %s, %s against the baseline", r.Variant, r.Metric), &junitProblem{Type: "worse", Message: terminal.Line(r.Message)}, nil)
+	return suite, nil
+}
+
+func labelledForks(ctx context.Context, run *runs.Run) ([]labelledFork, error) {
+	db, err := analysis.Open(ctx, run)
+	if err != nil {
+		return nil, err
 	}
-	return suite, err
+	defer db.Close()
+	return analysis.Select[labelledFork](ctx, db, gate.LabelledForksQuery)
 }
 
 func (f labelledFork) problems(allowed []string) (failure, unfinished *junitProblem) {

@@ -12,6 +12,10 @@ type Side struct {
 	Log *Log
 	// Variants are those to compare, each with the one at its position on the other side.
 	Variants []string
+	// Trials, if not zero, leaves out the later ones.
+	Trials int
+	// Edit, if set, changes each fork before it is joined.
+	Edit func(*Fork)
 }
 
 // Join makes one run of the variants of two sides, over the cases and trials
@@ -29,6 +33,7 @@ func Join(store runs.Store, run *runs.Run, before, after Side) (*runs.Run, error
 	}
 	m := runs.Manifest{Command: "contrast", Name: run.Name, Scenario: run.Scenario, Plan: run.Plan}
 	m.Plan.Variants = nil
+	m.Plan.Trials = cmp.Or(after.Trials, m.Plan.Trials)
 	sides := []Side{before, after}
 	prefixes := []string{"before/", "after/"}
 	ids := make([][]ForkID, len(sides))
@@ -37,7 +42,7 @@ func Join(store runs.Store, run *runs.Run, before, after Side) (*runs.Run, error
 			m.Plan.Variants = append(m.Plan.Variants, runs.Variant{Name: prefixes[i] + name})
 		}
 		for _, id := range side.Log.Forks() {
-			if id.Phase == Main && planned[id.Case] && slices.Contains(side.Variants, id.Variant) {
+			if planned[id.Case] && side.has(id) {
 				ids[i] = append(ids[i], id)
 				m.Plan.Trials = max(m.Plan.Trials, id.Trial)
 			}
@@ -54,6 +59,10 @@ func Join(store runs.Store, run *runs.Run, before, after Side) (*runs.Run, error
 	return joined, cmp.Or(err, finishErr)
 }
 
+func (s Side) has(id ForkID) bool {
+	return id.Phase == Main && slices.Contains(s.Variants, id.Variant) && (s.Trials == 0 || id.Trial <= s.Trials)
+}
+
 func (s Side) copyForks(w *Writer, ids []ForkID, prefix string) error {
 	for _, id := range ids {
 		fork, err := s.Log.Fork(id)
@@ -62,6 +71,9 @@ func (s Side) copyForks(w *Writer, ids []ForkID, prefix string) error {
 		}
 		if fork.Status == Removed {
 			continue
+		}
+		if s.Edit != nil {
+			s.Edit(fork)
 		}
 		fork.Variant = prefix + fork.Variant
 		if err := w.AppendFork(fork); err != nil {
