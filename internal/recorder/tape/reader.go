@@ -7,12 +7,16 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 )
 
 // maxRemembered bounds the requests whose messages are kept worked out.
 const maxRemembered = 512
+
+// maxMessages bounds one request's. Each line of a damaged file could otherwise double them.
+const maxMessages = 1 << 20
 
 // Span is where a line lies in its file.
 type Span struct {
@@ -49,6 +53,10 @@ func NewReader(file io.ReaderAt) *Reader {
 // Index notes a line of valid JSON whose first key is kind. It reports whether
 // that kind is one of the tape's.
 func (r *Reader) Index(kind string, line gjson.Result, at Span) bool {
+	// No Writer makes such a line, and writing it again would change it.
+	if !utf8.ValidString(line.Raw) {
+		return false
+	}
 	switch kind {
 	case "part":
 		r.parts[parseID(line.Get(kind).Str)] = at
@@ -224,6 +232,9 @@ func (r *Reader) items(hash string) ([]partID, error) {
 		from, to := int(item.Get("0").Int()), int(item.Get("1").Int())
 		if from < 0 || from > to || to > len(baseItems) {
 			return nil, fmt.Errorf("the request %s cites messages that its base lacks", hash)
+		}
+		if len(items)+to-from > maxMessages {
+			return nil, fmt.Errorf("the request %s cites more than %d messages", hash, maxMessages)
 		}
 		items = append(items, baseItems[from:to]...)
 	}

@@ -3,6 +3,7 @@ package rundata
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -73,7 +74,11 @@ func readAll(t *testing.T, log *Log) contents {
 
 // A recording is refused by name, or gives what is asked for and keeps its calls when it is written again.
 func FuzzRecording(f *testing.F) {
-	addReleased(f, "recall.recording.jsonl", func(seed []byte) { f.Add(seed) })
+	addReleased(f, "recall.recording.jsonl", func(seed []byte) {
+		f.Add(seed)
+		f.Add(bytes.ReplaceAll(seed, []byte(`"path":"/chat`), []byte("\"path\":\"/ch\xe4t")))
+		f.Add(bytes.ReplaceAll(seed, []byte(`"status":"done"`), []byte(`"status":"done","trial":7`)))
+	})
 	path := filepath.Join(f.TempDir(), "again.jsonl")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		log, err := ParseRecording("fuzzed.jsonl", data)
@@ -134,4 +139,19 @@ func FuzzJournal(f *testing.F) {
 			t.Fatal("later lines lose a fork")
 		}
 	})
+}
+
+func TestRequestsThatDoubleWithEachLineAreRefused(t *testing.T) {
+	const lines = 24
+	file := `{"format":"forklab.recording","version":1}` + "\n" + `{"request":"0","list":"messages","items":["1"]}` + "\n"
+	for i := range lines {
+		file += fmt.Sprintf(`{"request":"%d","list":"messages","base":"%d","items":[[0,%d],[0,%[3]d]]}`+"\n", i+1, i, 1<<i)
+	}
+	log, err := ParseRecording("doubling.jsonl", []byte(file))
+	if err == nil {
+		_, err = log.Request(fmt.Sprint(lines))
+	}
+	if !strings.Contains(fmt.Sprint(err), "cites more than") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -209,7 +209,7 @@ func (l *Log) Fork(id ForkID) (*Fork, error) {
 		return nil, err
 	}
 	var line forkLine
-	if err := json.Unmarshal(data, &line); err != nil || line.Fork == nil {
+	if err := json.Unmarshal(data, &line); err != nil || line.Fork == nil || line.Fork.ForkID != id {
 		return nil, l.damaged(l.name)
 	}
 	return line.Fork, nil
