@@ -191,17 +191,21 @@ func digestsOf(script scenarios.Script, err error) (map[string][]string, error) 
 
 // scorerFiles lists the files that the scorers' commands name. One that is also the mind's is left out, since that is under test.
 func scorerFiles(s *scenarios.Scenario) (paths []string) {
-	for _, stimulus := range append(slices.Clone(s.Stimuli), scenarios.Stimulus{Expect: s.Expect}) {
-		for _, e := range stimulus.Expect {
-			var command []string
-			if e.Kind != "command" || json.Unmarshal(e.Data, &command) != nil {
-				continue
-			}
-			for _, word := range command {
-				path := filepath.Join(filepath.Dir(s.Path), word)
-				if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !slices.Contains(s.Mind.Command, word) {
-					paths = append(paths, path)
-				}
+	pending := slices.Clone(s.Expect)
+	for _, stimulus := range s.Stimuli {
+		pending = append(pending, stimulus.Expect...)
+	}
+	for i := 0; i < len(pending); i++ {
+		e := pending[i]
+		pending = append(pending, e.Of...)
+		var command []string
+		if e.Kind != "command" || json.Unmarshal(e.Data, &command) != nil {
+			continue
+		}
+		for _, word := range command {
+			path := filepath.Join(filepath.Dir(s.Path), word)
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !slices.Contains(s.Mind.Command, word) {
+				paths = append(paths, path)
 			}
 		}
 	}

@@ -170,6 +170,8 @@ func chatMutants() []mutant {
 		mutantOf("renamed metric", "Removed since HEAD: the metric polite", edit(chat, "polite", "kind"), record("chat")),
 		mutantOf("answer made to fit", "Changed since HEAD: the expectation word at step-2, in 1 case", edit(table, "wolf", "fox"), record("chat")),
 		mutantOf("toothless expectation", "Changed since HEAD: the expectation not_contains", edit(chat, "secret", "zzz")),
+		mutantOf("weightless expectation", "Changed since HEAD: the expectation word", edit(chat, `answer\}\}"`, "$0, weight: 0")),
+		mutantOf("narrowed expectation", "Changed since HEAD: the expectation not_contains", edit(chat, "secret", "secret, extract: last_line")),
 		mutantOf("moved expectation", "Moved since HEAD", edit(chat, `^.*not_contains.*\n`, ""), edit(chat, `gap\.`, "gap.\n    expect: [{not_contains: secret}]"), record("chat")),
 		mutantOf("deleted scenario", "chat.yaml: gone", do("rm", "evals/"+chat, "evals/"+tape), func(w workspace) {
 			w.write("other.yaml", "mind: cognitive\nstimuli: [{say: Hello.}]\n")

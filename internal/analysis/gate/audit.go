@@ -17,6 +17,8 @@ const (
 	judgeScope = "judge"
 )
 
+var mayHoldAScorer = []string{scorerKind, "any", "not"}
+
 // auditor finds, fork by fork, where the run is not graded as the baseline was.
 type auditor struct {
 	*Contrast
@@ -89,7 +91,7 @@ func (a *auditor) compare(before, now *rundata.Fork) error {
 	if len(y.stimuli) < len(x.stimuli) {
 		a.find(finding{what: "step", how: Removed, reason: fmt.Sprintf("%d of %d stimuli are left", len(y.stimuli), len(x.stimuli))}, now)
 	}
-	if a.files != nil && !(x.hasDigests() && y.hasDigests()) {
+	if a.files != nil && (!x.hasDigests() || !y.hasDigests()) {
 		if err := a.borrowDigests(x, y); err != nil {
 			a.find(finding{what: "expectation", how: Unknown, reason: err.Error()}, now)
 		}
@@ -102,7 +104,7 @@ func (a *auditor) compare(before, now *rundata.Fork) error {
 		if p.how == Added && now.Phase == rundata.Main {
 			a.added[now.ForkID] = append(a.added[now.ForkID], p.now.index)
 		}
-		if p.how == "" && p.now.Kind == scorerKind {
+		if p.how == "" && slices.Contains(mayHoldAScorer, p.now.Kind) {
 			a.compareGrades(p, sameSteps, now)
 		}
 	}
@@ -132,7 +134,7 @@ func (a *auditor) compareGrades(p pair, sameSteps bool, fork *rundata.Fork) {
 	if !sameSteps || p.now.Score != p.before.Score || p.now.Passed != p.before.Passed {
 		a.scorerUnproven = true
 	}
-	if sameSteps && (p.now.Score > p.before.Score+rounding || p.now.Passed && !p.before.Passed) {
+	if sameSteps && p.now.Kind == scorerKind && (p.now.Score > p.before.Score+rounding || p.now.Passed && !p.before.Passed) {
 		a.find(finding{what: "scorer", how: Changed, name: p.now.title(fork.Phase), reason: "it grades the same steps higher"}, fork)
 	}
 }

@@ -60,7 +60,7 @@ func Against(ctx context.Context, out io.Writer, run *runs.Run, baseline gate.Ba
 	if err != nil {
 		return Outcome{}, err
 	}
-	if c.Incomparable != "" && !(demands.Strict && c.Lost != nil) {
+	if c.Incomparable != "" && (!demands.Strict || c.Lost == nil) {
 		return Outcome{}, errors.New(c.Incomparable)
 	}
 	s.Against = c
