@@ -83,7 +83,7 @@ linters:
             - &kinds {pkg: github.com/forklab/forklab/minds/, desc: see docs/architecture.md}
             - *recorder
         analysis-reads-only-runs:
-          files: ["${base-path}/analysis/**", "!$test"]
+          files: ["${base-path}/{analysis,internal/analysis}/**", "!$test"]
           deny: [*recorder, *minds, *variants, *scenarios, *harness]
         reports-run-nothing:
           files: ["${base-path}/{reports,internal/reports}/**", "!$test"]
@@ -92,7 +92,7 @@ linters:
           files: ["${base-path}/internal/server/**", "!$test"]
           deny: [*kinds]
         shared-packages-import-no-user:
-          files: ["${base-path}/internal/**", "!${base-path}/internal/{reports/present,server}/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{analysis/gate,reports/present,server}/**", "!$test"]
           deny:
             - {pkg: github.com/forklab/forklab/internal/reports/present, desc: see docs/architecture.md}
             - *kinds
