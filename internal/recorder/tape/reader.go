@@ -195,7 +195,11 @@ func (r *Reader) part(id partID) (string, error) {
 		return "", fmt.Errorf("the part %016x is missing", uint64(id))
 	}
 	line, err := at.Read(r.file)
-	return gjson.GetBytes(line, "json").Raw, err
+	text := gjson.GetBytes(line, "json").Raw
+	if err == nil && text == "" {
+		return "", fmt.Errorf("the part %016x has no content", uint64(id))
+	}
+	return text, err
 }
 
 func (r *Reader) requestLine(hash string) (gjson.Result, Span, error) {

@@ -76,6 +76,7 @@ func readAll(t *testing.T, log *Log) contents {
 func FuzzRecording(f *testing.F) {
 	addReleased(f, "recall.recording.jsonl", func(seed []byte) {
 		f.Add(seed)
+		f.Add(bytes.Replace(seed, []byte(`"json"`), []byte(`"jsno"`), 1))
 		f.Add(bytes.ReplaceAll(seed, []byte(`"path":"/chat`), []byte("\"path\":\"/ch\xe4t")))
 		f.Add(bytes.ReplaceAll(seed, []byte(`"status":"done"`), []byte(`"status":"done","trial":7`)))
 	})
