@@ -20,7 +20,7 @@ type answer struct {
 	n           int
 }
 
-// shortfall is refused or truncated if the step's reply suffers from a call
+// shortfall is refused, truncated or unknown_finish if the step's reply suffers from a call
 // that was: it holds that call's text, is blank, or has no sound call behind it.
 func (all answers) shortfall(reply string) string {
 	sound := slices.ContainsFunc(all, func(a answer) bool { return a.Outcome == wire.OK && a.Text != "" })
@@ -28,7 +28,7 @@ func (all answers) shortfall(reply string) string {
 	if reply != "" && slices.ContainsFunc(all, func(a answer) bool { return a.Outcome == wire.OK && strings.TrimSpace(a.Text) == reply }) {
 		return ""
 	}
-	for _, outcome := range []string{wire.Refused, wire.Truncated} {
+	for _, outcome := range []string{wire.Refused, wire.Truncated, wire.UnknownFinish} {
 		if slices.ContainsFunc(all, func(a answer) bool {
 			text := strings.TrimSpace(a.Text)
 			return a.Outcome == outcome && (!sound || reply == "" || text != "" && strings.Contains(reply, text))

@@ -13,6 +13,9 @@ import (
 	"github.com/forklab/forklab/scenarios"
 )
 
+// branchArrow follows the original's name in that of a branch.
+const branchArrow = " → "
+
 // Branch says where in a run another model takes over. A variant or a case may
 // be left out where the run has only one.
 type Branch struct {
@@ -46,7 +49,7 @@ func (l Lab) Branch(ctx context.Context, run *runs.Run, at Branch, options Optio
 	branched.Axes, branched.Switches = nil, append(slices.Clone(original.Switches), scenarios.Switch{Step: at.Step, From: at.Replace, To: at.Model})
 	// An independent variant's answers are kept under its name, so there the branch takes its place.
 	if s.Variants = []scenarios.Variant{branched}; !s.Independent {
-		branched.Name = fmt.Sprintf("%s → %s at step %d", original.Name, at.Model, at.Step)
+		branched.Name = fmt.Sprintf("%s%s%s at step %d", original.Name, branchArrow, at.Model, at.Step)
 		s.Variants = []scenarios.Variant{original, branched}
 	}
 	s.Name, s.Cases, s.Path = s.Name+"-branch", []scenarios.Case{row}, filepath.Join(run.ScenarioDir, filepath.Base(run.Path))

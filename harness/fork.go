@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/forklab/forklab/internal/base/canon"
@@ -60,6 +61,20 @@ func (r *runner) newFork(c *class, members []*scenarios.Variant, phase string, r
 	f := &fork{runner: r, class: c, members: members, row: row, origin: start}
 	f.record = rundata.Fork{ForkID: rundata.ForkID{Phase: phase, Case: row.ID, Trial: trial}, Cluster: row.Cluster, Independent: r.plan.Independent && phase != rundata.Warmup}
 	return f
+}
+
+// owners names the variants that the fork's answers belong to, and those that they were branched from.
+func (f *fork) owners() (names, kin []string) {
+	if f.record.Phase == rundata.Warmup || f.members[0].Name == "" {
+		return nil, nil
+	}
+	for _, v := range f.members {
+		names = append(names, v.Name)
+		if original, _, isBranch := strings.Cut(v.Name, branchArrow); isBranch && len(v.Switches) > 0 {
+			kin = append(kin, original)
+		}
+	}
+	return names, kin
 }
 
 func (f *fork) groupID() groupID { return groupID{f.record.Phase, f.record.Case, f.record.Trial} }

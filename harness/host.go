@@ -11,9 +11,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/provider"
-	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
@@ -126,7 +126,7 @@ func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response,
 	if h.scope != scopeMind {
 		model = h.fork.class.bystanderModel(ctx, name, model)
 	}
-	if _, routed := h.fork.roles[request.Role]; request.Path == wire.EmbeddingsPath && !routed && model.ID != request.Role {
+	if _, routed := h.fork.roles[request.Role]; !routed && apis.Embeds(request.Path) && model.ID != request.Role {
 		err := fmt.Errorf("an embedding model needs a role of its own; declare the model, and add `%s: NAME` to llm_roles", request.Role)
 		h.halt(err)
 		return minds.Response{}, err
@@ -138,6 +138,7 @@ func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response,
 	// The judge and the simulated user see what differs between forks, so nothing is masked for them.
 	if h.scope == scopeMind {
 		call.Masks = h.fork.class.masks
+		call.Owners, call.Kin = h.fork.owners()
 	}
 	result, err := h.fork.calls.Call(ctx, call)
 	var failure *recorder.Failure
@@ -156,7 +157,11 @@ func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response,
 }
 
 func (h *host) note(role, name string, model *provider.Model, result dispatch.Result, err error) {
-	call := rundata.Call{Step: h.step, Scope: result.Scope, Role: role, Model: name, Hash: result.Hash, Masked: result.Masked}
+	call := rundata.Call{Step: h.step, Scope: result.Scope, Role: role, Model: name, Hash: result.Hash, Masked: result.Masked, Owned: result.Owned}
+	if t := result.Translation; t != nil {
+		call.Translated = t.APIs
+		call.Dropped = t.Dropped
+	}
 	if result.Source != recorder.Shared {
 		call.Attempts = result.Attempts
 	}
@@ -183,7 +188,7 @@ func (h *host) note(role, name string, model *provider.Model, result dispatch.Re
 		f.firstMiss = new(result.Request)
 	}
 	var failure *recorder.Failure
-	if errors.As(err, &failure) && failure.Stops {
+	if errors.As(err, &failure) && (failure.Stops || failure.Type == recorder.Untranslatable) {
 		h.err = cmp.Or(h.err, err)
 	}
 	if err == nil {

@@ -1,11 +1,14 @@
 package minds
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"net/http"
 
+	"github.com/forklab/forklab/internal/base/rules"
+	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
@@ -23,7 +26,7 @@ type Message struct {
 	ToolCalls []ToolCall `json:"tool_calls,omitempty"`
 	// ToolCallID names the call that a ToolResult answers.
 	ToolCallID string `json:"tool_call_id,omitempty"`
-	// Signed is the provider's own content for a turn with thinking blocks. It
+	// Signed is the provider's own content for a turn with signed reasoning. It
 	// goes back unchanged to the model SignedBy, and to no other.
 	Signed   string `json:"signed,omitempty"`
 	SignedBy string `json:"signed_by,omitempty"`
@@ -57,7 +60,7 @@ type Prompt struct {
 // Answer is a model's reply to a Prompt.
 type Answer struct {
 	Message
-	// Outcome is ok, tool_only, truncated, empty or refused.
+	// Outcome is ok, tool_only, truncated, empty, refused or unknown_finish.
 	Outcome string
 }
 
@@ -67,43 +70,59 @@ func Ask(ctx context.Context, host Host, role string, prompt Prompt) (Answer, er
 	if !ok {
 		return Answer{}, fmt.Errorf("no model serves the role %q; name one in llm_roles", role)
 	}
-	request := Request{Role: role}
-	if model.API == wire.Anthropic {
-		request.Path, request.Body = wire.MessagesPath, messagesBody(prompt, model.ID)
-	} else {
-		request.Path, request.Body = wire.ChatPath, chatBody(prompt)
-	}
-	response, err := host.Call(ctx, request)
+	endpoint := cmp.Or(apis.Named(model.API), apis.All[0]).Endpoints[0]
+	path, body, err := endpoint.Codec.WritePrompt(prompt.inNoAPI(model))
 	if err != nil {
 		return Answer{}, err
 	}
-	if response.Status != http.StatusOK {
-		message := fmt.Sprintf("%s rejected the request (HTTP %d): %s", model.ID, response.Status, wire.ErrorMessage(response.Body))
-		return Answer{}, &Failure{Type: "backend_failed", Message: message}
-	}
-	reply, err := wire.Parse(request.Path, response.Body)
+	response, err := host.Call(ctx, Request{Role: role, Path: path, Body: body})
 	if err != nil {
+		return Answer{}, err
+	}
+	reply, err := endpoint.Answer(response.Status, response.Body, rules.From(ctx))
+	if rejection, ok := errors.AsType[*wire.Error](err); ok {
+		return Answer{}, &Failure{Type: "backend_failed", Message: fmt.Sprintf("%s rejected the request (HTTP %d): %s", model.ID, rejection.Status, rejection.Message)}
+	} else if err != nil {
 		return Answer{}, &Failure{Type: "invalid_output", Message: err.Error()}
 	}
 	answer := Answer{Message: Message{Role: Assistant, Text: reply.Text}, Outcome: reply.Outcome}
 	for i, call := range reply.ToolCalls {
-		// Some compatible servers send no id, yet a result must name its call.
+		// Some servers send no id, yet a result must name its call.
 		if call.ID == "" {
 			call.ID = fmt.Sprintf("call_%d_%d", len(prompt.Messages), i)
 		}
 		answer.ToolCalls = append(answer.ToolCalls, ToolCall(call))
 	}
-	if reply.Signed != nil {
-		answer.Signed, answer.SignedBy = string(reply.Signed), model.ID
+	// The first release kept only lists of blocks.
+	if reply.Signed != nil && (reply.Signed[0] == '[' || !rules.From(ctx).Predates(rules.OwnReasoning)) {
+		answer.Signed = string(reply.Signed)
+		answer.SignedBy = model.ID
 	}
 	return answer, nil
 }
 
-// mustEncode is for request types, whose raw parts were checked when they were read.
-func mustEncode(request any) []byte {
-	body, err := json.Marshal(request)
-	if err != nil {
-		panic(fmt.Sprintf("a prompt holds a schema that is not JSON: %v", err))
+func (p Prompt) inNoAPI(to Model) *wire.Prompt {
+	prompt := &wire.Prompt{System: p.System, Turns: make([]wire.Turn, 0, len(p.Messages))}
+	for _, message := range p.Messages {
+		text := wire.Part{Text: message.Text}
+		if message.Role == ToolResult {
+			prompt.Add(wire.User, wire.Part{Result: &wire.ToolResult{ID: message.ToolCallID, Parts: []wire.Part{text}}})
+			continue
+		}
+		turn := wire.Turn{Role: message.Role, Parts: []wire.Part{text}}
+		for _, call := range message.ToolCalls {
+			turn.Parts = append(turn.Parts, wire.Part{Call: new(wire.ToolCall(call))})
+		}
+		if message.Signed != "" && message.SignedBy == to.ID {
+			turn.Signed = json.RawMessage(message.Signed)
+		}
+		prompt.Turns = append(prompt.Turns, turn)
 	}
-	return body
+	for _, tool := range p.Tools {
+		prompt.Tools = append(prompt.Tools, wire.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Parameters})
+	}
+	if p.Schema != nil {
+		prompt.Format = &wire.Format{Schema: p.Schema}
+	}
+	return prompt
 }

@@ -43,7 +43,7 @@ const CapabilityRequested = "capability_requested"
 
 // Model is what a mind needs to know to write a request.
 type Model struct {
-	// API is "openai" or "anthropic".
+	// API is the model's `api`, such as "openai". A request in another is translated.
 	API string
 	// ID is the provider's name for the model.
 	ID string
@@ -56,7 +56,8 @@ type Request struct {
 	// Path is relative to the API's versioned base, as in "/chat/completions".
 	Path string
 	Body []byte
-	// Header may switch on beta features or name an account. Other headers are dropped.
+	// Header may switch on beta features or name an account. Other headers are
+	// dropped, unless the model's pass_headers names them.
 	Header http.Header
 	// Stream, if set, gets the events of a live stream as they arrive. They are
 	// the start of the response's Body; a recorded answer comes only as its Body.

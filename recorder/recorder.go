@@ -25,6 +25,8 @@ const (
 	InvalidOutput          = "invalid_output"
 	CredentialsUnavailable = "credentials_unavailable"
 	BackendFailed          = "backend_failed"
+	// Untranslatable is a request that cannot be carried to its model's API.
+	Untranslatable = "untranslatable"
 	// Missed is a call that the recording lacks and that may not go live.
 	Missed = "missed"
 	// Stopped is a call given up because the run was interrupted or reached a limit.

@@ -86,12 +86,26 @@ func (l *loader) checkOverrides(overrides *tree.Node) *tree.Node {
 	return overrides.With("models", known)
 }
 
+// checkEndpoints refuses a change that is in no request's hash: the variants would share their answers.
 func (l *loader) checkEndpoints(v Variant, settings *tree.Node) {
 	for name, model := range v.Models {
-		if base := l.scenario.Base.Models[name]; model.API != base.API || model.BaseURL != base.BaseURL {
-			key := map[bool]string{true: "api", false: "base_url"}[model.API != base.API]
-			l.problems.Add(settings.Get("models").Get(name).Nearest(key).Problem("declare another model and route to it", "a variant cannot change the %s of the model %q", key, name))
+		base := l.scenario.Base.Models[name]
+		var key string
+		switch {
+		case model.API != base.API:
+			key = "api"
+		case model.BaseURL != base.BaseURL:
+			key = "base_url"
+		case model.Endpoint != base.Endpoint:
+			key = "endpoint"
+		case !maps.Equal(model.Headers, base.Headers):
+			key = "headers"
+		case !slices.Equal(model.PassHeaders, base.PassHeaders):
+			key = "pass_headers"
+		default:
+			continue
 		}
+		l.problems.Add(settings.Get("models").Get(name).Nearest(key).Problem("declare another model and route to it", "a variant cannot change the %s of the model %q", key, name))
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/recorder/wire"
+	"github.com/forklab/forklab/internal/recorder/apis/openai"
 )
 
 // askAsAnSDK puts the time in place of NOW, retries once if it may, and swallows any error.
@@ -20,7 +20,7 @@ func askAsAnSDK(text string) string {
 	text = strings.ReplaceAll(text, "NOW", time.Now().UTC().Format("2006-01-02T15:04:05.000000000"))
 	body := fmt.Sprintf(`{"model":"counter","messages":[{"role":"user","content":%q}]}`, text)
 	for attempt := 1; ; attempt++ {
-		request, _ := http.NewRequest(http.MethodPost, os.Getenv("OPENAI_BASE_URL")+wire.ChatPath, strings.NewReader(body))
+		request, _ := http.NewRequest(http.MethodPost, os.Getenv("OPENAI_BASE_URL")+openai.ChatPath, strings.NewReader(body))
 		request.Header.Set("Authorization", "Bearer "+os.Getenv("OPENAI_API_KEY"))
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/forklab/forklab/cmd/forklab/internal/proxy"
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/minds/child"
+	"github.com/forklab/forklab/internal/recorder/loopback"
 	"github.com/forklab/forklab/internal/reports/terminal"
 	"github.com/forklab/forklab/runs"
 )
@@ -117,7 +118,7 @@ func describeProxied(c *cli.Context, s proxy.Summary) {
 	case offline && len(s.Failures) == 0:
 		notef("forklab: %s: %s (calls: %s)", path, runs.Exact, counts)
 	case s.Recorded+s.Live+len(s.Failures) == 0:
-		notef("forklab: warning: no call reached the proxy; the program's client must take its address from OPENAI_BASE_URL or ANTHROPIC_BASE_URL")
+		notef("forklab: warning: no call reached the proxy; the program's client must take its address from %s", loopback.AddressVariables())
 	default:
 		notef("forklab: %s (calls: %s)", path, counts)
 	}

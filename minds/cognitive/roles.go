@@ -1,12 +1,14 @@
 package cognitive
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/minds"
 )
@@ -62,7 +64,7 @@ func (shapes) object(pairs ...string) string {
 // consult asks a role's model, and decodes its answer into result if it fits the schema.
 func (t *turn) consult(role string, prompt minds.Prompt, schema func(shapes) string, result any) error {
 	model, _ := t.host.Model(role)
-	prompt.Schema = json.RawMessage(schema(shapes{bounded: model.API != wire.Anthropic}))
+	prompt.Schema = json.RawMessage(schema(shapes{bounded: cmp.Or(apis.Named(model.API), apis.All[0]).BoundsSchemas}))
 	answer, err := minds.Ask(t.ctx, t.host, role, prompt)
 	if err != nil {
 		return err

@@ -37,6 +37,11 @@ var (
 	CognitiveGist          = rule("cognitive", 2, "the cognitive mind misses the answer to a yes-or-no question that is worded differently")
 	CognitiveProfileName   = rule("cognitive", 2, "the cognitive mind ignores the name in its profile")
 	SelfViewVersions       = rule("self", 2, "the view of self lacks the commit that last changed each commitment")
+
+	FinishReasons = rule("answers", 2, "a reply that its server gave up on, or ended for an unknown reason, counts as whole")
+	NestedParams  = rule("requests", 2, "a map in `params` replaces the whole of the request's own")
+	OwnReasoning  = rule("requests", 2, "a built-in mind drops the reasoning that came with its tool calls")
+	MaskedSharing = rule("sharing", 2, "variants whose requests differ only under a mask share an answer")
 )
 
 // A Set is the versions that one run goes by. The nil Set is today's.

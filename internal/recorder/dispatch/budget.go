@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
@@ -157,26 +155,14 @@ func (b *budget) settle(c *claim, charged float64, failure *fault) {
 	b.settled.Broadcast()
 }
 
-// outputLimit is the most tokens that a request allows in its reply, or zero if it sets no limit.
-func outputLimit(p *prepared) (tokens float64) {
-	for _, limit := range gjson.GetManyBytes(p.Body, "max_tokens", "max_completion_tokens", "max_output_tokens") {
-		tokens = max(tokens, limit.Num)
-	}
-	return tokens * max(gjson.GetBytes(p.Body, "n").Num, 1)
-}
-
 // worstCase takes each byte of the request for a token, which no tokeniser exceeds for text.
 func worstCase(p *prepared) (float64, *fault) {
-	price, outputTokens := p.Model.Price, outputLimit(p)
+	price, outputTokens := p.Model.Price, p.endpoint.OutputLimit(p.Body)
 	if price == nil {
 		return 0, stopped(fmt.Errorf("limits.cost cannot be kept, because the model %q has no price; add one and run again", p.Name))
 	}
-	if outputTokens == 0 && *price.Output > 0 && p.Path != wire.EmbeddingsPath {
-		return 0, stopped(fmt.Errorf("limits.cost cannot be kept, because the model %q has no limit on its output; add max_tokens to its params and run again", p.Name))
+	if outputTokens == 0 && *price.Output > 0 && p.endpoint.Use == wire.Generate {
+		return 0, stopped(fmt.Errorf("limits.cost cannot be kept, because the model %q has no limit on its output; add %s to its params and run again", p.Name, p.endpoint.Limits[0]))
 	}
-	inputPrice := *price.Input
-	for _, cached := range []*float64{price.CacheRead, price.CacheWrite} {
-		inputPrice = max(inputPrice, *cmp.Or(cached, price.Input))
-	}
-	return (float64(len(p.Body)+promptOverhead)*inputPrice + outputTokens**price.Output) / 1e6, nil
+	return (float64(len(p.Body)+promptOverhead)*price.DearestInput(p.Body) + outputTokens**price.Output) / 1e6, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/forklab/forklab/internal/recorder/apis/openai"
 	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/recorder/tape"
 	"github.com/forklab/forklab/internal/recorder/wire"
@@ -27,10 +28,10 @@ func TestASharedAnswerNamesEachForksOwnFolder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	group, model := r.Group("case", 1), &provider.Model{API: wire.OpenAI, BaseURL: server.URL, ID: "m"}
+	group, model := r.Group("case", 1), &provider.Model{API: "openai", BaseURL: server.URL, ID: "m"}
 	for _, dir := range []string{"/forks/é1", "/forks/é2"} {
 		body := fmt.Appendf(nil, `{"messages":[{"content":%+q}]}`, dir+"/notes")
-		result, err := group.Fork("").Call(t.Context(), Request{Model: model, Path: wire.ChatPath, Body: body, Dir: dir})
+		result, err := group.Fork("").Call(t.Context(), Request{Model: model, Path: openai.ChatPath, Body: body, Dir: dir})
 		if err != nil || !strings.Contains(string(result.Body), dir+"/notes") {
 			t.Errorf("%s got %s (%v)", dir, result.Body, err)
 		}
@@ -53,11 +54,11 @@ func TestASharedStreamNamesEachForksOwnFolderThoughItCameInPieces(t *testing.T) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	group, model := r.Group("case", 1), &provider.Model{API: wire.OpenAI, BaseURL: server.URL, ID: "m"}
+	group, model := r.Group("case", 1), &provider.Model{API: "openai", BaseURL: server.URL, ID: "m"}
 	for _, dir := range []string{"/forks/é1", "/forks/é22"} {
 		body := fmt.Appendf(nil, `{"messages":[{"content":"open %s/notes"}]}`, dir)
-		result, err := group.Fork("").Call(t.Context(), Request{Model: model, Path: wire.ChatPath, Body: body, Dir: dir})
-		if seen, _ := wire.Parse(wire.ChatPath, result.Body); err != nil || seen.Text != "open "+dir+"/notes" || strings.Contains(result.Reply.Text, "/forks") {
+		result, err := group.Fork("").Call(t.Context(), Request{Model: model, Path: openai.ChatPath, Body: body, Dir: dir})
+		if seen, _ := openai.Chat.Answer(200, result.Body, nil); err != nil || seen.Text != "open "+dir+"/notes" || strings.Contains(result.Reply.Text, "/forks") {
 			t.Errorf("%s got %q, which is stored as %q (%v)", dir, seen.Text, result.Reply.Text, err)
 		}
 	}

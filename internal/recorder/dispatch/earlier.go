@@ -19,12 +19,36 @@ func (r *Recorder) loadEarlier() error {
 		if !answer.Live {
 			continue
 		}
-		r.upstream.budget.calls++
-		if r.upstream.budget.spent += answer.Charged; !r.options.Counted[key] {
+		r.payer.budget.calls++
+		r.payer.budget.spent += answer.Charged
+		if !r.options.Counted[key] {
 			r.unclaimed[key] = answer.Charged
 		}
 	}
-	return r.upstream.budget.load()
+	return r.payer.budget.load()
+}
+
+// recallEarlier is recall from the run's own journal.
+func (r *Recorder) recallEarlier(p *prepared, key, own tape.Key) (Result, bool, error) {
+	if r.options.Earlier == nil {
+		return Result{}, false, nil
+	}
+	answer, ok, err := r.options.Earlier.Answer(key)
+	if !ok {
+		return Result{}, false, err
+	}
+	reply, failure := interpret(p, answer)
+	if failure != nil {
+		return Result{}, false, failure
+	}
+	result := Result{Answer: answer, Reply: reply, Source: recorder.Recorded}
+	switch {
+	case answer.Live && answer.Key == own:
+		result.Source = r.Claim(own)
+	case answer.Live || answer.Shared:
+		result.Source = recorder.Shared
+	}
+	return result, true, nil
 }
 
 // Claim returns the source of an earlier live answer for a fork that uses it:

@@ -49,6 +49,14 @@ func stopped(cause error) *fault {
 	return halting(recorder.Stopped, cause.Error())
 }
 
+// unsendable is a fault in a model's set-up, found before any request went.
+func unsendable(kind, message string) *fault {
+	f := halting(kind, message)
+	f.unsent = true
+	f.unbilled = true
+	return f
+}
+
 func unsent(cause error) *fault {
 	f := stopped(cause)
 	f.unsent = true

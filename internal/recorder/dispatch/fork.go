@@ -5,6 +5,7 @@ import (
 	"maps"
 	"sync"
 
+	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/recorder/tape"
 	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/recorder"
@@ -20,6 +21,8 @@ type Result struct {
 	Source string
 	// Masked counts the places in the request that masks blanked.
 	Masked int
+	// Owned says that the answer is kept under its variant's name.
+	Owned bool
 }
 
 // Group holds the answers of one case and trial, which its variants share.
@@ -44,7 +47,7 @@ func (r *Recorder) Group(caseID string, trial int) *Group {
 }
 
 // answer asks once per key. A failure is not shared: the next in line tries for itself.
-func (g *Group) answer(ctx context.Context, key tape.Key, p *prepared) (Result, error) {
+func (g *Group) answer(ctx context.Context, p *prepared, key, own tape.Key) (Result, error) {
 	for {
 		g.mutex.Lock()
 		f, asked := g.flights[key]
@@ -54,7 +57,7 @@ func (g *Group) answer(ctx context.Context, key tape.Key, p *prepared) (Result, 
 		}
 		g.mutex.Unlock()
 		if !asked {
-			return g.lead(ctx, key, p, f)
+			return g.lead(ctx, p, key, own, f)
 		}
 		select {
 		case <-f.done:
@@ -70,9 +73,10 @@ func (g *Group) answer(ctx context.Context, key tape.Key, p *prepared) (Result, 
 	}
 }
 
-func (g *Group) lead(ctx context.Context, key tape.Key, p *prepared, f *flight) (Result, error) {
+func (g *Group) lead(ctx context.Context, p *prepared, key, own tape.Key, f *flight) (Result, error) {
 	defer close(f.done)
-	if f.result, f.err = g.recorder.find(ctx, key, p); f.err != nil {
+	f.result, f.err = g.recorder.find(ctx, p, key, own)
+	if f.err != nil {
 		g.mutex.Lock()
 		delete(g.flights, key)
 		g.mutex.Unlock()
@@ -82,8 +86,9 @@ func (g *Group) lead(ctx context.Context, key tape.Key, p *prepared, f *flight) 
 
 // Fork counts one fork's calls, so that the same request asked twice gets two answers.
 type Fork struct {
-	group   *Group
-	variant string
+	group    *Group
+	variant  string
+	thoughts *thoughts
 
 	mutex sync.Mutex
 	taken map[occurrence]bool
@@ -96,27 +101,34 @@ type occurrence struct {
 
 // Fork starts a fork. A variant's name keeps its answers to itself; with "" they are shared.
 func (g *Group) Fork(variant string) *Fork {
-	return &Fork{group: g, variant: variant, taken: map[occurrence]bool{}}
+	return &Fork{group: g, variant: variant, thoughts: &thoughts{}, taken: map[occurrence]bool{}}
 }
 
 // Branch returns a fork that has made the same calls so far.
 func (f *Fork) Branch() *Fork {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	return &Fork{group: f.group, variant: f.variant, taken: maps.Clone(f.taken)}
+	return &Fork{group: f.group, variant: f.variant, thoughts: f.thoughts.clone(), taken: maps.Clone(f.taken)}
 }
 
-// Call answers a request. Many goroutines may call it at once.
+// Call answers a request, by the rules that ctx carries. Many goroutines may call it at once.
 func (f *Fork) Call(ctx context.Context, request Request) (Result, error) {
-	p, err := prepare(request)
+	p, err := prepare(request, rules.From(ctx))
 	if err != nil {
 		return Result{}, err
 	}
-	o := f.take(request.Scope, p.stored.Hash)
-	key := tape.Key{Scope: o.scope, Variant: f.variant, Case: f.group.caseID, Trial: f.group.trial, Hash: o.hash, N: o.n}
-	result, err := f.group.answer(ctx, key, p)
-	result.Key, result.Request, result.Masked = key, p.stored, p.masked
-	if result.Body = p.withDir(result.Body); p.live != nil {
+	p.thoughts = f.thoughts
+	if p.formerHash != "" && f.group.recorder.knows(f.key(occurrence{p.Scope, p.formerHash, 1})) {
+		p.stored.Hash = p.formerHash
+	}
+	o := f.take(p.Scope, p.stored.Hash)
+	p.key = f.key(o)
+	result, err := f.answer(ctx, p)
+	result.Key = p.key
+	result.Request = p.stored
+	result.Masked = p.masked
+	result.Body = p.withDir(result.Body)
+	if p.live != nil {
 		result.Body = p.live
 	}
 	if err != nil {
@@ -124,8 +136,23 @@ func (f *Fork) Call(ctx context.Context, request Request) (Result, error) {
 		f.mutex.Lock()
 		delete(f.taken, o)
 		f.mutex.Unlock()
+		return result, err
 	}
+	f.thoughts.learn(p, result)
+	return result, nil
+}
+
+func (f *Fork) answer(ctx context.Context, p *prepared) (Result, error) {
+	if !p.isOwned() {
+		return f.group.answer(ctx, p, p.key, p.key)
+	}
+	result, err := f.group.answerOwned(ctx, p)
+	result.Owned = true
 	return result, err
+}
+
+func (f *Fork) key(o occurrence) tape.Key {
+	return tape.Key{Scope: o.scope, Variant: f.variant, Case: f.group.caseID, Trial: f.group.trial, Hash: o.hash, N: o.n}
 }
 
 func (f *Fork) take(scope, hash string) occurrence {

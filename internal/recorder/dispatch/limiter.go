@@ -161,7 +161,7 @@ type limiterID struct {
 	concurrency, rpm, tpm int
 }
 
-func (u *upstream) limiter(p *prepared) *limiter {
+func (u *payer) limiter(p *prepared) *limiter {
 	id := limiterID{p.Name, p.Model.ID, p.Model.Concurrency, p.Model.RPM, p.Model.TPM}
 	u.mutex.Lock()
 	defer u.mutex.Unlock()
@@ -173,9 +173,9 @@ func (u *upstream) limiter(p *prepared) *limiter {
 
 // Throttled reports whether calls are waiting in line for the model of that name.
 func (r *Recorder) Throttled(name string) bool {
-	r.upstream.mutex.Lock()
-	defer r.upstream.mutex.Unlock()
-	for id, l := range r.upstream.limiters {
+	r.payer.mutex.Lock()
+	defer r.payer.mutex.Unlock()
+	for id, l := range r.payer.limiters {
 		if id.name == name && l.hasLine() {
 			return true
 		}

@@ -11,9 +11,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/forklab/forklab/internal/recorder/apis/openai"
 	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/recorder/tape"
-	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
 const simulatedLatency = 100 * time.Millisecond
@@ -49,7 +49,7 @@ func (s *simulation) RoundTrip(*http.Request) (*http.Response, error) {
 }
 
 func (s *simulation) run(t *testing.T) *simulation {
-	s.model.API, s.model.BaseURL = wire.OpenAI, "http://127.0.0.1/v1"
+	s.model.API, s.model.BaseURL = "openai", "http://127.0.0.1/v1"
 	if s.refuse == nil {
 		s.refuse = func(int64, int64, time.Duration) string { return "" }
 	}
@@ -58,14 +58,14 @@ func (s *simulation) run(t *testing.T) *simulation {
 		if err != nil {
 			t.Fatal(err)
 		}
-		r.upstream.client.Transport, s.started = s, time.Now()
+		r.network.client.Transport, s.started = s, time.Now()
 		var next atomic.Int64
 		var workers sync.WaitGroup
 		var mutex sync.Mutex
 		for range s.jobs {
 			workers.Go(func() {
 				for next.Add(1) <= int64(s.calls) {
-					request := Request{Name: "m", Model: &s.model, Path: wire.ChatPath, Body: []byte(`{"messages":[]}`)}
+					request := Request{Name: "m", Model: &s.model, Path: openai.ChatPath, Body: []byte(`{"messages":[]}`)}
 					if _, err := r.Group("", 1).Fork("").Call(t.Context(), request); err != nil {
 						mutex.Lock()
 						s.failures = append(s.failures, err)

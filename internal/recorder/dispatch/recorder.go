@@ -4,6 +4,7 @@ package dispatch
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/forklab/forklab/internal/recorder/tape"
@@ -28,6 +29,7 @@ type Options struct {
 	Sources []Source
 	// Offline turns a call that no source answers into a miss.
 	Offline bool
+	// Journal is nil where nothing is to be kept.
 	Journal Journal
 	// Earlier holds what an interrupted run had journalled already. Counted
 	// lists the live answers there that a finished fork has accounted for.
@@ -46,7 +48,9 @@ type Options struct {
 // Recorder serves the calls of one run. Many goroutines may use it.
 type Recorder struct {
 	options  Options
-	upstream *upstream
+	upstream upstream
+	payer    *payer
+	network  *network
 
 	halted context.Context
 	halt   context.CancelCauseFunc
@@ -58,9 +62,10 @@ type Recorder struct {
 
 // New returns a Recorder. It opens no connection until a call goes live.
 func New(options Options) (*Recorder, error) {
-	r := &Recorder{options: options}
+	r := &Recorder{options: options, network: newNetwork()}
 	r.halted, r.halt = context.WithCancelCause(context.Background())
-	r.upstream = newUpstream(r.halted, options)
+	r.payer = newPayer(r.halted, r.network, options)
+	r.upstream = r.chooseUpstream()
 	if err := r.loadEarlier(); err != nil {
 		return nil, err
 	}
@@ -72,73 +77,78 @@ func New(options Options) (*Recorder, error) {
 func (r *Recorder) Halted() error { return context.Cause(r.halted) }
 
 // Close drops idle connections.
-func (r *Recorder) Close() { r.upstream.client.CloseIdleConnections() }
+func (r *Recorder) Close() { r.network.client.CloseIdleConnections() }
 
-// find returns the answer under key from wherever it can be had.
-func (r *Recorder) find(ctx context.Context, key tape.Key, p *prepared) (Result, error) {
-	if r.options.Earlier != nil {
-		if answer, ok, err := r.options.Earlier.Answer(key); ok || err != nil {
-			if answer.Live {
-				return r.replayed(p, answer, r.Claim(key), err)
-			}
-			return r.replayed(p, answer, recorder.Recorded, err)
-		}
+// find returns the answer known by a key from wherever it can be had, and journals it under own.
+func (r *Recorder) find(ctx context.Context, p *prepared, key, own tape.Key) (Result, error) {
+	if result, ok, err := r.recall(p, r.options.Sources, key, own); ok || err != nil {
+		return result, err
 	}
-	for _, source := range r.options.Sources {
+	return r.live(ctx, p, own)
+}
+
+// recall is find without going live. An answer that today's rules read as a failure counts as none.
+func (r *Recorder) recall(p *prepared, sources []Source, key, own tape.Key) (Result, bool, error) {
+	if result, ok, err := r.recallEarlier(p, key, own); ok || err != nil {
+		return result, ok, err
+	}
+	for _, source := range sources {
 		answer, ok, err := source.Answer(key)
-		if ok && r.options.Rehearsal != nil {
-			r.options.Rehearsal.note(p, recorder.Recorded)
-		} else if ok {
-			answer.Live = false
-			err = r.journal(p.stored, answer)
+		if err != nil {
+			return Result{}, false, err
 		}
-		if ok || err != nil {
-			return r.replayed(p, answer, recorder.Recorded, err)
+		if !ok {
+			continue
 		}
+		reply, failure := interpret(p, answer)
+		if failure != nil && r.options.Offline {
+			return Result{}, false, failure
+		} else if failure != nil {
+			continue
+		}
+		answer.Key = own
+		answer.Live = false
+		answer.Shared = false
+		r.options.Rehearsal.noteRecorded(p)
+		return Result{Answer: answer, Reply: reply, Source: recorder.Recorded}, true, r.journal(p, answer)
 	}
-	if r.options.Offline {
-		return Result{}, halting(recorder.Missed, "the recording has no answer to this request")
-	}
-	if r.options.Rehearsal != nil {
-		r.options.Rehearsal.note(p, recorder.Live)
-		answer, err := standIn(key, p)
-		return r.replayed(p, answer, recorder.Live, err)
-	}
-	return r.live(ctx, key, p)
+	return Result{}, false, nil
 }
 
-func (r *Recorder) replayed(p *prepared, answer tape.Answer, source string, err error) (Result, error) {
-	if err != nil {
-		return Result{}, err
-	}
-	reply, failure := interpret(p.Path, answer)
-	if failure != nil {
-		return Result{}, failure
-	}
-	return Result{Answer: answer, Reply: reply, Source: source}, nil
+// knows reports whether an answer is stored under a key.
+func (r *Recorder) knows(key tape.Key) bool {
+	return r.options.Earlier != nil && r.options.Earlier.Has(key) || slices.ContainsFunc(r.options.Sources, func(source Source) bool {
+		_, ok, _ := source.Answer(key)
+		return ok
+	})
 }
 
-func (r *Recorder) live(ctx context.Context, key tape.Key, p *prepared) (Result, error) {
+func (r *Recorder) live(ctx context.Context, p *prepared, own tape.Key) (Result, error) {
 	if cause := r.Halted(); cause != nil {
 		return Result{}, stopped(cause)
 	}
-	result, failure := r.upstream.call(ctx, p)
+	result, failure := r.upstream.answer(ctx, p)
 	if failure != nil {
-		if failure.Stops && ctx.Err() == nil {
+		if failure.Stops && failure.Type != recorder.Missed && ctx.Err() == nil {
 			r.halt(failure)
 		}
 		return result, failure
 	}
-	result.Key, p.live = key, result.Body
+	result.Key = own
+	result.Unmasked = p.unmasked
+	p.live = result.Body
 	if p.Dir != "" {
 		result.Body = p.withoutDir(wire.Gather(result.Body, p.Dir))
-		result.Reply, _ = interpret(p.Path, result.Answer)
+		result.Reply, _ = interpret(p, result.Answer)
 	}
-	return result, r.journal(p.stored, result.Answer)
+	return result, r.journal(p, result.Answer)
 }
 
-func (r *Recorder) journal(request tape.Request, answer tape.Answer) error {
-	if err := r.options.Journal.AppendAnswer(request, answer); err != nil {
+func (r *Recorder) journal(p *prepared, answer tape.Answer) error {
+	if r.options.Journal == nil || r.options.Rehearsal != nil {
+		return nil
+	}
+	if err := r.options.Journal.AppendAnswer(p.stored, answer); err != nil {
 		failure := stopped(err)
 		r.halt(failure)
 		return failure

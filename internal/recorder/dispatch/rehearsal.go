@@ -3,7 +3,7 @@ package dispatch
 import (
 	"bytes"
 	"cmp"
-	"fmt"
+	"context"
 	"maps"
 	"net/http"
 	"slices"
@@ -49,14 +49,14 @@ func (r *Rehearsal) note(p *prepared, source string) {
 		f.Recorded++
 		return
 	}
-	input, output, price := float64(len(p.Body))/bytesPerToken, outputLimit(p), p.Model.Price
+	input, output, price := float64(len(p.Body))/bytesPerToken, p.endpoint.OutputLimit(p.Body), p.Model.Price
 	f.Live, f.InputTokens = f.Live+1, f.InputTokens+int64(input)
 	if price == nil || f.CostLow == nil {
 		f.CostLow, f.CostHigh = nil, nil
 		return
 	}
 	*f.CostLow += input * *price.Input / 1e6
-	if output == 0 && *price.Output > 0 && p.Path != wire.EmbeddingsPath || f.CostHigh == nil {
+	if output == 0 && *price.Output > 0 && p.endpoint.Use == wire.Generate || f.CostHigh == nil {
 		f.CostHigh = nil
 		return
 	}
@@ -64,22 +64,33 @@ func (r *Rehearsal) note(p *prepared, source string) {
 	*f.CostHigh += ((input+quoted)**price.Input + output**price.Output) / 1e6
 }
 
-var standIns = map[string]string{
-	wire.ChatPath: `{"id":"dry-run","object":"chat.completion","model":"dry-run",` +
-		`"choices":[{"index":0,"message":{"role":"assistant","content":%q},"finish_reason":"stop"}]}`,
-	wire.MessagesPath: `{"id":"dry-run","type":"message","role":"assistant","model":"dry-run",` +
-		`"content":[{"type":"text","text":%q}],"stop_reason":"end_turn","usage":{"input_tokens":0,"output_tokens":0}}`,
+func (r *Rehearsal) noteRecorded(p *prepared) {
+	if r != nil {
+		r.note(p, recorder.Recorded)
+	}
 }
 
-// standIn differs for each request, as real replies may, so variants share no more than they are sure to.
-func standIn(key tape.Key, p *prepared) (tape.Answer, error) {
-	format := standIns[p.Path]
-	if format == "" || gjson.GetBytes(p.Body, "stream").Bool() {
-		return tape.Answer{}, halting(recorder.Missed, "a dry run has no stand-in for this kind of reply")
+// answer gives each request a stand-in of its own, as a real model may, so variants share no more than they are sure to.
+func (r *Rehearsal) answer(_ context.Context, p *prepared) (Result, *fault) {
+	r.note(p, recorder.Live)
+	codec := p.endpoint.Codec
+	if codec == nil {
+		return Result{}, halting(recorder.Missed, "a dry run has no stand-in for this kind of reply")
 	}
-	text := standInMark + key.Hash[:8] + "]"
-	if strings.HasSuffix(key.Scope, "judge") {
-		text += " GRADE: PASS"
+	prompt, err := codec.ReadPrompt(p.Path, gjson.ParseBytes(p.Body))
+	if err != nil {
+		prompt = &wire.Prompt{Stream: gjson.GetBytes(p.Body, "stream").Bool()}
 	}
-	return tape.Answer{Key: key, Status: http.StatusOK, ContentType: "application/json", Body: fmt.Appendf(nil, format, text)}, nil
+	reply := wire.Reply{Text: standInMark + p.key.Hash[:8] + "]", Finish: wire.Complete, Outcome: wire.OK}
+	if strings.HasSuffix(p.Scope, "judge") {
+		reply.Text += " GRADE: PASS"
+	}
+	answer := tape.Answer{Status: http.StatusOK, ContentType: "application/json"}
+	response := codec.Respond(prompt, "dry-run", "dry-run")
+	if prompt.Stream {
+		answer.ContentType = p.endpoint.Frames().ContentType
+		answer.Body = response.Text(reply.Text)
+	}
+	answer.Body = append(answer.Body, response.End(reply)...)
+	return Result{Answer: answer, Reply: reply, Source: recorder.Live}, nil
 }

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"strings"
-
-	"github.com/tidwall/gjson"
+	"sync/atomic"
 
 	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/base/rules"
+	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/mask"
 	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/recorder/tape"
@@ -32,6 +31,10 @@ type Request struct {
 	Dir    string
 	// Masks blank parts of the request for its hash. The provider gets them as they are.
 	Masks *mask.Set
+	// Owners are the variants that the fork runs for, and Kin those that they are copies of.
+	Owners, Kin []string
+	// Private says that no other variant may have the answer.
+	Private bool
 }
 
 // dirMark stands for a fork's folder in stored requests and answers.
@@ -40,42 +43,71 @@ const dirMark = "<forklab:dir>"
 // prepared is a request with the model's id and params in its Body.
 type prepared struct {
 	Request
+	// written is the body as the mind wrote it, for the endpoint of a dialect.
+	written  []byte
+	endpoint *wire.Endpoint
+	dialect  *wire.Dialect
+	rules    *rules.Set
+	thoughts *thoughts
+
+	key    tape.Key
 	stored tape.Request
-	// masked counts the places that masks blanked.
-	masked int
-	// relayed says that Stream has been called, and live is the answer as it came.
-	relayed bool
+	// formerHash is what older files know a request by that quotes a key.
+	formerHash string
+	// masked counts the places that masks blanked, and unmasked is a digest of the request before that.
+	masked   int
+	unmasked string
+	// relayed says that the caller has had a part of the answer, and live is the answer as it came.
+	relayed *atomic.Bool
 	live    []byte
 }
 
-func prepare(request Request) (*prepared, error) {
-	if !gjson.ValidBytes(request.Body) || !gjson.ParseBytes(request.Body).IsObject() {
+func prepare(request Request, inForce *rules.Set) (*prepared, error) {
+	if !wire.IsObject(request.Body) {
 		return nil, errors.New("the request's body is not a JSON object")
 	}
-	if api := wire.APIOf(request.Path); api != request.Model.API && api != "" {
-		return nil, fmt.Errorf("the request is for %s of the %s API, but the model %q speaks the %s API, and requests are not translated; use a model with `api: %s`",
-			request.Path, api, request.Name, request.Model.API, api)
+	p := &prepared{Request: request, written: request.Body, rules: inForce, relayed: new(atomic.Bool)}
+	p.endpoint, p.dialect = apis.At(request.Path)
+	if p.endpoint == nil {
+		return nil, fmt.Errorf("the path %.200s is not one that forklab records", request.Path)
 	}
-	p := &prepared{Request: request}
-	p.Body, p.Header = withModel(request.Body, request.Model), wire.Forwarded(request.Header)
-	body := p.Body
-	if request.Dir != "" || request.Masks != nil {
-		// Masks cover what the mind wrote, never the params that tell variants apart.
-		body, p.masked = request.Masks.Apply(p.withoutDir(canon.Append(nil, request.Body)))
-		body = withModel(body, request.Model)
+	p.Body = p.withModel(request.Body)
+	if request.Stream != nil {
+		p.Stream = func(event []byte) {
+			p.relayed.Store(true)
+			request.Stream(event)
+		}
 	}
-	body = withoutKey(canon.Append(make([]byte, 0, len(body)), body), request.Model)
-	p.stored = tape.Request{Model: request.Name, Path: request.Path, Features: wire.Features(p.Header), Body: body}
-	p.stored.Hash = canon.Hash(request.Name, request.Path+p.stored.Features, string(body))
+	p.hash()
 	return p, nil
 }
 
-// withoutKey keeps a key that a mind has quoted out of every file.
-func withoutKey(body []byte, model *provider.Model) []byte {
-	if model.KeyEnv == "" {
-		return body
+func (p *prepared) hash() {
+	body := p.Body
+	if p.Dir != "" || p.Masks != nil {
+		// Masks cover what the mind wrote, never the params that tell variants apart.
+		plain := p.withoutDir(canon.Append(nil, p.written))
+		body, p.masked = p.Masks.Apply(plain)
+		body = p.withModel(body)
+		if p.masked > 0 {
+			p.unmasked = canon.Digest(string(plain))
+		}
 	}
-	return (&endpoint{key: strings.TrimSpace(os.Getenv(model.KeyEnv))}).redact(body)
+	body = canon.Append(make([]byte, 0, len(body)), body)
+	p.stored = tape.Request{Model: p.Name, Path: p.Path, Features: apis.Features(p.Header), Body: redact(body, p.Model.Secrets())}
+	// The hash is of the request as it is, so that it is the same where the key is not set.
+	p.stored.Hash = canon.Hash(p.Name, p.Path+p.stored.Features, string(body))
+	if !bytes.Equal(body, p.stored.Body) {
+		p.formerHash = canon.Hash(p.Name, p.Path+p.stored.Features, string(p.stored.Body))
+	}
+}
+
+// withModel keeps params that are in another API's words apart: they count in the hash, and apply after translation.
+func (p *prepared) withModel(body []byte) []byte {
+	if p.Model.Dialect().Has(p.endpoint) {
+		return p.Model.ApplyTo(p.endpoint, body, p.rules)
+	}
+	return p.Model.Beside(body)
 }
 
 func (p *prepared) dirInJSON() []byte {
@@ -96,28 +128,4 @@ func (p *prepared) withDir(body []byte) []byte {
 		return body
 	}
 	return bytes.ReplaceAll(body, []byte(dirMark), p.dirInJSON())
-}
-
-// withModel keeps the bytes of every other field, since the order inside a
-// schema matters to a model. A param that is null removes its field.
-func withModel(body []byte, model *provider.Model) []byte {
-	out := make([]byte, 0, len(body)+len(model.ID)+len(model.Params)+16)
-	out = canon.AppendString(append(out, `{"model":`...), model.ID)
-	appendField := func(key, value gjson.Result) {
-		out = append(append(append(append(out, ','), key.Raw...), ':'), value.Raw...)
-	}
-	params := gjson.ParseBytes(model.Params)
-	gjson.ParseBytes(body).ForEach(func(key, value gjson.Result) bool {
-		if key.Str != "model" && !params.Get(gjson.Escape(key.Str)).Exists() {
-			appendField(key, value)
-		}
-		return true
-	})
-	params.ForEach(func(key, value gjson.Result) bool {
-		if value.Type != gjson.Null {
-			appendField(key, value)
-		}
-		return true
-	})
-	return append(out, '}')
 }

@@ -1,14 +1,12 @@
 package dispatch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/recorder/tape"
@@ -19,72 +17,77 @@ import (
 // maxRetryAfter is the longest wait that is worth sitting out. A longer one means a spent quota.
 const maxRetryAfter = 5 * time.Minute
 
-// accountRefusal finds the providers that report a spent balance or a bad key as a
-// 400. That says nothing about the request, so it must not be recorded.
-var accountRefusal = regexp.MustCompile(`(?i)credit balance is too low|API usage limits|billing hard limit|API key not valid|pass a valid API key`)
-
-func isRejection(status int) bool {
-	return status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity
-}
-
-// statusFailure returns nil for a success and for a rejection of the request itself.
-func statusFailure(answer tape.Answer, header http.Header, model *provider.Model) *fault {
-	status := answer.Status
-	if status == http.StatusBadRequest && accountRefusal.MatchString(wire.ErrorMessage(answer.Body)) {
-		return halting(recorder.BackendFailed, "HTTP 400: "+wire.ErrorMessage(answer.Body))
-	}
-	if status == http.StatusOK || isRejection(status) {
-		return nil
-	}
-	if status == http.StatusUnauthorized || status == http.StatusForbidden {
-		// The body is left out: servers quote part of the key in it.
-		mend := "check the key in " + model.KeyEnv
-		if model.KeyEnv == "" {
-			mend = "name the variable that holds its key with key_env"
-		}
-		return halting(recorder.CredentialsUnavailable, fmt.Sprintf("access was refused (HTTP %d); %s", status, mend))
-	}
-	failure := lasting(recorder.BackendFailed, fmt.Sprintf("HTTP %d: %s", status, wire.ErrorMessage(answer.Body)))
-	failure.retryAfter = retryAfter(header)
+// interpret reads an answer, live or recorded, in the same way. A rejection of the request itself is an answer.
+func interpret(p *prepared, answer tape.Answer) (wire.Reply, *fault) {
+	reply, err := p.endpoint.Answer(answer.Status, answer.Body, p.rules)
+	reported, isReported := errors.AsType[*wire.Error](err)
 	switch {
-	case failure.retryAfter > maxRetryAfter:
-		failure.Stops = true
-		failure.Message += fmt.Sprintf("; it asks for a wait of %s", failure.retryAfter.Round(time.Second))
-	case status == http.StatusPaymentRequired, gjson.GetBytes(answer.Body, "error.code").Str == "insufficient_quota":
-		failure.Stops = true
-	case status == http.StatusNotFound:
-		failure.Message += "; check its base_url and model"
-	default:
-		failure.retryable = status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status == http.StatusConflict
-	}
-	return failure
-}
-
-func retryAfter(header http.Header) time.Duration {
-	const year = 365 * 24 * 3600
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds >= 0 {
-		return max(time.Duration(min(seconds, year)*float64(time.Second)), time.Millisecond)
-	}
-	if when, err := http.ParseTime(value); err == nil {
-		return max(time.Until(when), time.Millisecond)
-	}
-	return 0
-}
-
-// interpret reads an answer, live or recorded, in the same way.
-func interpret(path string, answer tape.Answer) (wire.Reply, *fault) {
-	if isRejection(answer.Status) {
-		return wire.Reply{Outcome: recorder.Rejected}, nil
-	}
-	reply, err := wire.Parse(path, answer.Body)
-	switch {
-	case errors.Is(err, wire.ErrProvider):
-		return reply, passing(recorder.BackendFailed, err.Error())
+	case isReported && reported.Rejects():
+		return wire.Reply{Outcome: recorder.Rejected, Reported: reported}, nil
+	case isReported:
+		return reply, reportedFailure(reported, answer.Status, p.Model)
 	case errors.Is(err, wire.ErrCut):
 		return reply, passing(recorder.TransportFailed, err.Error())
 	case err != nil:
 		return reply, lasting(recorder.InvalidOutput, err.Error())
 	}
+	if t := answer.Translation; t != nil && t.APIs != "" {
+		reply.Usage = t.Usage
+		reply.Outcome = t.Outcome
+		reply.Served = t.Served
+	}
 	return reply, nil
+}
+
+// reportedFailure goes by what an error means, even if it came inside a response whose status was 200.
+func reportedFailure(e *wire.Error, sentStatus int, model *provider.Model) *fault {
+	failure := lasting(recorder.BackendFailed, fmt.Sprintf("HTTP %d: %s", e.Status, e.Message))
+	if sentStatus == http.StatusOK {
+		failure.Message = e.Error()
+	}
+	switch {
+	case e.Status == http.StatusUnauthorized, e.Status == http.StatusForbidden:
+		// The body is left out: servers quote part of the key in it.
+		failure = halting(recorder.CredentialsUnavailable, fmt.Sprintf("access was refused (HTTP %d); %s", e.Status, model.CredentialMend()))
+	case e.BlamesAccount():
+		failure.Stops = true
+	case e.Status == http.StatusNotFound:
+		failure.Message += "; check its base_url and model"
+	case e.Status == http.StatusTooManyRequests:
+		failure.retryable = true
+		failure.throttled = true
+	default:
+		failure.retryable = e.Status == 0 || e.Status >= 500 || e.Status == http.StatusRequestTimeout || e.Status == http.StatusConflict
+	}
+	failure.unbilled = sentStatus != http.StatusOK
+	failure.retryAfter = e.RetryAfter
+	return failure
+}
+
+// heed takes in what a response's header says about trying again.
+func (f *fault) heed(header http.Header) {
+	if should, err := strconv.ParseBool(header.Get("X-Should-Retry")); err == nil && !f.Stops {
+		f.retryable = should
+	}
+	f.retryAfter = cmp.Or(retryAfter(header), f.retryAfter)
+	if f.retryAfter > maxRetryAfter && !f.Stops {
+		f.Stops = true
+		f.Message += fmt.Sprintf("; it asks for a wait of %s", f.retryAfter.Round(time.Second))
+	}
+}
+
+func retryAfter(header http.Header) time.Duration {
+	const year = 365 * 24 * time.Hour
+	for _, field := range []struct {
+		name string
+		unit time.Duration
+	}{{"Retry-After-Ms", time.Millisecond}, {"X-Amz-Retry-After", time.Millisecond}, {"Retry-After", time.Second}} {
+		if count, err := strconv.ParseFloat(header.Get(field.name), 64); err == nil && count >= 0 {
+			return max(time.Duration(min(count*float64(field.unit), float64(year))), time.Millisecond)
+		}
+	}
+	if when, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return max(time.Until(when), time.Millisecond)
+	}
+	return 0
 }

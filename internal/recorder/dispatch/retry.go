@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/recorder"
 )
 
@@ -22,29 +25,49 @@ const (
 	maxThrottled = 10 * time.Minute
 )
 
+// payer makes as many attempts at a call as its model and the run's caps allow.
+type payer struct {
+	inner        upstream
+	halted       context.Context
+	budget       *budget
+	failedBefore map[string]bool
+
+	mutex        sync.Mutex
+	failedInARow map[outageID]int
+	limiters     map[limiterID]*limiter
+}
+
+type outageID struct {
+	serverID
+	endpoint *wire.Endpoint
+}
+
+func newPayer(halted context.Context, inner upstream, options Options) *payer {
+	return &payer{
+		inner: inner, halted: halted, budget: newBudget(options), failedBefore: options.FailedBefore,
+		failedInARow: map[outageID]int{}, limiters: map[limiterID]*limiter{},
+	}
+}
+
 // liveCall is one call on its way through its attempts.
 type liveCall struct {
 	*prepared
-	upstream *upstream
-	endpoint *endpoint
-	limiter  *limiter
-	claim    claim
+	payer   *payer
+	limiter *limiter
+	claim   claim
 
 	attempts, retriesLeft int
 	firstThrottled        time.Time
 }
 
-// call makes as many attempts as the model and the budget allow.
-func (u *upstream) call(ctx context.Context, p *prepared) (Result, *fault) {
-	c := liveCall{prepared: p, upstream: u, limiter: u.limiter(p), retriesLeft: defaultRetries}
+func (u *payer) answer(ctx context.Context, p *prepared) (Result, *fault) {
+	c := liveCall{prepared: p, payer: u, limiter: u.limiter(p), retriesLeft: defaultRetries}
 	if p.Model.Retries != nil {
 		c.retriesLeft = *p.Model.Retries
 	}
 	var failure *fault
-	if c.endpoint, failure = u.endpoint(p); failure != nil {
-		return Result{}, failure
-	}
-	if c.claim, failure = u.budget.claim(p); failure != nil {
+	c.claim, failure = u.budget.claim(p)
+	if failure != nil {
 		return Result{}, failure
 	}
 	result, failure := c.persist(ctx)
@@ -68,30 +91,32 @@ func (c *liveCall) persist(ctx context.Context) (Result, *fault) {
 		case <-time.After(cmp.Or(failure.retryAfter, waits.NextBackOff())):
 		case <-ctx.Done():
 			return result, stopped(context.Cause(ctx))
-		case <-c.upstream.halted.Done():
-			return result, stopped(context.Cause(c.upstream.halted))
+		case <-c.payer.halted.Done():
+			return result, stopped(context.Cause(c.payer.halted))
 		}
 	}
 }
 
 // attemptInTurn makes one attempt once the limiter and the budget let it.
 func (c *liveCall) attemptInTurn(ctx context.Context) (result Result, failure *fault) {
-	u, tokens := c.upstream, 0.0
+	u, tokens := c.payer, 0.0
 	if c.Model.TPM > 0 {
-		tokens = float64(len(c.Body))/bytesPerToken + outputLimit(c.prepared)
+		tokens = float64(len(c.Body))/bytesPerToken + c.endpoint.OutputLimit(c.Body)
 	}
 	if err := c.limiter.acquire(ctx, u.halted, tokens); err != nil {
 		return result, unsent(err)
 	}
 	defer func() {
 		used := result.Reply.Usage
-		c.limiter.release(failure, max(total(used.Input, used.CacheWrite, used.Output)-tokens, 0))
+		c.limiter.release(failure, max(float64(wire.Tokens(used.Input, used.CacheWrite, used.Output))-tokens, 0))
 	}()
 	if err := u.budget.reserve(ctx, u.halted, &c.claim); err != nil {
 		return result, unsent(err)
 	}
-	c.attempts++
-	result, failure = u.attempt(ctx, c.endpoint, c.prepared)
+	result, failure = u.inner.answer(ctx, c.prepared)
+	if failure == nil || !failure.unsent {
+		c.attempts++
+	}
 	// Where the bill is unknown, the budget has to assume the worst.
 	result.Charged = c.claim.worst
 	if cost := c.Model.Price.Cost(result.Reply.Usage); failure == nil && cost != nil {
@@ -103,19 +128,10 @@ func (c *liveCall) attemptInTurn(ctx context.Context) (result Result, failure *f
 	return result, failure
 }
 
-func total(counts ...*int64) (sum float64) {
-	for _, count := range counts {
-		if count != nil {
-			sum += float64(*count)
-		}
-	}
-	return sum
-}
-
 func (c *liveCall) mayRetry(failure *fault) bool {
 	switch {
 	// A stream that the caller has begun to read cannot start again.
-	case !failure.retryable || c.relayed || c.Model.Retries != nil && *c.Model.Retries == 0:
+	case !failure.retryable || c.relayed.Load() || c.Model.Retries != nil && *c.Model.Retries == 0:
 		return false
 	case !failure.throttled:
 		c.retriesLeft--
@@ -132,10 +148,11 @@ func (c *liveCall) mayRetry(failure *fault) bool {
 
 // conclude words a call's last failure, and notices an outage.
 func (c *liveCall) conclude(failure *fault) *fault {
-	c.upstream.mutex.Lock()
-	defer c.upstream.mutex.Unlock()
+	c.payer.mutex.Lock()
+	defer c.payer.mutex.Unlock()
+	id := outageID{c.server(), c.endpoint}
 	if failure == nil {
-		c.endpoint.failedInARow = 0
+		delete(c.payer.failedInARow, id)
 		return nil
 	}
 	failure.Message = fmt.Sprintf("the model %q: %s", c.Name, failure.Message)
@@ -144,10 +161,11 @@ func (c *liveCall) conclude(failure *fault) *fault {
 	}
 	// A resumed run repeats its failures back to back. Requests that a working
 	// server always fails on must not look like an outage then.
-	if c.upstream.failedBefore[c.stored.Hash] && !failure.unreachable {
+	if c.payer.failedBefore[c.stored.Hash] && !failure.unreachable {
 		return failure
 	}
-	if c.endpoint.failedInARow++; c.endpoint.failedInARow >= outageAfter && !failure.Stops {
+	c.payer.failedInARow[id]++
+	if c.payer.failedInARow[id] >= outageAfter && !failure.Stops {
 		failure.Stops = true
 		failure.Message += fmt.Sprintf("; %d calls in a row have failed", outageAfter)
 	}

@@ -1,53 +1,84 @@
 package loopback
 
 import (
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/forklab/forklab/internal/recorder/apis"
+	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
-// minSecret is the shortest value that is taken for a key wherever it appears.
-const minSecret = 12
+func keyOf(d *wire.Dialect) string { return d.Keys[0] }
 
-var (
-	sdkKeys = []string{"OPENAI_API_KEY", "ANTHROPIC_API_KEY"}
-	// otherCredentials would be sent in place of a key, or beside it.
-	otherCredentials = []string{"ANTHROPIC_AUTH_TOKEN", "OPENAI_ADMIN_KEY"}
-)
+func usualVariables(of func(*wire.Dialect) string) string {
+	var names []string
+	for _, d := range apis.All {
+		names = append(names, of(d))
+	}
+	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
+}
+
+// AddressVariables lists, for a message, where a client should look for its server.
+func AddressVariables() string {
+	return usualVariables(func(d *wire.Dialect) string { return d.Addresses[0].Variable })
+}
 
 // Environ returns the environment for a child whose SDKs are to call the server.
-// The usual key variables and those in keyVariables hold the throwaway key, and
-// any other variable that holds one of their values is left out.
+// The usual key variables and those in keyVariables hold the throwaway key. Other
+// credentials are left out, and so is any variable that holds the value of one.
 func (s *Server) Environ(parent, keyVariables []string) []string {
-	keyVariables = slices.Concat(sdkKeys, keyVariables)
-	var secrets []string
-	direct := "127.0.0.1"
-	for _, entry := range parent {
-		name, value, _ := strings.Cut(entry, "=")
-		switch value = strings.TrimSpace(value); {
-		case len(value) >= minSecret && (slices.Contains(keyVariables, name) || slices.Contains(otherCredentials, name)):
-			secrets = append(secrets, value)
-		case value == "*" && strings.EqualFold(name, "no_proxy"):
-			direct = value
-		case value != "" && direct != "*" && strings.EqualFold(name, "no_proxy"):
-			direct += "," + value
+	own := map[string]string{}
+	var withheld []string
+	for _, d := range apis.All {
+		for _, address := range d.Addresses {
+			own[address.Variable] = s.URL + address.Suffix
 		}
-	}
-	own := []string{
-		"OPENAI_BASE_URL=" + s.URL + "/v1", "ANTHROPIC_BASE_URL=" + s.URL,
-		// LangChain, LlamaIndex and LiteLLM look at these first.
-		"OPENAI_API_BASE=" + s.URL + "/v1", "ANTHROPIC_API_URL=" + s.URL, "ANTHROPIC_API_BASE=" + s.URL,
-		"NO_PROXY=" + direct, "no_proxy=" + direct,
+		own[keyOf(d)] = s.Key
+		withheld = slices.Concat(withheld, d.Keys, d.Withheld)
 	}
 	for _, name := range keyVariables {
-		if entry := name + "=" + s.Key; name != "" && !slices.Contains(own, entry) {
-			own = append(own, entry)
+		if name != "" {
+			own[name] = s.Key
+			withheld = append(withheld, name)
 		}
 	}
+	own["NO_PROXY"] = directHosts(parent)
+	own["no_proxy"] = own["NO_PROXY"]
+
+	secrets := valuesOf(parent, withheld)
 	kept := slices.DeleteFunc(slices.Clone(parent), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
-		return slices.Contains(otherCredentials, name) ||
-			slices.ContainsFunc(own, func(set string) bool { return strings.HasPrefix(set, name+"=") }) ||
+		return own[name] != "" || slices.Contains(withheld, name) ||
 			slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(value, secret) })
 	})
-	return append(kept, own...)
+	for _, name := range slices.Sorted(maps.Keys(own)) {
+		kept = append(kept, name+"="+own[name])
+	}
+	return kept
+}
+
+func valuesOf(environment, names []string) (secrets []string) {
+	for _, entry := range environment {
+		name, value, _ := strings.Cut(entry, "=")
+		if secret := strings.TrimSpace(value); len(secret) >= wire.MinSecret && slices.Contains(names, name) {
+			secrets = append(secrets, secret)
+		}
+	}
+	return secrets
+}
+
+// directHosts adds the server to those that the environment reaches without a proxy.
+func directHosts(environment []string) string {
+	hosts := []string{"127.0.0.1"}
+	for _, entry := range environment {
+		name, value, _ := strings.Cut(entry, "=")
+		if listed := strings.TrimSpace(value); listed != "" && strings.EqualFold(name, "no_proxy") {
+			hosts = append(hosts, listed)
+		}
+	}
+	if slices.Contains(hosts, "*") {
+		return "*"
+	}
+	return strings.Join(hosts, ",")
 }

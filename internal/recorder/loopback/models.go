@@ -3,9 +3,14 @@ package loopback
 import (
 	"encoding/json"
 	"net/http"
+
+	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
-const modelsPath = "/models"
+func asksForModels(r *http.Request) bool {
+	route, _ := wire.AcceptUnderV1(r)
+	return route.Path == "GET /models"
+}
 
 // listedModel has the fields that either vendor's SDK requires.
 type listedModel struct {

@@ -1,13 +1,14 @@
 package loopback
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
-	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
@@ -17,23 +18,32 @@ const stalledAfter = time.Minute
 // responder writes one response. Failed writes are ignored: they mean that the client has left.
 type responder struct {
 	w       http.ResponseWriter
+	dialect *wire.Dialect
+	framing *wire.Framing
 	relayed int
+}
+
+// newResponder takes a nil dialect for a client whose API is not known.
+func newResponder(w http.ResponseWriter, dialect *wire.Dialect, path string) *responder {
+	endpoint, _ := apis.At(path)
+	dialect = cmp.Or(dialect, apis.All[0])
+	return &responder{w: w, dialect: dialect, framing: cmp.Or(endpoint, dialect.Endpoints[0]).Frames()}
 }
 
 func (r *responder) relay(event []byte) {
 	if r.relayed == 0 {
-		r.w.Header().Set("Content-Type", wire.StreamType+"; charset=utf-8")
+		r.w.Header().Set("Content-Type", strings.Replace(r.framing.ContentType, wire.StreamType, wire.StreamType+"; charset=utf-8", 1))
 	}
 	r.relayed += len(event)
 	control := http.NewResponseController(r.w)
 	_ = control.SetWriteDeadline(time.Now().Add(stalledAfter))
-	_, _ = r.w.Write(event)
+	_, _ = r.w.Write(r.framing.Encode(event))
 	_ = control.Flush()
 	_ = control.SetWriteDeadline(time.Time{})
 }
 
 func (r *responder) finish(response Response) {
-	if response.ContentType == wire.StreamType && response.Status == http.StatusOK {
+	if response.ContentType == r.framing.ContentType && response.Status == http.StatusOK {
 		for event := range wire.Events(response.Body[r.relayed:]) {
 			r.relay(event)
 		}
@@ -46,33 +56,37 @@ func (r *responder) finish(response Response) {
 }
 
 func (r *responder) fail(err error) {
-	status, kind := http.StatusBadRequest, "refused"
+	reported := *refuse(http.StatusBadRequest, "%v", err)
 	var failure interface {
 		FailureType() string
 		Temporary() bool
 	}
 	if errors.As(err, &failure) {
-		if kind = failure.FailureType(); failure.Temporary() {
-			status = http.StatusBadGateway
+		reported.Code = failure.FailureType()
+		if failure.Temporary() {
+			reported.Status = http.StatusBadGateway
 		}
 	}
 	if r.relayed == 0 {
-		writeError(r.w, status, kind, err)
+		r.writeError(reported)
 		return
 	}
 	// SDKs raise on the event. A client that ignores it still sees a broken connection.
-	r.relay(fmt.Appendf(nil, "event: error\ndata: %s\n\n", errorBody(kind, err)))
+	r.relay(wire.Event{Name: "error", Data: r.errorBody(reported)}.Append(nil))
 	panic(http.ErrAbortHandler)
 }
 
-func writeError(w http.ResponseWriter, status int, kind string, err error) {
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("X-Should-Retry", strconv.FormatBool(status >= http.StatusInternalServerError))
-	w.WriteHeader(status)
-	_, _ = w.Write(errorBody(kind, err))
+func (r *responder) writeError(e wire.Error) {
+	r.w.Header().Set("Content-Type", "application/json")
+	r.w.Header().Set("X-Should-Retry", strconv.FormatBool(e.Status >= http.StatusInternalServerError))
+	r.w.WriteHeader(e.Status)
+	_, _ = r.w.Write(r.errorBody(e))
 }
 
-// errorBody has the shape that both vendors' SDKs read.
-func errorBody(kind string, err error) []byte {
-	return fmt.Appendf(nil, `{"type":"error","error":{"type":%s,"message":%s}}`, canon.AppendString(nil, "forklab_"+kind), canon.AppendString(nil, "forklab: "+err.Error()))
+// errorBody says that the error is forklab's, and no provider's.
+func (r *responder) errorBody(e wire.Error) []byte {
+	e.Code = "forklab_" + e.Code
+	e.Type = e.Code
+	e.Message = "forklab: " + e.Message
+	return r.dialect.WriteError(e)
 }

@@ -1,5 +1,5 @@
 // Package loopback lets a program in any language call models through the
-// recorder, by posing as OpenAI and Anthropic on 127.0.0.1.
+// recorder, by posing as every API on 127.0.0.1.
 //
 //	server := loopback.Serve(listener)
 //	cmd.Env = server.Environ(os.Environ(), keyVariables)
@@ -10,20 +10,24 @@ package loopback
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
@@ -103,65 +107,79 @@ func (s *Server) Attach(ctx context.Context, call Call) (detach func()) {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	if r.Method == http.MethodGet && apiPath(r) == modelsPath && len(s.models) > 0 && s.holdsKey(r.Header) {
+	if asksForModels(r) && len(s.models) > 0 && s.holdsKey(r) {
 		s.listModels(w)
 		return
 	}
-	request, status, err := s.read(w, r)
+	dialect, route := apis.Accept(r)
+	out := newResponder(w, dialect, route.Path)
+	request, refusal := s.read(w, r, route)
 	s.mutex.Lock()
 	attached, notice := s.session, s.refused
-	if err == nil && attached == nil {
-		status, err = http.StatusBadRequest, errors.New("a model was called outside a step; call models only while handling `step`")
-	} else if err == nil {
+	if refusal == nil && attached == nil {
+		refusal = refuse(http.StatusBadRequest, "a model was called outside a step; call models only while handling `step`")
+	} else if refusal == nil {
 		attached.calls.Add(1)
 	}
 	s.mutex.Unlock()
-	if err == nil {
-		attached.answer(r.Context(), w, request)
+	if refusal == nil {
+		attached.answer(r.Context(), out, request)
 		return
 	}
 	if notice != nil && r.Context().Err() == nil {
-		notice(err)
+		notice(errors.New(refusal.Message))
 	}
-	writeError(w, status, "refused", err)
+	out.writeError(*refusal)
 }
 
-func (s *Server) read(w http.ResponseWriter, r *http.Request) (Request, int, error) {
-	if !s.holdsKey(r.Header) {
-		return Request{}, http.StatusUnauthorized, errors.New("a request came without the recorder's throwaway key; let the client take its key from OPENAI_API_KEY or ANTHROPIC_API_KEY")
-	}
-	path := apiPath(r)
-	if r.Method == http.MethodGet && path == modelsPath {
-		return Request{}, http.StatusNotFound, errors.New("a provider's list of models is not recorded; give --models FILE, and its names are listed")
-	}
-	if r.Method != http.MethodPost || wire.APIOf(path) == "" {
-		return Request{}, http.StatusNotFound, fmt.Errorf("%.20s %.200q is not recorded; the recorder serves POST to /v1/chat/completions, /v1/responses, /v1/embeddings and /v1/messages", r.Method, r.URL.Path)
+func refuse(status int, format string, args ...any) *wire.Error {
+	return &wire.Error{Status: status, Code: "refused", Message: fmt.Sprintf(format, args...)}
+}
+
+func (s *Server) read(w http.ResponseWriter, r *http.Request, route wire.Route) (Request, *wire.Error) {
+	switch {
+	case !s.holdsKey(r):
+		return Request{}, refuse(http.StatusUnauthorized, "a request came without the recorder's throwaway key; let the client take its key from %s", usualVariables(keyOf))
+	case asksForModels(r):
+		return Request{}, refuse(http.StatusNotFound, "a provider's list of models is not recorded; give --models FILE, and its names are listed")
+	case route.Path == "":
+		return Request{}, refuse(http.StatusNotFound, "%.20s %.200q is not recorded; the recorder serves %s", r.Method, r.URL.Path, servedPaths())
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
+	if len(body) == 0 && r.Method != http.MethodPost {
+		body = []byte("{}")
+	}
 	switch {
 	case errors.As(err, new(*http.MaxBytesError)):
-		return Request{}, http.StatusRequestEntityTooLarge, fmt.Errorf("a request is larger than the limit of %d MiB", maxRequestBytes>>20)
+		return Request{}, refuse(http.StatusRequestEntityTooLarge, "a request is larger than the limit of %d MiB", maxRequestBytes>>20)
 	case err != nil || !wire.IsObject(body):
-		return Request{}, http.StatusBadRequest, errors.New("a request's body is not a JSON object in UTF-8; send it as one, uncompressed")
+		return Request{}, refuse(http.StatusBadRequest, "a request's body is not a JSON object in UTF-8; send it as one, uncompressed")
 	}
 	// The key differs on every run, so a prompt that quotes it would never replay.
 	if key := []byte(s.Key); bytes.Contains(body, key) {
 		body = bytes.ReplaceAll(body, key, []byte("[key]"))
 	}
-	return Request{Role: gjson.GetBytes(body, "model").Str, Path: path, Body: body, Header: wire.Forwarded(r.Header)}, 0, nil
+	maps.DeleteFunc(r.Header, func(name string, _ []string) bool { return wire.IsOwnHeader(name) })
+	return Request{Role: cmp.Or(route.Model, gjson.GetBytes(body, "model").Str), Path: route.Path, Body: body, Header: r.Header}, nil
 }
 
-func apiPath(r *http.Request) string {
-	path := r.URL.Path
-	// Some clients add the version to a base URL that has it already.
-	for strings.HasPrefix(path, "/v1/") {
-		path = path[len("/v1"):]
+func servedPaths() string {
+	var paths []string
+	for _, d := range apis.All {
+		for _, e := range d.Endpoints {
+			if e.Use != wire.Manage && !slices.Contains(paths, e.Path) {
+				paths = append(paths, e.Path)
+			}
+		}
 	}
-	return path
+	return strings.Join(paths, ", ")
 }
 
-func (s *Server) holdsKey(header http.Header) bool {
-	matches := func(offered string) bool { return subtle.ConstantTimeCompare([]byte(offered), []byte(s.Key)) == 1 }
-	_, bearer, _ := strings.Cut(header.Get("Authorization"), " ")
-	return matches(bearer) || matches(header.Get("X-Api-Key"))
+func (s *Server) holdsKey(r *http.Request) bool {
+	offered := []string{r.URL.Query().Get("key")}
+	for _, name := range wire.CredentialHeaders {
+		value := r.Header.Get(name)
+		offered = append(offered, value[strings.IndexByte(value, ' ')+1:])
+	}
+	return slices.ContainsFunc(offered, func(key string) bool { return subtle.ConstantTimeCompare([]byte(key), []byte(s.Key)) == 1 })
 }

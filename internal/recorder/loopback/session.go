@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"context"
 	"maps"
-	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/forklab/forklab/internal/recorder/apis"
 )
 
 // session is one attachment of a Call to the server.
@@ -31,8 +32,7 @@ type flight struct {
 	unseen *Response
 }
 
-func (s *session) answer(client context.Context, w http.ResponseWriter, request Request) {
-	out := &responder{w: w}
+func (s *session) answer(client context.Context, out *responder, request Request) {
 	response, err := s.fetch(client, request, out)
 	if err != nil {
 		out.fail(err)
@@ -86,7 +86,7 @@ func (s *session) takeOver(retry *flight) *Response {
 	flights := slices.Collect(maps.Keys(s.flights))
 	i := slices.IndexFunc(flights, func(f *flight) bool {
 		return f.abandoned() && f.request.Path == retry.request.Path && bytes.Equal(f.request.Body, retry.request.Body) &&
-			maps.EqualFunc(f.request.Header, retry.request.Header, slices.Equal)
+			f.request.Role == retry.request.Role && apis.Features(f.request.Header) == apis.Features(retry.request.Header)
 	})
 	if s.flights[retry] = true; i < 0 {
 		s.mutex.Unlock()

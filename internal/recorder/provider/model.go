@@ -4,20 +4,18 @@
 package provider
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
-	"fmt"
-	"net/url"
-	"os"
-	"regexp"
-	"strings"
 	"time"
 
+	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
 // Model is one entry of `models`.
 type Model struct {
-	API string `json:"api" oneof:"openai anthropic"`
+	API string `json:"api"`
 	// BaseURL keeps its ${VARIABLES} until a call goes live: they may hold a
 	// secret, and a replay must not need them.
 	BaseURL string          `json:"base_url,omitempty"`
@@ -25,6 +23,11 @@ type Model struct {
 	KeyEnv  string          `json:"key_env,omitempty"`
 	Params  json.RawMessage `json:"params,omitempty"`
 	Price   *Price          `json:"price,omitempty"`
+	// Endpoint names the only one that the server has, where its API has several.
+	Endpoint string `json:"endpoint,omitempty"`
+	// Headers keep their ${VARIABLES} as BaseURL does. PassHeaders name those of a client that go upstream.
+	Headers     map[string]string `json:"headers,omitempty"`
+	PassHeaders []string          `json:"pass_headers,omitempty"`
 	// Timeout bounds one attempt, and Retries the attempts after the first.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	Retries *int          `json:"retries,omitempty" min:"0" max:"100"`
@@ -42,6 +45,8 @@ type Price struct {
 	Output     *float64 `json:"output" min:"0"`
 	CacheRead  *float64 `json:"cache_read,omitempty" min:"0"`
 	CacheWrite *float64 `json:"cache_write,omitempty" min:"0"`
+	// LongCacheWrite is for a cache that is kept for an hour. It is by default twice Input.
+	LongCacheWrite *float64 `json:"cache_write_1h,omitempty" min:"0"`
 }
 
 // Cost returns what a call cost, or nil when its price or usage is unknown.
@@ -49,71 +54,39 @@ func (p *Price) Cost(usage wire.Usage) *float64 {
 	if p == nil || usage.Input == nil || usage.Output == nil {
 		return nil
 	}
-	total := float64(*usage.Input)**p.Input + float64(*usage.Output)**p.Output
-	total += p.cached(usage.CacheRead, p.CacheRead) + p.cached(usage.CacheWrite, p.CacheWrite)
+	total := float64(*usage.Input) * *p.Input
+	total += float64(*usage.Output) * *p.Output
+	total += float64(wire.Tokens(usage.CacheRead)) * *cmp.Or(p.CacheRead, p.Input)
+	total += float64(wire.Tokens(usage.CacheWrite)-usage.LongCacheWrite) * *cmp.Or(p.CacheWrite, p.Input)
+	total += float64(usage.LongCacheWrite) * p.longCacheWrite()
 	return new(total / 1e6)
 }
 
-func (p *Price) cached(tokens *int64, price *float64) float64 {
-	if tokens == nil {
-		return 0
+func (p *Price) longCacheWrite() float64 { return *cmp.Or(p.LongCacheWrite, new(2**p.Input)) }
+
+// DearestInput is the most that a token of a request can cost.
+func (p *Price) DearestInput(request []byte) float64 {
+	price := max(*p.Input, *cmp.Or(p.CacheRead, p.Input), *cmp.Or(p.CacheWrite, p.Input))
+	if bytes.Contains(request, []byte(`"1h"`)) {
+		return max(price, p.longCacheWrite())
 	}
-	if price == nil {
-		price = p.Input
-	}
-	return float64(*tokens) * *price
+	return price
 }
 
-var vendors = map[string]struct{ baseURL, keyEnv string }{
-	wire.OpenAI:    {"https://api.openai.com/v1", "OPENAI_API_KEY"},
-	wire.Anthropic: {"https://api.anthropic.com", "ANTHROPIC_API_KEY"},
-}
+// Dialect returns the model's API.
+func (m *Model) Dialect() *wire.Dialect { return cmp.Or(apis.Named(m.API), apis.All[0]) }
 
-// URL returns where a request for path goes. Its errors never quote the URL.
-func (m *Model) URL(path string) (string, error) {
-	base, unset := expand(m.BaseURL)
-	if unset != "" {
-		return "", fmt.Errorf("base_url needs the variable %s; set it", unset)
+// IsVendors reports whether the model is served by its API's own maker.
+func (m *Model) IsVendors() bool { return m.BaseURL == m.Dialect().BaseURL || m.Dialect().OnlyVendor }
+
+// Serving returns the model's endpoint for a request to another. They differ where the request must be translated.
+func (m *Model) Serving(asked *wire.Endpoint) *wire.Endpoint {
+	d := m.Dialect()
+	switch {
+	case m.Endpoint != "" && asked.Codec != nil:
+		return cmp.Or(d.Endpoint(m.Endpoint), d.Endpoints[0])
+	case d.Has(asked):
+		return asked
 	}
-	u, err := url.Parse(base)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return "", fmt.Errorf("base_url is not an http or https URL; write one such as http://127.0.0.1:8080/v1")
-	}
-	u.Path = strings.TrimRight(u.Path, "/")
-	// Anthropic's clients leave the version out of the base URL; OpenAI's put it in.
-	if m.API == wire.Anthropic && !strings.HasSuffix(u.Path, "/v1") {
-		u.Path += "/v1"
-	}
-	u.Path += path
-	return u.String(), nil
-}
-
-var variable = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
-
-// URLVariables names the variables in the model's base URL.
-func (m *Model) URLVariables() (names []string) {
-	for _, match := range variable.FindAllStringSubmatch(m.BaseURL, -1) {
-		names = append(names, match[1])
-	}
-	return names
-}
-
-// expand fills ${NAME} and ${NAME:-default}, and names a variable that has no value.
-func expand(text string) (expanded, unset string) {
-	expanded = variable.ReplaceAllStringFunc(text, func(reference string) string {
-		match := variable.FindStringSubmatch(reference)
-		if value := os.Getenv(match[1]); value != "" {
-			return value
-		}
-		if match[2] == "" {
-			unset = match[1]
-		}
-		return strings.TrimPrefix(match[2], ":-")
-	})
-	return expanded, unset
-}
-
-// Vendor returns a model at the vendor of an API, with the usual key variable.
-func Vendor(api, id string) *Model {
-	return &Model{API: api, ID: id, BaseURL: vendors[api].baseURL, KeyEnv: vendors[api].keyEnv}
+	return d.Endpoints[0]
 }

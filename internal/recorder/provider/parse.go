@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/base/tree"
+	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
@@ -18,6 +20,8 @@ const None = "none"
 var (
 	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	looksLikeKey = regexp.MustCompile(`[a-z].*\d.*[A-Za-z0-9]{16}|[A-Za-z0-9]{32}`)
+	headerName   = regexp.MustCompile(`^[\w-]+$`)
+	secretHeader = regexp.MustCompile(`(?i)(auth(orization)?|key|token|secret|cookie)$`)
 	secretInURL  = regexp.MustCompile(`(?i)//[^/$]*@|[?&][\w-]*(key|token|secret|sig)[\w-]*=[^$]`)
 )
 
@@ -48,9 +52,10 @@ func Normalise(models *tree.Node, problems *problem.List) *tree.Node {
 
 func longhand(name string, short *tree.Node, problems *problem.List) *tree.Node {
 	api, id, _ := strings.Cut(expandText(short, problems).Text, "/")
-	if _, known := vendors[strings.ToLower(api)]; !known || id == "" {
-		problems.Add(short.Problem("write openai/MODEL, anthropic/MODEL, or a map with api, base_url and model", "the model %q is %q", name, short.Text))
-		api, id = wire.OpenAI, short.Text
+	if apis.Named(strings.ToLower(api)) == nil || id == "" {
+		problems.Add(short.Problem("write "+strings.Join(apis.Names(), "/MODEL, ")+"/MODEL, or a map with api, base_url and model", "the model %q is %q", name, short.Text))
+		api = apis.All[0].Name
+		id = short.Text
 	}
 	return (*tree.Node)(nil).With("api", short.NewText(api)).With("model", short.NewText(id))
 }
@@ -82,15 +87,22 @@ func Parse(models *tree.Node, problems *problem.List) map[string]*Model {
 
 func parseModel(name string, definition *tree.Node, problems *problem.List) *Model {
 	for key, value := range definition.Pairs {
-		if key != "base_url" && key != "key_env" {
+		if key != "base_url" && key != "key_env" && key != "headers" {
 			definition = definition.With(key, value.MapText(func(n *tree.Node) *tree.Node { return expandText(n, problems) }))
 		}
 	}
-	m := &Model{API: wire.OpenAI}
+	m := &Model{API: apis.All[0].Name}
 	tree.Decode(definition, "models."+name, m, problems)
 	wrong := func(key, mend, what string) {
 		problems.Add(definition.Nearest(key).Problem(mend, "the model %q %s", name, what))
 	}
+	m.API = strings.ToLower(m.API)
+	m.Endpoint = strings.ToLower(m.Endpoint)
+	if apis.Named(m.API) == nil {
+		wrong("api", "write one of "+strings.Join(apis.Names(), ", "), fmt.Sprintf("has the unknown api %.40q", m.API))
+	}
+	checkEndpoint(m, wrong)
+	checkHeaders(m, wrong)
 	if m.ID == "" {
 		wrong("model", "add `model:` with the id that its server knows", "has no id")
 	}
@@ -98,15 +110,15 @@ func parseModel(name string, definition *tree.Node, problems *problem.List) *Mod
 		wrong("key_env", "write the bare name of the variable that holds the key, such as OPENAI_API_KEY", "has a key_env that is not a variable's name")
 	}
 	if m.BaseURL == "" {
-		m.BaseURL = vendors[m.API].baseURL
+		m.BaseURL = m.Dialect().BaseURL
 		if m.KeyEnv == "" {
-			m.KeyEnv = vendors[m.API].keyEnv
+			m.KeyEnv = m.Dialect().Keys[0]
 		}
 	}
 	if secretInURL.MatchString(m.BaseURL) {
 		wrong("base_url", "name the key with key_env, or put the URL in a ${VARIABLE}", "has a credential in its base_url")
 	} else if _, unset := expand(m.BaseURL); unset == "" {
-		if _, err := m.URL(""); err != nil {
+		if _, err := m.base(); err != nil {
 			wrong("base_url", "", "cannot be reached: "+err.Error())
 		}
 	}
@@ -119,6 +131,46 @@ func parseModel(name string, definition *tree.Node, problems *problem.List) *Mod
 		wrong("price", "give both input and output, in dollars per million tokens", "has half a price")
 	}
 	return m
+}
+
+func checkEndpoint(m *Model, wrong func(key, mend, what string)) {
+	var names []string
+	for _, e := range m.Dialect().Endpoints {
+		if e.Codec != nil {
+			names = appendNew(names, e.Name)
+		}
+	}
+	switch {
+	case m.Endpoint == "" || len(names) > 1 && slices.Contains(names, m.Endpoint):
+	case len(names) > 1:
+		wrong("endpoint", "write "+strings.Join(names, " or ")+", and give its address as base_url", fmt.Sprintf("has the unknown endpoint %.40q", m.Endpoint))
+	default:
+		wrong("endpoint", "remove it, and give its address as base_url", "has an endpoint, but its API has only one")
+	}
+}
+
+func appendNew(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// checkHeaders refuses a secret that is written out, since a run stores its scenario.
+func checkHeaders(m *Model, wrong func(key, mend, what string)) {
+	for name, value := range m.Headers {
+		switch {
+		case !headerName.MatchString(name) || strings.ContainsAny(value, "\r\n"):
+			wrong("headers", "write NAME: VALUE on one line", fmt.Sprintf("has a header %.40q that cannot be sent", name))
+		case secretHeader.MatchString(name) && !variable.MatchString(value) && len(value) >= wire.MinSecret:
+			wrong("headers", "put the secret in a ${VARIABLE}", "has a credential in its header "+name)
+		}
+	}
+	for _, name := range m.PassHeaders {
+		if !headerName.MatchString(name) || wire.IsOwnHeader(name) {
+			wrong("pass_headers", "list names such as X-Title, and give credentials under headers", fmt.Sprintf("cannot pass on the header %.40q", name))
+		}
+	}
 }
 
 // Route returns the name of the model that serves a role: the role's own, else

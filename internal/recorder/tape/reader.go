@@ -2,6 +2,7 @@ package tape
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -40,6 +41,8 @@ type Reader struct {
 	parts    map[partID]Span
 	requests map[string]Span
 	answers  map[Key]Span
+	// equals has the answers to masked requests again, under Key.OfEqual.
+	equals map[Key]Span
 
 	mutex    sync.Mutex
 	resolved map[string][]partID
@@ -47,7 +50,7 @@ type Reader struct {
 
 // NewReader returns a Reader that knows no line of the file yet.
 func NewReader(file io.ReaderAt) *Reader {
-	return &Reader{file: file, parts: map[partID]Span{}, requests: map[string]Span{}, answers: map[Key]Span{}}
+	return &Reader{file: file, parts: map[partID]Span{}, requests: map[string]Span{}, answers: map[Key]Span{}, equals: map[Key]Span{}}
 }
 
 // Index notes a line of valid JSON whose first key is kind. It reports whether
@@ -66,9 +69,13 @@ func (r *Reader) Index(kind string, line gjson.Result, at Span) bool {
 			r.requests[strings.Clone(hash)] = at
 		}
 	case "answer":
-		k := parseAnswer(line, false).Key
+		a := parseAnswer(line, false)
+		k := a.Key
 		k.Scope, k.Variant, k.Case, k.Hash = strings.Clone(k.Scope), strings.Clone(k.Variant), strings.Clone(k.Case), strings.Clone(k.Hash)
 		r.answers[k] = at
+		if a.Unmasked != "" {
+			r.equals[k.OfEqual(a.Unmasked)] = at
+		}
 	default:
 		return false
 	}
@@ -100,6 +107,12 @@ func parseAnswer(line gjson.Result, whole bool) Answer {
 			a.ContentType = value.Str
 		case "live":
 			a.Live = value.Bool()
+		case "shared":
+			a.Shared = value.Bool()
+		case "unmasked":
+			a.Unmasked = value.Str
+		case "translation":
+			_ = json.Unmarshal([]byte(value.Raw), &a.Translation)
 		case "attempts":
 			a.Attempts = int(value.Num)
 		case "charged":
@@ -144,6 +157,9 @@ func (r *Reader) Has(key Key) bool {
 // Answer returns the answer stored under key, if there is one.
 func (r *Reader) Answer(key Key) (Answer, bool, error) {
 	at, ok := r.answers[key]
+	if !ok {
+		at, ok = r.equals[key]
+	}
 	if !ok {
 		return Answer{}, false, nil
 	}

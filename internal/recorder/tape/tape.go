@@ -13,8 +13,12 @@ package tape
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/forklab/forklab/internal/recorder/apis"
+	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
 // Key names one call. Variant is empty unless variants do not share answers.
@@ -52,6 +56,34 @@ type Answer struct {
 	Live     bool
 	Attempts int
 	Charged  float64
+	// Shared marks, in a journal, the copy of an answer that another variant paid for.
+	Shared bool
+	// Unmasked is a digest of the request that earned the answer, where masks blanked some of it.
+	Unmasked    string
+	Translation *Translation
+}
+
+// Translation is what an answer in the caller's API cannot say about the provider's.
+type Translation struct {
+	// APIs names the two. It is empty where the request was only mended, and then Dropped is all there is.
+	APIs    string     `json:"apis,omitempty"`
+	Usage   wire.Usage `json:"usage,omitzero"`
+	Outcome string     `json:"outcome,omitempty"`
+	Served  string     `json:"served,omitempty"`
+	// Dropped names the parts of the request that the model did not get.
+	Dropped []string `json:"dropped,omitempty"`
+	// Signed is the model's turn as its Endpoint must get it back.
+	Signed   json.RawMessage `json:"signed,omitempty"`
+	Endpoint string          `json:"endpoint,omitempty"`
+}
+
+// equalMark starts a Variant that is no variant's name.
+const equalMark = "\x00"
+
+// OfEqual returns the key that finds the answer of any variant whose request had this digest before masking.
+func (k Key) OfEqual(unmasked string) Key {
+	k.Variant = equalMark + unmasked
+	return k
 }
 
 type partID uint64
@@ -77,14 +109,14 @@ func (r Request) Split() Split {
 	s := Split{hash: r.Hash, model: r.Model, path: r.Path, features: r.Features}
 	frame := string(r.Body)
 	var texts []string
-	for _, key := range [...]string{"messages", "input"} {
-		if list := gjson.Get(frame, key); list.IsArray() {
-			list.ForEach(func(_, item gjson.Result) bool {
-				texts, s.items = append(texts, item.Raw), append(s.items, idOf(item.Raw))
-				return true
-			})
-			s.list, frame = key, frame[:list.Index]+"[]"+frame[list.Index+len(list.Raw):]
-			break
+	if e, _ := apis.At(r.Path); e != nil && e.List != "" {
+		if list := gjson.Get(frame, e.List); list.IsArray() {
+			for _, item := range list.Array() {
+				texts = append(texts, item.Raw)
+				s.items = append(s.items, idOf(item.Raw))
+			}
+			s.list = e.List
+			frame = frame[:list.Index] + "[]" + frame[list.Index+len(list.Raw):]
 		}
 	}
 	s.frame = idOf(frame)

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"encoding/json"
 	"strconv"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
 // minBase is the fewest messages that make a request worth building on.
@@ -154,6 +154,9 @@ func appendAnswer(out []byte, a Answer) []byte {
 	if a.Variant != "" {
 		out = canon.AppendString(append(out, `,"variant":`...), a.Variant)
 	}
+	if a.Unmasked != "" {
+		out = canon.AppendString(append(out, `,"unmasked":`...), a.Unmasked)
+	}
 	out = canon.AppendString(append(out, `,"case":`...), a.Case)
 	out = strconv.AppendInt(append(out, `,"trial":`...), int64(a.Trial), 10)
 	out = strconv.AppendInt(append(out, `,"n":`...), int64(a.N), 10)
@@ -166,8 +169,15 @@ func appendAnswer(out []byte, a Answer) []byte {
 		out = strconv.AppendInt(append(out, `,"live":true,"attempts":`...), int64(a.Attempts), 10)
 		out = strconv.AppendFloat(append(out, `,"charged":`...), a.Charged, 'g', -1, 64)
 	}
+	if a.Shared {
+		out = append(out, `,"shared":true`...)
+	}
+	if a.Translation != nil {
+		out = append(out, `,"translation":`...)
+		out = append(out, wire.JSON(a.Translation)...)
+	}
 	// A body goes in as JSON only where that gives back the very same bytes.
-	if len(a.Body) > 0 && a.Body[0] == '{' && a.Body[len(a.Body)-1] == '}' && !bytes.ContainsAny(a.Body, "\r\n") && gjson.ValidBytes(a.Body) {
+	if len(a.Body) > 0 && a.Body[0] == '{' && a.Body[len(a.Body)-1] == '}' && !bytes.ContainsAny(a.Body, "\r\n") && json.Valid(a.Body) {
 		out = append(append(out, `,"json":`...), a.Body...)
 	} else {
 		out = canon.AppendString(append(out, `,"text":`...), string(a.Body))

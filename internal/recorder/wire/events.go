@@ -2,6 +2,8 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -14,8 +16,6 @@ const StreamType = "text/event-stream"
 
 // ErrCut marks a stream that ended before its closing event.
 var ErrCut = errors.New("the stream was cut off before its end")
-
-const chatDone = "[DONE]"
 
 // EventLength returns the length of the first event in data with its blank
 // line, or zero if that has not come yet. The first from bytes hold no event's end.
@@ -50,48 +50,62 @@ func Events(body []byte) iter.Seq[[]byte] {
 	}
 }
 
-type event struct {
-	name string
-	data []byte
+// An Event is one of a stream's.
+type Event struct {
+	Name string
+	Data []byte
 }
 
-func parseEvent(raw []byte) (e event) {
+// Get returns a field of the event's JSON.
+func (e Event) Get(path string) gjson.Result { return gjson.GetBytes(e.Data, path) }
+
+// IsDone knows the mark with which OpenAI's streams end, and those of gateways to any API.
+func (e Event) IsDone() bool { return string(bytes.TrimSpace(e.Data)) == "[DONE]" }
+
+// Append writes the event, whose Data must be one line.
+func (e Event) Append(out []byte) []byte {
+	if e.Name != "" {
+		out = fmt.Appendf(out, "event: %s\n", e.Name)
+	}
+	return fmt.Appendf(out, "data: %s\n\n", e.Data)
+}
+
+// ParseEvent reads one of the pieces that Events gives.
+func ParseEvent(raw []byte) (e Event) {
 	for line := range bytes.Lines(bytes.TrimPrefix(raw, []byte("\uFEFF"))) {
 		field, value, _ := bytes.Cut(bytes.TrimRight(line, "\r\n"), []byte(":"))
-		switch value = bytes.TrimPrefix(value, []byte(" ")); {
+		value = bytes.TrimPrefix(value, []byte(" "))
+		switch {
 		case string(field) == "event":
-			e.name = string(value)
+			e.Name = string(value)
 		case string(field) == "error":
 			// llama.cpp reports a failure in a field of its own.
-			e.name, e.data = "error", value
-		case string(field) == "data" && e.data == nil:
-			e.data = value
+			e = Event{Name: "error", Data: value}
+		case string(field) == "data" && e.Data == nil:
+			e.Data = value
 		case string(field) == "data":
-			e.data = bytes.Join([][]byte{e.data, value}, []byte("\n"))
+			e.Data = bytes.Join([][]byte{e.Data, value}, []byte("\n"))
 		}
 	}
 	return e
 }
 
-// ending reports whether an event closes its stream, and the error if it does so with one.
-func (e event) ending() (bool, error) {
-	kind := gjson.GetBytes(e.data, "type").Str
-	switch {
-	case e.name == "error", kind == "error", kind == "response.failed", gjson.GetBytes(e.data, "error").Type != gjson.Null:
-		return true, fmt.Errorf("%w: %s", ErrProvider, ErrorMessage(e.data))
-	case kind == "message_stop", kind == "response.completed", kind == "response.incomplete":
-		return true, nil
+// failure returns the error that an event reports, if it does.
+func (e Event) failure() *Error {
+	kind := e.Get("type").Str
+	if e.Name == "error" || kind == "error" || kind == "response.failed" || e.Get("error").Type != gjson.Null {
+		return ReadError(0, e.Data)
 	}
-	return string(bytes.TrimSpace(e.data)) == chatDone, nil
+	return nil
 }
 
-// Closes reports whether an event is the last of its stream, for good or ill.
-func Closes(raw []byte) bool {
-	closes, _ := parseEvent(raw).ending()
-	return closes
+// Ends reports whether an event is the last of its stream, for good or ill.
+func (e *Endpoint) Ends(event Event) bool {
+	return event.IsDone() || event.failure() != nil || e.Closes != nil && e.Closes(event)
 }
 
-func isStream(body []byte) bool {
+// IsStream tells server-sent events from JSON.
+func IsStream(body []byte) bool {
 	field, _, found := bytes.Cut(bytes.TrimLeft(body[:min(len(body), 64)], "\uFEFF\r\n"), []byte(":"))
 	switch string(field) {
 	case "", "data", "event", "id", "retry", "error":
@@ -100,41 +114,52 @@ func isStream(body []byte) bool {
 	return false
 }
 
-// payloads returns the JSON of each event up to the closing one, which must be there.
-func payloads(body []byte) ([]gjson.Result, error) {
-	var all []gjson.Result
+// readStream needs the closing event. It also takes any whole ones after that, where usage may come.
+func (e *Endpoint) readStream(body []byte) (Reply, error) {
+	if e.ReadStream == nil {
+		return Reply{}, fmt.Errorf("the response to %s is a stream, which that API does not have", e.Path)
+	}
+	var events []Event
+	closed := false
 	for raw := range Events(body) {
-		e := parseEvent(raw)
-		closes, err := e.ending()
-		switch valid := gjson.ValidBytes(e.data); {
-		case err != nil:
-			return nil, err
+		event := ParseEvent(raw)
+		failure := event.failure()
+		switch valid := json.Valid(event.Data); {
+		case event.IsDone(), closed && (failure != nil || !valid):
+			return e.ReadStream(events)
+		case failure != nil:
+			return Reply{}, failure
 		case valid:
-			all = append(all, gjson.ParseBytes(e.data))
-		case EventLength(raw, 0) == 0 && string(e.data) != chatDone:
-			return nil, ErrCut
-		case len(e.data) > 0 && !closes:
-			return nil, fmt.Errorf("an event of the stream is not JSON: %.200q", e.data)
-		}
-		if closes {
-			return all, nil
+			events = append(events, event)
+			closed = closed || e.Ends(event)
+		case EventLength(raw, 0) == 0:
+			return Reply{}, ErrCut
+		case len(event.Data) > 0:
+			return Reply{}, fmt.Errorf("an event of the stream is not JSON: %.200q", event.Data)
 		}
 	}
-	return nil, ErrCut
+	if !closed {
+		return Reply{}, ErrCut
+	}
+	return e.ReadStream(events)
 }
 
-func parseStream(path string, body []byte) (Reply, error) {
-	events, err := payloads(body)
-	switch {
-	case err != nil:
-		return Reply{}, err
-	case path == ChatPath:
-		return parseChatStream(events)
-	case path == MessagesPath:
-		return parseMessagesStream(events)
-	case path == ResponsesPath:
-		return parseResponsesStream(events)
-	default:
-		return Reply{}, fmt.Errorf("the response to %s is a stream, which that API does not have", path)
-	}
+// A Framing carries a stream in some other form than server-sent events.
+type Framing struct {
+	ContentType string
+	// Length is as EventLength, for frames.
+	Length func(data []byte, from int) int
+	// Decode turns a frame into an event, and Encode turns that back.
+	Decode func(frame []byte) ([]byte, error)
+	Encode func(event []byte) []byte
 }
+
+var serverSent = &Framing{
+	ContentType: StreamType,
+	Length:      EventLength,
+	Decode:      func(frame []byte) ([]byte, error) { return frame, nil },
+	Encode:      func(event []byte) []byte { return event },
+}
+
+// Frames returns the form of the endpoint's streams.
+func (e *Endpoint) Frames() *Framing { return cmp.Or(e.Framing, serverSent) }

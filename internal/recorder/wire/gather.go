@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ type piece struct {
 // Gather rewrites a stream so that each mention of text lies whole in the delta
 // where it began. The events, and what they join up to, stay the same.
 func Gather(body []byte, text string) []byte {
-	if text == "" || !isStream(body) {
+	if text == "" || !IsStream(body) {
 		return body
 	}
 	var changed []*piece
@@ -63,7 +64,7 @@ func gather(pieces []*piece, text string) {
 func piecesByText(body []byte) map[string][]*piece {
 	texts, offset := map[string][]*piece{}, 0
 	for line := range bytes.Lines(body) {
-		if data, ok := bytes.CutPrefix(line, []byte("data:")); ok && gjson.ValidBytes(data) {
+		if data, ok := bytes.CutPrefix(line, []byte("data:")); ok && json.Valid(data) {
 			data = bytes.TrimLeft(data, " \t")
 			at, event := offset+len(line)-len(data), gjson.ParseBytes(data)
 			visitDeltas(event, event.Get("type").Str, false, func(name string, value gjson.Result) {

@@ -116,6 +116,11 @@ type Call struct {
 	Attempts int    `json:"attempts,omitempty"`
 	// Masked counts the places in the request that masks blanked.
 	Masked int `json:"masked,omitempty"`
+	// Owned says that its answer is kept under the variant's name.
+	Owned bool `json:"owned,omitempty"`
+	// Translated names the caller's API and the model's, where they differ, and Dropped what the model did not get.
+	Translated string   `json:"translated,omitempty"`
+	Dropped    []string `json:"dropped,omitempty"`
 	wire.Usage
 	Cost      *float64 `json:"cost,omitempty"`
 	LatencyMS *float64 `json:"latency_ms,omitempty"`
@@ -170,7 +175,7 @@ type Mismatch struct {
 // Key returns the key of one of the fork's calls.
 func (f *Fork) Key(c Call) tape.Key {
 	key := tape.Key{Scope: c.Scope, Case: f.Case, Trial: f.Trial, Hash: c.Hash, N: c.N}
-	if f.Independent {
+	if f.Independent || c.Owned {
 		key.Variant = f.Variant
 	}
 	return key

@@ -11,6 +11,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
@@ -46,9 +47,10 @@ type Log struct {
 	*tape.Reader
 	Header Header
 
-	name  string
-	file  io.ReaderAt
-	forks map[ForkID]tape.Span
+	name     string
+	file     io.ReaderAt
+	forks    map[ForkID]tape.Span
+	variants []string
 	// size is where the last whole line ends.
 	size int64
 }
@@ -192,11 +194,17 @@ func (l *Log) index(text string, at tape.Span) bool {
 	id := ForkID{strings.Clone(field("phase").Str), strings.Clone(field("variant").Str), strings.Clone(field("case").Str), int(field("trial").Num)}
 	// A later line replaces an earlier one, as when a resumed fork ends.
 	l.forks[id] = at
+	if id.Phase != Warmup && !slices.Contains(l.variants, id.Variant) {
+		l.variants = append(l.variants, id.Variant)
+	}
 	return true
 }
 
 // Forks lists the forks in the order of the file.
 func (l *Log) Forks() []ForkID { return tape.InFileOrder(l.forks) }
+
+// Variants lists those that have a fork.
+func (l *Log) Variants() []string { return l.variants }
 
 // Fork returns a fork's entry, or nil if it has none.
 func (l *Log) Fork(id ForkID) (*Fork, error) {

@@ -149,6 +149,7 @@ func (w *recordingWriter) writeAnswer(key tape.Key) error {
 		return fmt.Errorf("%s: %w", w.logs[i].name, err)
 	}
 	answer.Live = false
+	answer.Shared = false
 	if w.line, err = w.tape.Append(w.line[:0], request, answer); err != nil {
 		return fmt.Errorf("%s: %w", w.logs[i].name, err)
 	}
@@ -172,7 +173,7 @@ func (f *Fork) slim() *Fork {
 	}
 	for _, c := range f.Calls {
 		if c.N > 0 {
-			slim.Calls = append(slim.Calls, Call{Step: c.Step, Scope: c.Scope, Role: c.Role, Model: c.Model, Hash: c.Hash, N: c.N, Outcome: c.Outcome, Cost: c.Cost})
+			slim.Calls = append(slim.Calls, Call{Step: c.Step, Scope: c.Scope, Role: c.Role, Model: c.Model, Hash: c.Hash, N: c.N, Owned: c.Owned, Outcome: c.Outcome, Cost: c.Cost})
 		}
 	}
 	for _, e := range f.Expectations {

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/forklab/forklab/internal/recorder/wire"
+	"github.com/forklab/forklab/internal/recorder/apis/openai"
 	"github.com/forklab/forklab/internal/testing/mockmodel"
 )
 
@@ -35,12 +35,12 @@ func BenchmarkAddedTime(t *testing.B) {
 				for i := 0; t.Loop(); i++ {
 					body := fmt.Sprintf(`{"model":"gpt","messages":[%s{"role":"user","content":"%d"}]}`, history, i)
 					started := time.Now()
-					response, err := http.Post(b.URL+wire.ChatPath, "application/json", strings.NewReader(body))
+					response, err := http.Post(b.URL+openai.ChatPath, "application/json", strings.NewReader(body))
 					b.must(err)
 					_, _ = io.ReadAll(response.Body)
 					b.must(response.Body.Close())
 					between := time.Now()
-					client.post(wire.ChatPath, body)
+					client.post(openai.ChatPath, body)
 					direct, proxied = direct+between.Sub(started), proxied+time.Since(between)
 				}
 			})

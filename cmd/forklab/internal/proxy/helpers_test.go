@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/forklab/forklab/internal/recorder/apis/openai"
 	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/internal/testing/mockmodel"
 )
@@ -110,14 +111,14 @@ func (c client) post(path, body string, headers ...string) reply {
 	return reply{response, string(data), err}
 }
 
-func (c client) say(text string) reply { return c.post(wire.ChatPath, saying(text)) }
+func (c client) say(text string) reply { return c.post(openai.ChatPath, saying(text)) }
 
 func saying(text string) string {
 	return fmt.Sprintf(`{"model":"gpt","messages":[{"role":"user","content":%q}]}`, text)
 }
 
 func (r reply) text() string {
-	parsed, _ := wire.Parse(wire.ChatPath, []byte(r.body))
+	parsed, _ := openai.Chat.Answer(200, []byte(r.body), nil)
 	return parsed.Text
 }
 

@@ -1,16 +1,14 @@
 package proxy
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/base/tree"
+	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/provider"
-	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
 // models are those of a models file. With none, calls go where the program would have sent them.
@@ -32,7 +30,8 @@ func readModels(path string) (models, error) {
 // one called default, then a lone one. Embeddings take only the first two.
 func (m models) route(asked, path string) (string, *provider.Model, error) {
 	if m == nil {
-		return asked, fromEnvironment(asked, wire.APIOf(path)), nil
+		_, dialect := apis.At(path)
+		return asked, provider.FromEnvironment(dialect, asked), nil
 	}
 	names := slices.Sorted(maps.Keys(m))
 	sameID := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return m[name].ID != asked })
@@ -43,7 +42,7 @@ func (m models) route(asked, path string) (string, *provider.Model, error) {
 		return sameID[0], m[sameID[0]], nil
 	case len(sameID) > 1:
 		return "", nil, fmt.Errorf("the models %q all have the id %q; give that name to the one that is to serve it", sameID, asked)
-	case path == wire.EmbeddingsPath:
+	case apis.Embeds(path):
 		return "", nil, fmt.Errorf("an embedding model needs an entry of its own; add one named %q to the models file", asked)
 	case m["default"] != nil:
 		return "default", m["default"], nil
@@ -58,17 +57,4 @@ func (m models) keyVariables() (names []string) {
 		names = append(names, model.KeyEnv)
 	}
 	return names
-}
-
-func fromEnvironment(id, api string) *provider.Model {
-	model := provider.Vendor(api, id)
-	own := cmp.Or(os.Getenv("OPENAI_BASE_URL"), os.Getenv("OPENAI_API_BASE"))
-	if api == wire.Anthropic {
-		own = cmp.Or(os.Getenv("ANTHROPIC_BASE_URL"), os.Getenv("ANTHROPIC_API_URL"), os.Getenv("ANTHROPIC_API_BASE"))
-	}
-	// A local server may need no key.
-	if model.BaseURL = cmp.Or(own, model.BaseURL); own != "" && os.Getenv(model.KeyEnv) == "" {
-		model.KeyEnv = ""
-	}
-	return model
 }

@@ -12,7 +12,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/forklab/forklab/internal/recorder/wire"
+	"github.com/forklab/forklab/internal/recorder/apis/anthropic"
+	"github.com/forklab/forklab/internal/recorder/apis/openai"
 	"github.com/forklab/forklab/internal/testing/mockmodel"
 )
 
@@ -29,7 +30,7 @@ func TestGzipIsStoredDecoded(t *testing.T) {
 	})
 	for i, encoding := range []string{"gzip", "identity", "gzip, br"} {
 		b.run([]string{"auto", "recorded", "recorded"}[i], func(c client) {
-			got := c.post(wire.ChatPath, saying("hi"), "Accept-Encoding", encoding)
+			got := c.post(openai.ChatPath, saying("hi"), "Accept-Encoding", encoding)
 			if got.text() != "plain words" || got.Header.Get("Content-Encoding") != "" || got.ContentLength != int64(len(got.body)) {
 				t.Errorf("with %s: %q, %v", encoding, got.body, got.Header)
 			}
@@ -58,7 +59,7 @@ func TestNoKeyReachesTheProgramOrAnyFile(t *testing.T) {
 	var seen []any
 	s := b.run("auto", func(c client) {
 		for _, text := range []string{"quote " + realKey, "own " + c.proxy.Key, "stream", "400", "401"} {
-			got := c.post(wire.ChatPath+"?key="+realKey, saying(text), "Cookie", realKey, "X-Secret", realKey, "OpenAI-Project", realKey)
+			got := c.post(openai.ChatPath+"?key="+realKey, saying(text), "Cookie", realKey, "X-Secret", realKey, "OpenAI-Project", realKey)
 			seen = append(seen, got.body, got.Header)
 		}
 		pending, err := os.ReadFile(b.Recording + ".pending")
@@ -154,7 +155,9 @@ func TestASpentQuotaStopsAtOnce(t *testing.T) {
 func TestBetaHeadersGoUpstreamAndCountInTheHash(t *testing.T) {
 	b := newBench(t, 0, echo)
 	ask := func(beta string) func(client) {
-		return func(c client) { c.post(wire.MessagesPath, `{"model":"claude","messages":[]}`, "anthropic-beta", beta) }
+		return func(c client) {
+			c.post(anthropic.MessagesPath, `{"model":"claude","messages":[]}`, "anthropic-beta", beta)
+		}
 	}
 	b.run("auto", ask("b, a"))
 	if sent := b.Requests()[0].Header; sent.Get("Anthropic-Beta") != "b, a" || sent.Get("X-Api-Key") != realKey {
@@ -169,7 +172,7 @@ func TestBetaHeadersGoUpstreamAndCountInTheHash(t *testing.T) {
 func TestRequestsThatCannotBeRoutedSayWhy(t *testing.T) {
 	b := newBench(t, 0, echo)
 	b.expect(b.run("auto", func(c client) {
-		for path, want := range map[string]string{wire.MessagesPath: "speaks the openai API", wire.EmbeddingsPath: "an entry of its own"} {
+		for path, want := range map[string]string{anthropic.MessagesPath: "speaks the openai API", openai.EmbeddingsPath: "an entry of its own"} {
 			if got := c.post(path, `{"model":"other"}`); got.StatusCode != http.StatusBadRequest || !strings.Contains(got.body, want) {
 				t.Errorf("%s: got %d %s", path, got.StatusCode, got.body)
 			}
@@ -182,7 +185,7 @@ func TestAToolsTimeAndIDMissUntilTheyAreMasked(t *testing.T) {
 	program := func(tool string, second int) func(client) {
 		return func(c client) {
 			result := fmt.Sprintf(`at 2026-03-01T10:00:%02d, ticket 123e4567-e89b-12d3-a456-4266141740%02[1]d`, second)
-			c.post(wire.ChatPath, fmt.Sprintf(`{"model":"gpt","messages":[{"role":"tool","tool_call_id":"toolu_01Zx9Qw7Lm2Kp8Vb4Nc6Ty3R","name":%q,"content":%q}]}`, tool, result))
+			c.post(openai.ChatPath, fmt.Sprintf(`{"model":"gpt","messages":[{"role":"tool","tool_call_id":"toolu_01Zx9Qw7Lm2Kp8Vb4Nc6Ty3R","name":%q,"content":%q}]}`, tool, result))
 		}
 	}
 	b.run("auto", program("call_mom", 1))

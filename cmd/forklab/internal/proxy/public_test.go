@@ -13,6 +13,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/forklab/forklab/internal/recorder/apis"
+	"github.com/forklab/forklab/internal/recorder/apis/anthropic"
+	"github.com/forklab/forklab/internal/recorder/apis/openai"
 	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/internal/testing/mockmodel"
 	"github.com/forklab/forklab/internal/testing/testenv"
@@ -50,7 +53,7 @@ func passThrough(t *testing.T, name string, call gjson.Result) {
 	for name, value := range map[string]string{"OPENAI_BASE_URL": b.URL, "ANTHROPIC_BASE_URL": b.URL, "OPENAI_API_KEY": "", "ANTHROPIC_API_KEY": ""} {
 		t.Setenv(name, value)
 	}
-	path := map[string]string{"openai-chat": wire.ChatPath, "openai-responses": wire.ResponsesPath, "anthropic-messages": wire.MessagesPath}[call.Get("api").Str]
+	path := map[string]string{"openai-chat": openai.ChatPath, "openai-responses": openai.ResponsesPath, "anthropic-messages": anthropic.MessagesPath}[call.Get("api").Str]
 	request := saying("none was kept")
 	if call.Get("request").IsObject() {
 		request = call.Get("request").Raw
@@ -77,7 +80,8 @@ func passThrough(t *testing.T, name string, call gjson.Result) {
 }
 
 func compareReading(t *testing.T, path, body string, want gjson.Result) {
-	parsed, err := wire.Parse(path, []byte(body))
+	endpoint, _ := apis.At(path)
+	parsed, err := endpoint.Answer(200, []byte(body), nil)
 	var tools []string
 	for _, call := range parsed.ToolCalls {
 		if tools = append(tools, call.Name); !gjson.Valid(call.Arguments) {
@@ -91,7 +95,7 @@ func compareReading(t *testing.T, path, body string, want gjson.Result) {
 	u := parsed.Usage
 	input := value(u.Input)
 	// The data set has each vendor's own count, and OpenAI's includes cached tokens.
-	if path != wire.MessagesPath {
+	if path != anthropic.MessagesPath {
 		input += value(u.CacheRead) + value(u.CacheWrite)
 	}
 	counts := fmt.Sprintf("[%d,%d,%d,%d]", input, value(u.Output), value(u.CacheRead), value(u.CacheWrite))
@@ -117,7 +121,7 @@ func TestTauBenchReplaysFromASmallRecording(t *testing.T) {
 				if message.Get("role").Str == "assistant" {
 					answer := `{"model":"gpt-4o","choices":[{"index":0,"message":` + message.Raw + `,"finish_reason":"stop"}]}`
 					next.Store(answer)
-					if got := c.post(wire.ChatPath, `{"model":"gpt-4o","messages":[`+strings.Join(history, ",")+`]}`); got.body != answer {
+					if got := c.post(openai.ChatPath, `{"model":"gpt-4o","messages":[`+strings.Join(history, ",")+`]}`); got.body != answer {
 						t.Fatalf("got %s, want %s", got.body, answer)
 					}
 				}

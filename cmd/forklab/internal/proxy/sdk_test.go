@@ -10,7 +10,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/recorder/wire"
+	"github.com/forklab/forklab/internal/recorder/apis/anthropic"
+	"github.com/forklab/forklab/internal/recorder/apis/openai"
 	"github.com/forklab/forklab/internal/testing/mockmodel"
 	"github.com/forklab/forklab/internal/testing/testenv"
 )
@@ -32,20 +33,20 @@ func chunk(delta, finish string) string {
 
 var (
 	wholeAnswers = map[string]string{
-		wire.ChatPath: chatMessage, wire.ResponsesPath: response, wire.EmbeddingsPath: embedding,
-		wire.MessagesPath: messageStart + `"stop_reason":"tool_use","content":[{"type":"text","text":"Olá"},{"type":"tool_use","id":"t1","name":"weather","input":{"city":"Paris"}}]}`,
+		openai.ChatPath: chatMessage, openai.ResponsesPath: response, openai.EmbeddingsPath: embedding,
+		anthropic.MessagesPath: messageStart + `"stop_reason":"tool_use","content":[{"type":"text","text":"Olá"},{"type":"tool_use","id":"t1","name":"weather","input":{"city":"Paris"}}]}`,
 	}
 	streamedAnswers = map[string][]string{
-		wire.ChatPath: {
+		openai.ChatPath: {
 			chunk(`{"role":"assistant","content":"Ol"}`, "null"), chunk(`{"content":"á"}`, "null"),
 			chunk(`{"tool_calls":[{"index":0,"id":"t1","type":"function","function":{"name":"weather","arguments":"{\"city\":\"Pa"}}]}`, "null"),
 			chunk(`{"tool_calls":[{"index":0,"function":{"arguments":"ris\"}"}}]}`, `"tool_calls"`), "[DONE]",
 		},
-		wire.ResponsesPath: {
+		openai.ResponsesPath: {
 			`{"type":"response.created","response":{"id":"r1","status":"in_progress","error":null,"output":[]}}`,
 			`{"type":"response.completed","response":` + response + `}`,
 		},
-		wire.MessagesPath: {
+		anthropic.MessagesPath: {
 			`{"type":"message_start","message":` + messageStart + `"content":[]}}`,
 			`{"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}`,
 			`{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"Olá"}}`,

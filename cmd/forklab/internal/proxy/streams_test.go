@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/forklab/forklab/internal/recorder/wire"
+	"github.com/forklab/forklab/internal/recorder/apis/openai"
 	"github.com/forklab/forklab/internal/testing/mockmodel"
 )
 
@@ -27,7 +27,7 @@ func TestEventsArriveOneByOneAndTheLastOnlyOnceItIsStored(t *testing.T) {
 		send(w, delta("two"), finish, done)
 	})
 	b.run("auto", func(c client) {
-		response, err := c.open(t.Context(), wire.ChatPath, saying("hi"))
+		response, err := c.open(t.Context(), openai.ChatPath, saying("hi"))
 		b.must(err)
 		b.readEvent(response, delta("one"))
 		close(seen)
@@ -52,7 +52,7 @@ func TestAStreamThatItsClientLeavesIsStillRecordedWhole(t *testing.T) {
 		send(w, delta("two"), finish, done)
 	})
 	b.expect(b.run("auto", func(c client) {
-		response, err := c.open(t.Context(), wire.ChatPath, saying("hi"))
+		response, err := c.open(t.Context(), openai.ChatPath, saying("hi"))
 		b.must(err)
 		b.readEvent(response, delta("one"))
 		b.must(response.Body.Close())

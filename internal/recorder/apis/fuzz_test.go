@@ -1,4 +1,4 @@
-package wire
+package apis
 
 import (
 	"bytes"
@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
 var streamSeeds = []string{
@@ -30,33 +32,34 @@ func FuzzStream(f *testing.F) {
 		f.Add([]byte(seed), uint8(7))
 	}
 	f.Fuzz(func(t *testing.T, body []byte, packet uint8) {
-		events := slices.Collect(Events(body))
+		events := slices.Collect(wire.Events(body))
 		if !bytes.Equal(bytes.Join(events, nil), body) {
 			t.Fatalf("the events do not join up: %q", events)
 		}
 		if arrived := eventsInPackets(body, int(packet)+1); !slices.EqualFunc(arrived, events, bytes.Equal) {
 			t.Fatalf("in packets the events are %q, and whole %q", arrived, events)
 		}
-		for _, path := range []string{ChatPath, MessagesPath, ResponsesPath} {
-			reply, err := Parse(path, body)
+		for _, e := range streamingEndpoints() {
+			path := e.Path
+			reply, err := e.Answer(200, body, nil)
 			if err != nil || !utf8.Valid(body) || !bytes.HasPrefix(body, []byte("data:")) && !bytes.HasPrefix(body, []byte("event:")) {
 				continue
 			}
 			if reply.Outcome == "" {
 				t.Fatalf("%s: the reply has no outcome", path)
 			}
-			last := slices.IndexFunc(events, Closes)
+			last := slices.IndexFunc(events, func(raw []byte) bool { return e.Ends(wire.ParseEvent(raw)) })
 			if last < 0 {
 				t.Fatalf("%s: a stream that never closes is taken for %+v", path, reply)
 			}
-			if cut, err := Parse(path, bytes.Join(events[:last], nil)); err == nil {
+			if cut, err := e.Answer(200, bytes.Join(events[:last], nil), nil); err == nil {
 				t.Fatalf("%s: without its closing event the stream is taken for %+v", path, cut)
 			}
-			if kept, err := Parse(path, slices.Concat([]byte(": ping\n\n"), body)); err != nil || !reflect.DeepEqual(kept, reply) {
+			if kept, err := e.Answer(200, slices.Concat([]byte(": ping\n\n"), body), nil); err != nil || !reflect.DeepEqual(kept, reply) {
 				t.Fatalf("%s: a comment turns %+v into %+v (%v)", path, reply, kept, err)
 			}
 		}
-		if gathered := Gather(body, "/tmp/x"); len(slices.Collect(Events(gathered))) != len(events) {
+		if gathered := wire.Gather(body, "/tmp/x"); len(slices.Collect(wire.Events(gathered))) != len(events) {
 			t.Fatalf("gathering changed the events: %q", gathered)
 		}
 	})
@@ -68,7 +71,7 @@ func eventsInPackets(body []byte, size int) (events [][]byte) {
 	for packet := range slices.Chunk(body, size) {
 		searched := len(waiting)
 		waiting = append(waiting, packet...)
-		for n := EventLength(waiting, searched); n > 0; n = EventLength(waiting, 0) {
+		for n := wire.EventLength(waiting, searched); n > 0; n = wire.EventLength(waiting, 0) {
 			events = append(events, waiting[:n])
 			waiting = waiting[n:]
 		}
@@ -77,4 +80,15 @@ func eventsInPackets(body []byte, size int) (events [][]byte) {
 		events = append(events, waiting)
 	}
 	return events
+}
+
+func streamingEndpoints() (all []*wire.Endpoint) {
+	for _, d := range All {
+		for _, e := range d.Endpoints {
+			if e.ReadStream != nil && !slices.Contains(all, e) {
+				all = append(all, e)
+			}
+		}
+	}
+	return all
 }

@@ -1,0 +1,58 @@
+package openai
+
+import (
+	"fmt"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/forklab/forklab/internal/recorder/wire"
+)
+
+func readResponse(root gjson.Result) (wire.Reply, error) {
+	output := root.Get("output")
+	switch status := root.Get("status").Str; {
+	case status == "failed" || status == "cancelled":
+		return wire.Reply{}, &wire.Error{Message: "the response has the status " + status}
+	case status == "queued" || status == "in_progress":
+		return wire.Reply{}, fmt.Errorf("the response is still %s, and background responses cannot be recorded; leave out `background`", status)
+	case !output.IsArray():
+		return wire.Reply{}, fmt.Errorf("the response has no output list: %.200s", root.Raw)
+	}
+	reply := wire.Reply{ID: root.Get("id").Str, Served: root.Get("model").Str, Usage: openAIUsage(root.Get("usage"), "input_tokens", "output_tokens")}
+	reason := root.Get("incomplete_details.reason").Str
+	refused := reason == "content_filter"
+	for _, item := range output.Array() {
+		switch item.Get("type").Str {
+		case "message":
+			for _, part := range item.Get("content").Array() {
+				reply.Text += part.Get("text").Str + part.Get("refusal").Str
+				refused = refused || part.Get("type").Str == "refusal"
+			}
+		case "function_call", "custom_tool_call":
+			arguments := item.Get("arguments").Str + item.Get("input").Str
+			reply.ToolCalls = append(reply.ToolCalls, wire.ToolCall{ID: item.Get("call_id").Str, Name: item.Get("name").Str, Arguments: arguments})
+		}
+	}
+	switch {
+	case refused:
+		reply.Finish = wire.Declined
+	case root.Get("status").Str == "incomplete":
+		reply.Finish = wire.OutOfTokens
+	}
+	return reply, nil
+}
+
+func closesResponse(event wire.Event) bool {
+	kind := event.Get("type").Str
+	return kind == "response.completed" || kind == "response.incomplete"
+}
+
+// readResponseStream reads the closing event, which repeats the whole response.
+func readResponseStream(events []wire.Event) (wire.Reply, error) {
+	for _, event := range events {
+		if closesResponse(event) {
+			return readResponse(event.Get("response"))
+		}
+	}
+	return wire.Reply{}, wire.ErrCut
+}

@@ -1,0 +1,78 @@
+package wire
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Object is a JSON object whose order does not matter.
+type Object = map[string]any
+
+// JSON encodes a request or a response, whose raw parts were checked when they were read.
+func JSON(value any) []byte {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(fmt.Sprintf("a prompt holds a schema that is not JSON: %v", err))
+	}
+	return data
+}
+
+// Raw returns a value's JSON, or nil for null and for one that is absent.
+func Raw(value gjson.Result) json.RawMessage {
+	if value.Type == gjson.Null {
+		return nil
+	}
+	return json.RawMessage(value.Raw)
+}
+
+// Strings reads a text or a list of them.
+func Strings(value gjson.Result) (all []string) {
+	for _, item := range value.Array() {
+		all = append(all, item.Str)
+	}
+	return all
+}
+
+// Rewrite copies an object or a list with each member as change returns it, and
+// without those for which that is empty. All else keeps its bytes and its order.
+func Rewrite(value gjson.Result, change func(key string, member gjson.Result) string) string {
+	if value.Type != gjson.JSON {
+		return value.Raw
+	}
+	var members []string
+	value.ForEach(func(key, member gjson.Result) bool {
+		switch changed := change(key.Str, member); {
+		case changed == "":
+		case value.IsObject():
+			members = append(members, key.Raw+":"+changed)
+		default:
+			members = append(members, changed)
+		}
+		return true
+	})
+	if value.IsObject() {
+		return "{" + strings.Join(members, ",") + "}"
+	}
+	return "[" + strings.Join(members, ",") + "]"
+}
+
+// With copies an object with one field set to some JSON, or without it if that is empty.
+func With(object gjson.Result, key, value string) string {
+	rest := Rewrite(object, func(name string, member gjson.Result) string {
+		if name == key {
+			return ""
+		}
+		return member.Raw
+	})
+	if value == "" {
+		return rest
+	}
+	field := string(JSON(key)) + ":" + value
+	if !object.IsObject() || rest == "{}" {
+		return "{" + field + "}"
+	}
+	return rest[:len(rest)-1] + "," + field + "}"
+}
