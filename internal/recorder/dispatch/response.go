@@ -72,6 +72,7 @@ func (f *fault) heed(header http.Header) {
 	f.retryAfter = cmp.Or(retryAfter(header), f.retryAfter)
 	if f.retryAfter > maxRetryAfter && !f.Stops {
 		f.Stops = true
+		f.retryable = false
 		f.Message += fmt.Sprintf("; it asks for a wait of %s", f.retryAfter.Round(time.Second))
 	}
 }
