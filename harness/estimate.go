@@ -34,7 +34,9 @@ func (l Lab) Estimate(ctx context.Context, s *scenarios.Scenario, options Option
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(l.Store.Dir) }()
-	j.reference, j.rehearsal = nil, &dispatch.Rehearsal{}
+	j.repeats = j.reference
+	j.reference = nil
+	j.rehearsal = &dispatch.Rehearsal{}
 	run, err := l.execute(ctx, s, j)
 	if err != nil {
 		return nil, err

@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/forklab/forklab/harness/internal/grade"
 	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/minds/child"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
@@ -23,16 +25,41 @@ import (
 	"github.com/forklab/forklab/scenarios"
 )
 
-// fork takes one mind through one script, on behalf of every member variant
-// that has so far been given the same stimuli.
+// epoch is where the clock of a mind without a snapshot starts.
+var epoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// origin is what forks start from.
+type origin struct {
+	state minds.State
+	now   time.Time
+	// roles are the routes that a setup left in force, if it changed any.
+	roles map[string]string
+	// err is why there is no state. Every fork from here ends with it.
+	err error
+}
+
+// originAt loads a snapshot, or with nil a blank mind.
+func originAt(kind minds.Kind, snapshot *minds.Snapshot) (start origin, err error) {
+	start.now = epoch
+	if snapshot != nil {
+		start.now = snapshot.Time
+	}
+	err = guard(func() (err error) {
+		start.state, err = kind.Load(snapshot)
+		return err
+	})
+	return start, err
+}
+
+// fork is one mind with its clock, seed, routes and calls. It takes that mind through
+// one script, on behalf of every member variant that has so far been given the same
+// stimuli. It knows of no run: a task stores it, and a sandbox does not.
 type fork struct {
-	runner  *runner
 	class   *class
 	members []*scenarios.Variant
 	row     scenarios.Case
 	script  scenarios.Script
-	// then, if set, receives the state at the end of a warm-up or a setup.
-	then func(members []*scenarios.Variant, end origin)
+	keeping
 
 	// origin has the clock and the routes as they are now, and the state as it
 	// was last frozen; that is nil once the mind has moved on.
@@ -43,9 +70,8 @@ type fork struct {
 	inheritPolicies bool
 	calls           *dispatch.Fork
 	seed            [2]uint64
-	// next is the index of the next stimulus, and elapsed the time spent before a branch.
-	next    int
-	elapsed time.Duration
+	// next is the index of the next stimulus.
+	next int
 
 	record  rundata.Fork
 	changes rowSet
@@ -57,10 +83,68 @@ type fork struct {
 	firstMiss *tape.Request
 }
 
-func (r *runner) newFork(c *class, members []*scenarios.Variant, phase string, row scenarios.Case, trial int, start origin) *fork {
-	f := &fork{runner: r, class: c, members: members, row: row, origin: start}
-	f.record = rundata.Fork{ForkID: rundata.ForkID{Phase: phase, Case: row.ID, Trial: trial}, Cluster: row.Cluster, Independent: r.plan.Independent && phase != rundata.Warmup}
+// keeping is what a fork's owner wants of it beside its steps. The zero value wants nothing.
+type keeping struct {
+	// scorers, if set, has expectations graded.
+	scorers *grade.Scorers
+	// saveSnapshot, if set, is given the frozen fork at a `snapshot` stimulus.
+	saveSnapshot func(ctx context.Context, f *fork, name string) error
+	// labelled says that a reference will be asked about the first miss.
+	labelled bool
+}
+
+func newFork(c *class, members []*scenarios.Variant, phase string, row scenarios.Case, trial int, start origin) *fork {
+	f := &fork{class: c, members: members, row: row, origin: start}
+	f.record = rundata.Fork{
+		ForkID:      rundata.ForkID{Phase: phase, Case: row.ID, Trial: trial},
+		Cluster:     row.Cluster,
+		Independent: c.scenario.Independent && phase != rundata.Warmup,
+	}
+	if f.roles == nil {
+		f.roles = members[0].Roles
+	}
 	return f
+}
+
+// loneFork returns the fork of one variant that goes on from a snapshot.
+func loneFork(s *scenarios.Scenario, v scenarios.Variant, phase string, row scenarios.Case, trial int, from *minds.Snapshot) (*fork, error) {
+	start, err := originAt(s.Kind, from)
+	if err != nil {
+		return nil, err
+	}
+	alone := *s
+	alone.Variants = []scenarios.Variant{v}
+	classes, err := classify(&alone)
+	if err != nil {
+		return nil, err
+	}
+	return newFork(classes[0], classes[0].variants, phase, row, trial, start), nil
+}
+
+func seedOf(fields ...string) [2]uint64 {
+	sum := canon.Sum(fields...)
+	return [2]uint64{binary.BigEndian.Uint64(sum[:]), binary.BigEndian.Uint64(sum[8:])}
+}
+
+// begin gives a scenario's fork its calls, its seed and its script. root is the scenario's snapshot, if it has one.
+func (f *fork) begin(group *dispatch.Group, root *minds.Snapshot) (err error) {
+	s, id := f.class.scenario, f.record.ForkID
+	variant := ""
+	if f.record.Independent {
+		variant = f.members[0].Name
+	}
+	f.calls = group.Fork(variant)
+	checksum := ""
+	if root != nil {
+		checksum = root.Checksum
+	}
+	f.seed = seedOf(checksum, strconv.FormatInt(s.Seed, 10), id.Phase, id.Case, strconv.Itoa(id.Trial))
+	if id.Phase == rundata.Setup {
+		f.script, err = s.SetupScript(f.row, id.Trial)
+	} else {
+		f.script, err = s.Script(f.row, id.Trial)
+	}
+	return cmp.Or(f.err, err)
 }
 
 // owners names the variants that the fork's answers belong to, and those that they were branched from.
@@ -77,57 +161,6 @@ func (f *fork) owners() (names, kin []string) {
 	return names, kin
 }
 
-func (f *fork) groupID() groupID { return groupID{f.record.Phase, f.record.Case, f.record.Trial} }
-
-// begin does the part of starting that is too slow to do under the queue's lock.
-func (f *fork) begin() (err error) {
-	s, id := f.class.scenario, f.record.ForkID
-	variant := ""
-	if f.record.Independent {
-		variant = f.members[0].Name
-	}
-	f.calls = f.runner.joinGroup(f.groupID()).Fork(variant)
-	checksum := ""
-	if snapshot := f.runner.plan.Snapshot; snapshot != nil {
-		checksum = snapshot.Checksum
-	}
-	sum := canon.Sum(checksum, strconv.FormatInt(s.Seed, 10), id.Phase, id.Case, strconv.Itoa(id.Trial))
-	f.seed = [2]uint64{binary.BigEndian.Uint64(sum[:]), binary.BigEndian.Uint64(sum[8:])}
-	if f.roles == nil {
-		f.roles = f.members[0].Roles
-	}
-	if id.Phase == rundata.Setup {
-		f.script, err = s.SetupScript(f.row, id.Trial)
-	} else {
-		f.script, err = s.Script(f.row, id.Trial)
-	}
-	return cmp.Or(f.err, err)
-}
-
-func (f *fork) run(ctx context.Context) {
-	if limit := f.class.scenario.Limits.Duration; limit > 0 {
-		overdue := &recorder.Failure{Type: recorder.Timeout, Message: fmt.Sprintf("the fork ran past limits.duration (%s)", limit)}
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit-f.elapsed, overdue)
-		defer cancel()
-	}
-	err := guard(func() error { return f.walk(ctx) })
-	if err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	if f.mind != nil {
-		f.keepStderr()
-		err = cmp.Or(err, guard(f.mind.Close))
-	}
-	f.conclude(err)
-	if f.then != nil {
-		if err != nil {
-			f.err = blamed(f.record.Phase, err)
-		}
-		f.then(f.members, f.origin)
-	}
-}
-
 // guard keeps one mind's panic from ending the batch.
 func guard(action func() error) (err error) {
 	defer func() {
@@ -138,16 +171,14 @@ func guard(action func() error) (err error) {
 	return action()
 }
 
-func (f *fork) walk(ctx context.Context) error {
-	started := time.Now()
-	if f.calls == nil {
-		if err := f.begin(); err != nil {
-			return err
-		}
-	}
-	for ; f.next < len(f.script.Stimuli); f.next++ {
+// theEnd is past the last step of any script.
+const theEnd = math.MaxInt
+
+// playTo plays the script up to a step. It stops early, and returns them, where some members but not all omit the next stimulus.
+func (f *fork) playTo(ctx context.Context, last int) (leaving []*scenarios.Variant, err error) {
+	for ; f.next < len(f.script.Stimuli) && f.script.Stimuli[f.next].Step <= last; f.next++ {
 		if ctx.Err() != nil {
-			return context.Cause(ctx)
+			return nil, context.Cause(ctx)
 		}
 		stimulus := f.script.Stimuli[f.next]
 		omitting := filter(f.members, func(v *scenarios.Variant) bool { return omits(v, stimulus) })
@@ -155,21 +186,17 @@ func (f *fork) walk(ctx context.Context) error {
 			continue
 		}
 		if len(omitting) > 0 {
-			if err := f.branch(ctx, omitting, time.Since(started)); err != nil {
-				return err
-			}
+			return omitting, nil
+		}
+		if dialogue := stimulus.Dialogue; dialogue != nil {
+			stimulus.Dialogue = new(*dialogue)
+			stimulus.Dialogue.MaxTurns = min(dialogue.MaxTurns-1, last-stimulus.Step) + 1
 		}
 		if err := f.play(ctx, stimulus); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if err := f.judge(ctx, f.script.Expect, f.record.Steps, 0); err != nil {
-		return err
-	}
-	if f.then != nil {
-		return f.freeze(ctx)
-	}
-	return nil
+	return nil, nil
 }
 
 func omits(v *scenarios.Variant, s scenarios.Stimulus) bool {
@@ -185,20 +212,30 @@ func filter[T any](items []T, keep func(T) bool) (kept []T) {
 	return kept
 }
 
-// branch queues a copy of the fork for the members that skip the next stimulus.
-func (f *fork) branch(ctx context.Context, leaving []*scenarios.Variant, elapsed time.Duration) error {
+// branch gives some members a copy of the fork as it stands, and goes on without them.
+func (f *fork) branch(ctx context.Context, leaving []*scenarios.Variant) (*fork, error) {
 	if err := f.freeze(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	f.keepStderr()
 	b := *f
+	b.members = leaving
+	b.mind = nil // It wakes from the frozen state.
+	b.calls = f.calls.Branch()
+	b.changes = f.changes.clone()
 	b.record.Stderr = slices.Clip(f.record.Stderr)
-	b.members, b.mind, b.calls, b.next, b.elapsed = leaving, nil, f.calls.Branch(), f.next+1, f.elapsed+elapsed
-	b.record.Steps, b.record.Calls, b.record.Expectations = slices.Clip(f.record.Steps), slices.Clip(f.record.Calls), slices.Clip(f.record.Expectations)
-	b.record.Measures, b.changes, b.inherited = maps.Clone(f.record.Measures), f.changes.clone(), len(f.record.Calls)
+	b.record.Steps = slices.Clip(f.record.Steps)
+	b.record.Calls = slices.Clip(f.record.Calls)
+	b.record.Expectations = slices.Clip(f.record.Expectations)
+	b.record.Measures = maps.Clone(f.record.Measures)
+	// The calls so far stay with the first member, since the journal has them under its name.
+	if leaving[0] == f.members[0] {
+		f.inherited = len(f.record.Calls)
+	} else {
+		b.inherited = len(f.record.Calls)
+	}
 	f.members = filter(f.members, func(v *scenarios.Variant) bool { return !slices.Contains(leaving, v) })
-	f.runner.queue.push(f.class.lane, single(&b))
-	return nil
+	return &b, nil
 }
 
 func (f *fork) freeze(ctx context.Context) (err error) {
@@ -219,52 +256,20 @@ func (f *fork) awake(ctx context.Context) (minds.Mind, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.mind, f.continued = mind, true
+	f.mind = mind
+	f.continued = true
 	return mind, nil
 }
 
-// conclude stores one record for each member.
-func (f *fork) conclude(err error) {
-	record := &f.record
-	record.Status, record.Failure = statusOf(err)
-	switch {
-	case errors.Is(err, context.Canceled):
-		record.Error = interrupted
-	case err != nil:
-		record.Error = err.Error()
-	default:
-		record.Score, record.Passed = rundata.Score(record.Expectations)
-	}
-	record.State = f.changes.rows
-	for i, v := range f.members {
-		own := *record
-		if own.Variant = v.Name; own.Phase == rundata.Warmup {
-			own.Variant = ""
-		}
-		if i > 0 {
-			f.inherited = len(record.Calls)
-		}
-		own.Calls = withShared(record.Calls, f.inherited)
-		if err := f.store(&own, v); err != nil {
-			f.runner.fail(err)
-		}
-	}
-	f.runner.leaveGroup(f.groupID(), len(f.members))
-}
-
-func (f *fork) store(record *rundata.Fork, v *scenarios.Variant) error {
-	r := f.runner
-	if !r.supersedes(record.ForkID) {
+// close ends the running mind, if there is one.
+func (f *fork) close() error {
+	if f.mind == nil {
 		return nil
 	}
-	if r.reference != nil {
-		unplayed := filter(f.script.Stimuli[min(f.next, len(f.script.Stimuli)):], func(s scenarios.Stimulus) bool { return !omits(v, s) })
-		l := labeller{reference: r.reference, byShape: f.class.scenario.Compare == "shape", firstMiss: f.firstMiss}
-		if err := l.label(record, unplayed); err != nil {
-			return err
-		}
-	}
-	return r.writer.AppendFork(record)
+	f.keepStderr()
+	mind := f.mind
+	f.mind = nil
+	return guard(mind.Close)
 }
 
 func statusOf(err error) (status, failureType string) {
@@ -280,18 +285,4 @@ func statusOf(err error) (status, failureType string) {
 		return runs.Stopped, cmp.Or(failureType, recorder.Stopped)
 	}
 	return runs.Error, failureType
-}
-
-// withShared marks the first n calls as paid for by another variant.
-func withShared(calls []rundata.Call, n int) []rundata.Call {
-	if n == 0 {
-		return calls
-	}
-	calls = slices.Clone(calls)
-	for i := range calls[:n] {
-		if calls[i].Source == recorder.Live {
-			calls[i].Source, calls[i].Attempts = recorder.Shared, 0
-		}
-	}
-	return calls
 }

@@ -184,7 +184,7 @@ func (h *host) note(role, name string, model *provider.Model, result dispatch.Re
 	}
 	f := h.fork
 	f.record.Calls = append(f.record.Calls, call)
-	if call.Source != recorder.Recorded && f.firstMiss == nil && f.runner.reference != nil {
+	if call.Source != recorder.Recorded && f.firstMiss == nil && f.labelled {
 		f.firstMiss = new(result.Request)
 	}
 	var failure *recorder.Failure

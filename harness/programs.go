@@ -75,7 +75,7 @@ func (f *fork) askScorer(ctx context.Context, e scenarios.Expectation, steps []r
 	if err != nil {
 		return rundata.Expectation{}, err
 	}
-	result, stderr, err := f.runner.scorers.Score(ctx, e, submission)
+	result, stderr, err := f.scorers.Score(ctx, e, submission)
 	f.log("scorer", stderr)
 	return result, cmp.Or(h.end(), err)
 }

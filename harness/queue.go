@@ -2,15 +2,17 @@ package harness
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/scenarios"
 )
 
-// source yields forks one at a time, so that a plan of millions is never in memory.
-type source func() (*fork, bool)
+// source yields tasks one at a time, so that a plan of millions is never in memory.
+type source func() (*task, bool)
 
 // queue hands out forks from several lanes, one for each group of variants with
 // the same settings. It serves first the models that have no line, and then
@@ -18,6 +20,7 @@ type source func() (*fork, bool)
 type queue struct {
 	mutex    sync.Mutex
 	changed  *sync.Cond
+	order    *rounds
 	lanes    []lane
 	inFlight int
 	shares   []*share
@@ -38,14 +41,15 @@ type lane struct {
 	sources          []source
 	inFlight, served int
 	share            *share
+	// started counts the main forks of all its variants that have begun.
+	variants, started int
 }
 
-func newQueue(lanes int) *queue {
-	q := &queue{lanes: make([]lane, lanes)}
+func newQueue(classes []*class, order *rounds, ended func(*class) int) *queue {
+	q := &queue{order: order}
 	q.changed = sync.NewCond(&q.mutex)
-	all := &share{}
-	for i := range q.lanes {
-		q.lanes[i].share = all
+	for _, c := range classes {
+		q.lanes = append(q.lanes, lane{variants: len(c.variants), started: ended(c)})
 	}
 	return q
 }
@@ -78,9 +82,9 @@ func (q *queue) push(lane int, s source) {
 	q.changed.Broadcast()
 }
 
-// take returns the next fork, which the caller must pass to done. It waits while
-// forks in flight may yet push more, and returns nil at the end.
-func (q *queue) take() *fork {
+// take returns the next task, which the caller must pass to done. It waits while
+// those in flight may yet push more, and returns nil at the end.
+func (q *queue) take() *task {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	for {
@@ -92,48 +96,72 @@ func (q *queue) take() *fork {
 			q.changed.Wait()
 		default:
 			top := len(l.sources) - 1
-			if f, ok := l.sources[top](); ok {
-				l.inFlight, l.served, q.inFlight = l.inFlight+1, l.served+1, q.inFlight+1
-				l.share.inFlight++
-				return f
+			if t, ok := l.sources[top](); ok {
+				q.start(l, t)
+				return t
 			}
-			l.sources[top], l.sources = nil, l.sources[:top]
+			l.sources[top] = nil
+			l.sources = l.sources[:top]
 		}
 	}
 }
 
+func (q *queue) start(l *lane, t *task) {
+	q.inFlight++
+	l.inFlight++
+	l.share.inFlight++
+	l.served++
+	// A branch has its calls already, and was counted with the fork that it left.
+	if t.record.Phase == rundata.Main && t.calls == nil {
+		l.started += len(t.members)
+	}
+}
+
+// neediest passes over the lanes that are too far ahead of the slowest one with work left.
 func (q *queue) neediest() (best *lane) {
 	for _, s := range q.shares {
-		if s.lines = 0; slices.ContainsFunc(s.models, q.throttled) {
+		s.lines = 0
+		if slices.ContainsFunc(s.models, q.throttled) {
 			s.lines = 1
 		}
 	}
+	slowest := math.MaxInt
 	for i := range q.lanes {
-		if l := &q.lanes[i]; len(l.sources) > 0 && (best == nil || l.precedes(best)) {
+		if l := &q.lanes[i]; len(l.sources) > 0 {
+			slowest = min(slowest, l.progress())
+		}
+	}
+	for i := range q.lanes {
+		if l := &q.lanes[i]; len(l.sources) > 0 && l.progress() < q.order.released(slowest) && (best == nil || l.precedes(best)) {
 			best = l
 		}
 	}
 	return best
 }
 
+// progress is how many forks each of its variants has started.
+func (l *lane) progress() int { return l.started / l.variants }
+
 func (l *lane) precedes(other *lane) bool {
 	return cmp.Or(l.share.lines-other.share.lines, l.share.inFlight-other.share.inFlight, l.inFlight-other.inFlight, l.served-other.served) < 0
 }
 
-func (q *queue) done(f *fork) {
+func (q *queue) done(t *task) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	l := &q.lanes[f.class.lane]
-	l.inFlight, l.share.inFlight = l.inFlight-1, l.share.inFlight-1
-	if q.inFlight--; q.inFlight == 0 {
+	l := &q.lanes[t.class.lane]
+	l.inFlight--
+	l.share.inFlight--
+	q.inFlight--
+	if q.inFlight == 0 {
 		q.changed.Broadcast()
 	}
 }
 
-func single(f *fork) source {
-	return func() (*fork, bool) {
-		next := f
-		f = nil
+func single(t *task) source {
+	return func() (*task, bool) {
+		next := t
+		t = nil
 		return next, next != nil
 	}
 }

@@ -35,6 +35,8 @@ type job struct {
 	referencePath string
 	// rules are those of the answers that the job must find again.
 	rules *rules.Set
+	// repeats is a recording whose answers the job needs, though it is not labelled against it.
+	repeats *rundata.Log
 	// original is the run that a replay repeats.
 	original *runs.Run
 	// earlier is what a resumed run has done already.
@@ -114,11 +116,14 @@ func (l Lab) carryOut(ctx context.Context, p *plan, j *job, writer *rundata.Writ
 	err := r.run(ctx)
 	stopReporting()
 
-	reason := r.stopReason(ctx, err)
+	stop := r.stop(ctx, err)
 	if r.recorder != nil {
-		err = cmp.Or(err, r.keepUnrepeated(reason))
+		err = cmp.Or(err, r.keepUnrepeated(stop.Reason))
 	}
-	run, finishErr := writer.Finish(reason, r.conclude)
+	run, finishErr := writer.Finish(stop.Reason, func(m *runs.Manifest) {
+		stop.Mark(m)
+		r.conclude(m)
+	})
 	if err = cmp.Or(r.broken, err, finishErr); err != nil {
 		return nil, &BrokenError{writer.ID, err}
 	}
@@ -147,18 +152,22 @@ func (r *runner) conclude(m *runs.Manifest) {
 	r.lab.judgeReproducibility(m)
 }
 
-func (r *runner) stopReason(ctx context.Context, err error) string {
+func (r *runner) stop(ctx context.Context, err error) rundata.Stop {
 	if err == nil && r.recorder != nil {
 		err = r.recorder.Halted()
 	}
-	switch err = cmp.Or(err, context.Cause(ctx)); {
+	err = cmp.Or(err, context.Cause(ctx))
+	switch {
+	case err == nil:
+		return rundata.Stop{}
 	case errors.Is(err, context.Canceled):
-		return interrupted
-	case err != nil:
-		return err.Error()
-	default:
-		return ""
+		return rundata.Stop{Kind: rundata.Interrupted, Reason: interrupted}
+	case errors.Is(err, dispatch.ErrCallCap):
+		return rundata.Stop{Kind: rundata.AtCallCap, Reason: err.Error()}
+	case errors.Is(err, dispatch.ErrCostCap):
+		return rundata.Stop{Kind: rundata.AtCostCap, Reason: err.Error()}
 	}
+	return rundata.Stop{Kind: rundata.Failed, Reason: err.Error()}
 }
 
 func (r *runner) run(ctx context.Context) (err error) {
@@ -185,17 +194,19 @@ func (r *runner) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	r.queue = newQueue(len(classes))
+	jobs := cmp.Or(r.options.Jobs, defaultJobs)
+	order := newRounds(r.plan, jobs)
+	r.queue = newQueue(classes, order, r.endedForks)
 	r.queue.shareByModels(classes, r.recorder.Throttled)
 	start, err := r.startingPoint(ctx)
 	if err != nil {
 		return err
 	}
 	for _, c := range classes {
-		r.queue.push(c.lane, r.firstForks(c, start))
+		r.queue.push(c.lane, r.firstTasks(c, order, start))
 	}
 	var workers sync.WaitGroup
-	for range min(cmp.Or(r.options.Jobs, defaultJobs), r.writer.Totals.Planned) {
+	for range min(jobs, r.writer.Totals.Planned) {
 		workers.Go(func() { r.work(ctx) })
 	}
 	workers.Wait()
@@ -212,12 +223,12 @@ func closeKinds(s *scenarios.Scenario) {
 
 func (r *runner) work(ctx context.Context) {
 	for ctx.Err() == nil && r.recorder.Halted() == nil {
-		f := r.queue.take()
-		if f == nil {
+		t := r.queue.take()
+		if t == nil {
 			return
 		}
-		f.run(ctx)
-		r.queue.done(f)
+		t.run(ctx)
+		r.queue.done(t)
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/mask"
@@ -14,9 +13,6 @@ import (
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/scenarios"
 )
-
-// epoch is where the clock of a mind without a snapshot starts.
-var epoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // class is the variants that differ only in what they omit. They run as one
 // fork until their scripts part, so a shared prefix is stepped once.
@@ -38,99 +34,80 @@ func classify(s *scenarios.Scenario) ([]*class, error) {
 	for i := range s.Variants {
 		v := &s.Variants[i]
 		settings := scenarios.Variant{Models: v.Models, Roles: v.Roles, Settings: v.Settings, Switches: v.Switches}
-		// Two variants that are alike in everything are a test of the mind's
-		// own repeatability, so each of them runs.
-		twin := slices.ContainsFunc(s.Variants[:i], func(other scenarios.Variant) bool { return slices.Equal(other.Omit, v.Omit) })
-		if s.Independent || twin && len(v.Omit) == 0 {
-			settings.Name = v.Name
-		}
 		key, err := plainJSON(settings)
 		if err != nil {
 			return nil, err
 		}
 		c := bySettings[string(key)]
-		if c == nil {
+		if c == nil || s.Independent || c.hasTwinOf(v) {
 			c = &class{lane: len(classes), scenario: s, masks: masks}
-			if c.start, err = s.Kind.Configure(v.Settings); err != nil {
+			c.start, err = s.Kind.Configure(v.Settings)
+			if err != nil {
 				return nil, fmt.Errorf("the variant %q: %w", v.Name, err)
 			}
-			classes, bySettings[string(key)] = append(classes, c), c
+			classes = append(classes, c)
+		}
+		if bySettings[string(key)] == nil {
+			bySettings[string(key)] = c
 		}
 		c.variants = append(c.variants, v)
 	}
 	return classes, nil
 }
 
-// origin is what forks start from.
-type origin struct {
-	state minds.State
-	now   time.Time
-	// roles are the routes that a setup left in force, if it changed any.
-	roles map[string]string
-	// err is why there is no state. Every fork from here ends with it.
-	err error
+// hasTwinOf finds a variant that is alike in everything. Two such are a test of the mind's own repeatability, so each of them runs.
+func (c *class) hasTwinOf(v *scenarios.Variant) bool {
+	return len(v.Omit) == 0 && slices.ContainsFunc(c.variants, func(other *scenarios.Variant) bool { return len(other.Omit) == 0 })
 }
 
 // startingPoint loads the snapshot, and runs the warm-up if there is one.
 func (r *runner) startingPoint(ctx context.Context) (origin, error) {
 	s := r.plan.Scenario
-	start := origin{now: epoch}
-	if s.Snapshot != nil {
-		start.now = s.Snapshot.Time
-	}
-	var err error
 	if s.Warmup == nil {
-		start.state, err = s.Kind.Load(s.Snapshot)
-		return start, err
+		return originAt(s.Kind, s.Snapshot)
 	}
-	if start.state, err = s.Warmup.Kind.Load(s.Snapshot); err != nil {
-		return start, err
-	}
-	classes, err := classify(s.Warmup)
+	f, err := loneFork(s.Warmup, s.Warmup.Variants[0], rundata.Warmup, s.Warmup.Cases[0], 1, s.Snapshot)
 	if err != nil {
-		return start, err
+		return origin{}, err
 	}
-	warmup := r.newFork(classes[0], classes[0].variants, rundata.Warmup, s.Warmup.Cases[0], 1, start)
-	warmup.then = func(_ []*scenarios.Variant, end origin) { start = end }
+	var end origin
+	warmup := r.newTask(f)
+	warmup.then = func(_ []*scenarios.Variant, reached origin) { end = reached }
 	warmup.run(ctx)
-	if start.roles = nil; start.err != nil {
-		return start, nil
+	end.roles = nil
+	if end.err != nil {
+		return end, nil
 	}
-	snapshot, err := r.saveSnapshot("warmup"+snapshotExtension, start.state, start.now)
+	snapshot, err := r.saveSnapshot("warmup"+snapshotExtension, end.state, end.now)
 	if err == nil {
-		start.state, err = s.Kind.Load(snapshot)
+		end.state, err = s.Kind.Load(snapshot)
 	}
-	return start, err
+	return end, err
 }
 
-// firstForks yields a class's setups, or its main forks if the scenario has no setup.
-func (r *runner) firstForks(c *class, start origin) source {
-	setup := r.plan.Setup
-	if setup == nil {
-		return r.mainForks(c, c.variants, r.plan.Cases, 1, r.plan.Trials, start)
+// firstTasks yields a class's setups, or its main forks if the scenario has no setup.
+func (r *runner) firstTasks(c *class, order *rounds, start origin) source {
+	if r.plan.Setup == nil {
+		return r.mainTasks(c, c.variants, order.cases, 1, r.plan.Trials, start)
 	}
-	casesOf := map[string][]scenarios.Case{}
-	for _, row := range r.plan.Cases {
-		casesOf[setup.RowOf(row)] = append(casesOf[setup.RowOf(row)], row)
-	}
-	return product(setup.Cases, 1, r.plan.Trials, func(row scenarios.Case, trial int) *fork {
-		cases := casesOf[row.ID]
+	return product(order.setups, 1, r.plan.Trials, func(row scenarios.Case, trial int) *task {
+		cases := order.casesOf[row.ID]
 		members := slices.DeleteFunc(slices.Clone(c.variants), func(v *scenarios.Variant) bool {
 			return !slices.ContainsFunc(cases, func(c scenarios.Case) bool { return r.isPending(v, c, trial) })
 		})
 		if len(members) == 0 {
 			return nil
 		}
-		f := r.newFork(c, members, rundata.Setup, row, trial, start)
-		f.then = func(members []*scenarios.Variant, end origin) {
-			r.queue.push(c.lane, r.mainForks(c, members, cases, trial, trial, end))
+		t := r.newTask(newFork(c, members, rundata.Setup, row, trial, start))
+		t.then = func(members []*scenarios.Variant, end origin) {
+			r.queue.push(c.lane, r.mainTasks(c, members, cases, trial, trial, end))
 		}
-		return f
+		return t
 	})
 }
 
-func (r *runner) mainForks(c *class, variants []*scenarios.Variant, cases []scenarios.Case, firstTrial, lastTrial int, start origin) source {
-	return product(cases, firstTrial, lastTrial, func(row scenarios.Case, trial int) *fork {
+func (r *runner) mainTasks(c *class, variants []*scenarios.Variant, cases []scenarios.Case, firstTrial, lastTrial int, start origin) source {
+	return product(cases, firstTrial, lastTrial, func(row scenarios.Case, trial int) *task {
 		members := variants
 		if len(r.earlier.ended) > 0 {
 			members = slices.DeleteFunc(slices.Clone(variants), func(v *scenarios.Variant) bool { return !r.isPending(v, row, trial) })
@@ -138,22 +115,33 @@ func (r *runner) mainForks(c *class, variants []*scenarios.Variant, cases []scen
 		if len(members) == 0 {
 			return nil
 		}
-		return r.newFork(c, members, rundata.Main, row, trial, start)
+		return r.newTask(newFork(c, members, rundata.Main, row, trial, start))
 	})
 }
 
-// product yields a fork for each case and trial, unless build has none for it.
-func product(cases []scenarios.Case, firstTrial, lastTrial int, build func(scenarios.Case, int) *fork) source {
+// product yields a task for each case and trial, unless build has none for it.
+func product(cases []scenarios.Case, firstTrial, lastTrial int, build func(scenarios.Case, int) *task) source {
 	next, trials := 0, lastTrial-firstTrial+1
-	return func() (*fork, bool) {
+	return func() (*task, bool) {
 		for next < len(cases)*trials {
-			f := build(cases[next/trials], firstTrial+next%trials)
-			if next++; f != nil {
-				return f, true
+			t := build(cases[next/trials], firstTrial+next%trials)
+			next++
+			if t != nil {
+				return t, true
 			}
 		}
 		return nil, false
 	}
+}
+
+// endedForks counts the main forks of a class that an earlier attempt at the run has ended.
+func (r *runner) endedForks(c *class) (count int) {
+	for id := range r.earlier.ended {
+		if id.Phase == rundata.Main && slices.ContainsFunc(c.variants, func(v *scenarios.Variant) bool { return v.Name == id.Variant }) {
+			count++
+		}
+	}
+	return count
 }
 
 func (r *runner) isPending(v *scenarios.Variant, c scenarios.Case, trial int) bool {
@@ -191,7 +179,8 @@ func (r *runner) leaveGroup(id groupID, variants int) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if g := r.groups[id]; g != nil {
-		if g.waiting -= variants; g.waiting <= 0 {
+		g.waiting -= variants
+		if g.waiting <= 0 {
 			delete(r.groups, id)
 		}
 	}

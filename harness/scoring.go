@@ -16,6 +16,9 @@ import (
 
 // judge scores expectations over some steps. The judge's calls belong to the last step so far.
 func (f *fork) judge(ctx context.Context, expectations []scenarios.Expectation, steps []rundata.Step, atStep int) error {
+	if f.scorers == nil || len(expectations) == 0 {
+		return nil
+	}
 	evidence := grade.Evidence{
 		Steps: steps,
 		Rules: rules.From(ctx),
@@ -42,6 +45,7 @@ func (f *fork) judge(ctx context.Context, expectations []scenarios.Expectation, 
 
 // expectationDigest covers the case too where a scorer is shown it.
 func expectationDigest(e scenarios.Expectation, row scenarios.Case) string {
+	e.Name = ""
 	filled, _ := plainJSON(e)
 	if countKind([]scenarios.Expectation{e}, "command") > 0 {
 		return canon.Digest(string(filled), string(canon.Append(nil, []byte(row.Row))))

@@ -26,23 +26,26 @@ func (f *fork) restart(ctx context.Context) error {
 		f.keepStderr()
 		mind.Kill()
 	}
-	if mind := f.mind; mind != nil {
-		f.mind = nil
-		if err := mind.Close(); err != nil {
-			return err
-		}
+	if err := f.close(); err != nil {
+		return err
 	}
 	f.state, err = kind.Load(snapshot)
 	return err
 }
 
-// takeSnapshot saves the state in the run's folder, once for each member. A run
-// of one fork also stores it by name, for other scenarios to start from.
 func (f *fork) takeSnapshot(ctx context.Context, name string) error {
+	if f.saveSnapshot == nil {
+		return nil
+	}
 	if err := f.freeze(ctx); err != nil {
 		return err
 	}
-	r := f.runner
+	return f.saveSnapshot(ctx, f, name)
+}
+
+// keepSnapshot saves a fork's state in the run's folder, once for each member. A run
+// of one fork also stores it by name, for other scenarios to start from.
+func (r *runner) keepSnapshot(ctx context.Context, f *fork, name string) error {
 	for _, v := range f.members {
 		file := fmt.Sprintf("%s.%s.%d%s", fileName(v.Name), fileName(f.record.Case), f.record.Trial, snapshotExtension)
 		if f.record.Phase != rundata.Main {
@@ -52,7 +55,7 @@ func (f *fork) takeSnapshot(ctx context.Context, name string) error {
 			return err
 		}
 		if r.writer.Totals.Planned == 1 && !r.plan.filtered && (r.command == "run" || r.command == "record") {
-			return f.storeSnapshot(ctx, name)
+			return r.storeSnapshot(ctx, f, name)
 		}
 	}
 	return nil

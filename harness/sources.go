@@ -77,6 +77,8 @@ func (j *job) chooseRules(p *plan) *rules.Set {
 	switch {
 	case j.reference != nil:
 		return rules.Of(j.reference.Header.Identity)
+	case j.repeats != nil:
+		return rules.Of(j.repeats.Header.Identity)
 	case j.replaced != nil && p.filtered:
 		return rules.Of(j.replaced.Header.Identity)
 	}

@@ -90,7 +90,7 @@ func (s keeper) begin(ctx context.Context, name string, origin stored.Origin, fr
 }
 
 func (l Lab) disinherit(ctx context.Context, frozen *stored.Frozen, now time.Time, origin *stored.Origin) (*stored.Frozen, error) {
-	f, err := l.sandbox(frozen, "", &job{options: Options{Calls: Recorded}})
+	f, err := l.sandbox(frozen, "", offline)
 	if err != nil {
 		return nil, err
 	}
@@ -175,7 +175,7 @@ func (s keeper) load(reference string) (stored.View, *stored.Frozen, error) {
 // inspect returns a mind's rows, and its state as a fork would get it: without
 // the tallies that start again in every fork, and so would make any copy differ.
 func (l Lab) inspect(ctx context.Context, frozen *stored.Frozen) ([]minds.Row, minds.Content, error) {
-	f, err := l.sandbox(frozen, "", &job{options: Options{Calls: Recorded}})
+	f, err := l.sandbox(frozen, "", offline)
 	if err != nil {
 		return nil, minds.Content{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/internal/runs/stored"
@@ -23,7 +24,7 @@ type past struct {
 	tape string
 	// start loads the state at that moment.
 	start func() (*stored.Frozen, error)
-	// identities loads the runtime identities under which the commits were made.
+	// identities loads the runtime identity under which each commit was made.
 	identities func() ([]map[string]string, error)
 }
 
@@ -91,21 +92,18 @@ func (l Lab) replayPast(ctx context.Context, p past, live bool, result *stored.R
 	if err != nil {
 		return err
 	}
-	j := &job{options: Options{Calls: Recorded}, sources: []dispatch.Source{log}, reference: log}
-	if live {
-		j.options.Calls = Auto
-	}
-	f, err := l.sandbox(frozen, p.genesis, j)
+	f, err := l.sandbox(frozen, p.genesis, dispatch.Options{Sources: []dispatch.Source{log}, Offline: !live})
 	if err != nil {
 		return err
 	}
 	defer f.close()
+	f.labelled = true
 	later, err := p.identities()
 	if err != nil {
 		return err
 	}
 	result.Compatibility, result.IdentityChanges = compatibilityOver(frozen.Identity, later, identityOf(f.class.scenario.Kind, frozen.Setup))
-	err = f.playCommits(ctx, p.commits)
+	err = f.playCommits(ctx, p.commits, later)
 	if f.record.Status, f.record.Failure = statusOf(err); err != nil {
 		result.Error = err.Error()
 	}
@@ -140,9 +138,10 @@ func compatibilityOver(first map[string]string, later []map[string]string, curre
 	return label, all
 }
 
-// playCommits restarts the mind between commits, as happened between the sends.
-func (f *sandbox) playCommits(ctx context.Context, commits []stored.Commit) error {
-	for _, c := range commits {
+// playCommits restarts the mind between commits, as happened between the sends. Each goes by the rules of its day.
+func (f *sandbox) playCommits(ctx context.Context, commits []stored.Commit, identities []map[string]string) error {
+	for i, c := range commits {
+		ctx := rules.With(ctx, rules.Of(identities[i]))
 		var stimuli []sentStimulus
 		if err := errors.Join(context.Cause(ctx), json.Unmarshal(c.Stimuli, &stimuli)); err != nil {
 			return err
@@ -153,7 +152,6 @@ func (f *sandbox) playCommits(ctx context.Context, commits []stored.Commit) erro
 		if err := guard(func() error { return f.restart(ctx) }); err != nil {
 			return err
 		}
-		f.journal.exchanges = nil
 	}
 	return nil
 }

@@ -2,16 +2,12 @@ package harness
 
 import (
 	"context"
-	"encoding/binary"
 	"maps"
 	"strconv"
-	"sync"
 
-	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/base/tree"
 	"github.com/forklab/forklab/internal/minds/selfstate"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
-	"github.com/forklab/forklab/internal/recorder/tape"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/minds"
@@ -26,76 +22,42 @@ var storedFork = rundata.ForkID{Phase: rundata.Main, Case: storedCase, Trial: 1}
 // sandbox is a fork that belongs to no run. Nothing that it does is kept unless its caller stores it.
 type sandbox struct {
 	*fork
-	base    *stored.Frozen
-	journal *memoryJournal
+	base     *stored.Frozen
+	recorder *dispatch.Recorder
 }
 
-type memoryJournal struct {
-	mutex     sync.Mutex
-	exchanges []stored.Exchange
-}
-
-func (j *memoryJournal) AppendAnswer(request tape.Request, answer tape.Answer) error {
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	j.exchanges = append(j.exchanges, stored.Exchange{Request: request, Answer: answer})
-	return nil
-}
-
-// bareRunner returns a runner that has no folder. Close its recorder after use.
-func (l Lab) bareRunner(s *scenarios.Scenario, j *job, journal *memoryJournal) (r *runner, err error) {
-	withholdKeys(s)
-	r = &runner{job: j, lab: l, plan: &plan{Scenario: s, whole: s}, groups: map[groupID]*sharedGroup{}}
-	r.recorder, err = dispatch.New(dispatch.Options{Sources: j.sources, Offline: j.options.Calls == Recorded, Journal: journal})
-	return r, err
-}
+// offline is for a sandbox that is only looked at.
+var offline = dispatch.Options{Offline: true}
 
 // sandbox goes on from a stored state, with ids and randomness that derive from seed.
-func (l Lab) sandbox(frozen *stored.Frozen, seed string, j *job) (*sandbox, error) {
+func (l Lab) sandbox(frozen *stored.Frozen, seed string, calls dispatch.Options) (*sandbox, error) {
 	mind, kind, err := l.kindOf(frozen.Setup)
 	if err != nil {
 		return nil, err
 	}
 	v := scenarios.Variant{Models: frozen.Setup.Models, Roles: frozen.Setup.Roles, Settings: frozen.Setup.Settings}
 	s := &scenarios.Scenario{Mind: mind, Kind: kind, Masks: frozen.Setup.Masks, Base: v, Variants: []scenarios.Variant{v}}
-	start := origin{now: epoch, roles: v.Roles}
-	if frozen.Snapshot != nil {
-		start.now = frozen.Snapshot.Time
-	}
-	var classes []*class
+	withholdKeys(s)
+	f := &sandbox{base: frozen}
 	err = guard(func() (err error) {
-		if start.state, err = kind.Load(frozen.Snapshot); err == nil {
-			classes, err = classify(s)
-		}
+		f.fork, err = loneFork(s, v, rundata.Main, scenarios.Case{ID: storedCase}, 1, frozen.Snapshot)
 		return err
 	})
 	if err != nil {
 		closeKinds(s)
 		return nil, stored.Errorf(stored.ErrIncompatible, "%w", err)
 	}
-	f := &sandbox{base: frozen, journal: &memoryJournal{}}
-	r, err := l.bareRunner(s, j, f.journal)
-	if err != nil {
-		return nil, err
-	}
-	f.fork = r.newFork(classes[0], classes[0].variants, rundata.Main, scenarios.Case{ID: storedCase}, 1, start)
-	sum := canon.Sum(seed)
-	f.seed, f.continued = [2]uint64{binary.BigEndian.Uint64(sum[:]), binary.BigEndian.Uint64(sum[8:])}, true
+	f.seed = seedOf(seed)
+	f.continued = true
 	f.changes.apply(frozen.Rows)
-	return f, nil
+	f.recorder, err = dispatch.New(calls)
+	return f, err
 }
 
 func (f *sandbox) close() {
-	f.dropMind()
-	f.runner.recorder.Close()
+	_ = f.fork.close()
+	f.recorder.Close()
 	closeKinds(f.class.scenario)
-}
-
-func (f *fork) dropMind() {
-	if f.mind != nil {
-		_ = guard(f.mind.Close)
-		f.mind = nil
-	}
 }
 
 func (f *fork) wake(ctx context.Context) error {
@@ -112,7 +74,7 @@ func (f *sandbox) asNewFork(ctx context.Context) (before []minds.Row, forked *st
 			return nil, nil, err
 		}
 		before = f.rows()
-		f.dropMind()
+		_ = f.fork.close()
 	}
 	f.continued = false
 	if err := f.wake(ctx); err != nil {
@@ -133,14 +95,16 @@ type sentStimulus struct {
 // playCommit steps through the stimuli of one commit. Its calls are keyed by its
 // number, so that no count of occurrences has to outlive it.
 func (f *sandbox) playCommit(ctx context.Context, seq, firstStep int, stimuli []sentStimulus) (err error) {
-	f.calls = f.runner.recorder.Group(strconv.Itoa(seq), 1).Fork("")
+	f.calls = f.recorder.Group(strconv.Itoa(seq), 1).Fork("")
 	for i, s := range stimuli {
-		if s.Step = firstStep + i; s.Kind == minds.Wait {
-			if s.Wait, err = tree.ParseDuration(s.Text); err != nil {
-				return err
-			}
+		s.Step = firstStep + i
+		if s.Kind == minds.Wait {
+			s.Wait, err = tree.ParseDuration(s.Text)
 		}
-		if _, err := f.step(selfstate.WithOccasion(ctx, s.Occasion), s.Stimulus); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := f.play(selfstate.WithOccasion(ctx, s.Occasion), s.Stimulus); err != nil {
 			return err
 		}
 	}

@@ -8,17 +8,16 @@ import (
 	"slices"
 
 	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/internal/runs/stored"
-	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
 
 // storeSnapshot keeps what a `snapshot` stimulus took, in place of an earlier run's.
-func (f *fork) storeSnapshot(ctx context.Context, name string) error {
-	r := f.runner
+func (r *runner) storeSnapshot(ctx context.Context, f *fork, name string) error {
 	frozen, err := f.freezeAfter(ctx, &stored.Frozen{Setup: setupOf(f.class.scenario, *f.members[0], filepath.Dir(r.plan.Path))})
 	if err == nil {
 		_, err = r.lab.keeper().PutSnapshot(name, stored.Origin{Run: r.writer.ID, Fork: f.describe()}, frozen, true)
@@ -34,7 +33,7 @@ func (f *fork) describe() string {
 // replaying the fork offline, and refuses if any step comes out differently.
 func (s keeper) SaveFork(ctx context.Context, run *runs.Run, at stored.Moment, name string) (stored.Snapshot, error) {
 	var snapshot stored.Snapshot
-	err := s.retracing(run, func(r *runner) error {
+	err := s.retracing(run, func(r *retracer) error {
 		frozen, place, err := r.stateAt(ctx, at, run.ScenarioDir)
 		if err == nil {
 			snapshot, err = s.PutSnapshot(name, stored.Origin{Run: run.ID, Fork: place}, frozen, false)
@@ -47,7 +46,7 @@ func (s keeper) SaveFork(ctx context.Context, run *runs.Run, at stored.Moment, n
 // ExportForks gives visit the archive of the mind that each fork left, got as
 // in SaveFork, or the reason why there is none. It stores nothing.
 func (s keeper) ExportForks(ctx context.Context, run *runs.Run, forks []rundata.ForkID, visit func(i int, archive []byte, err error)) error {
-	return s.retracing(run, func(r *runner) error {
+	return s.retracing(run, func(r *retracer) error {
 		for i := 0; i < len(forks) && ctx.Err() == nil; i++ {
 			var archive []byte
 			frozen, _, err := r.stateAt(ctx, stored.Moment{Variant: forks[i].Variant, Case: forks[i].Case, Trial: forks[i].Trial}, run.ScenarioDir)
@@ -60,8 +59,14 @@ func (s keeper) ExportForks(ctx context.Context, run *runs.Run, forks []rundata.
 	})
 }
 
-// retracing calls use with a runner that answers from a run's journal alone.
-func (s keeper) retracing(run *runs.Run, use func(*runner) error) error {
+// retracer plays a run's forks again, answered by its journal alone.
+type retracer struct {
+	scenario *scenarios.Scenario
+	journal  *rundata.Log
+	recorder *dispatch.Recorder
+}
+
+func (s keeper) retracing(run *runs.Run, use func(*retracer) error) error {
 	scenario, err := s.lab.restore(run)
 	if err != nil {
 		return badInput(err)
@@ -72,12 +77,13 @@ func (s keeper) retracing(run *runs.Run, use func(*runner) error) error {
 		return err
 	}
 	defer journal.Close()
-	r, err := s.lab.bareRunner(scenario, &job{options: Options{Calls: Recorded}, sources: []dispatch.Source{journal}, reference: journal}, &memoryJournal{})
+	withholdKeys(scenario)
+	calls, err := dispatch.New(dispatch.Options{Sources: []dispatch.Source{journal}, Offline: true})
 	if err != nil {
 		return err
 	}
-	defer r.recorder.Close()
-	return use(r)
+	defer calls.Close()
+	return use(&retracer{scenario, journal, calls})
 }
 
 func pick[T any](noun, name string, items []T, nameOf func(T) string) (item T, err error) {
@@ -127,8 +133,9 @@ func stagesTo(s *scenarios.Scenario, at stored.Moment) (stages []stage, err erro
 	return append(stages, stage{rundata.Main, s, v, row, trial, at.After}), nil
 }
 
-func (r *runner) stateAt(ctx context.Context, at stored.Moment, dir string) (frozen *stored.Frozen, place string, err error) {
-	s := r.plan.Scenario
+func (r *retracer) stateAt(ctx context.Context, at stored.Moment, dir string) (frozen *stored.Frozen, place string, err error) {
+	ctx = rules.With(ctx, rules.Of(r.journal.Header.Identity))
+	s := r.scenario
 	stages, err := stagesTo(s, at)
 	if err != nil {
 		return nil, "", err
@@ -148,28 +155,23 @@ func (r *runner) stateAt(ctx context.Context, at stored.Moment, dir string) (fro
 }
 
 // rehearse plays a stage without judging it or storing anything.
-func (r *runner) rehearse(ctx context.Context, at stage, from *stored.Frozen, roles map[string]string) (_ *stored.Frozen, place string, err error) {
-	start, alone := origin{now: epoch, roles: roles}, *at.scenario
-	alone.Variants = []scenarios.Variant{at.variant}
-	if from.Snapshot != nil {
-		start.now = from.Snapshot.Time
-	}
-	if start.state, err = at.scenario.Kind.Load(from.Snapshot); err != nil {
-		return nil, "", err
-	}
-	classes, err := classify(&alone)
+func (r *retracer) rehearse(ctx context.Context, at stage, from *stored.Frozen, roles map[string]string) (_ *stored.Frozen, place string, err error) {
+	f, err := loneFork(at.scenario, at.variant, at.phase, at.row, at.trial, from.Snapshot)
 	if err != nil {
 		return nil, "", err
 	}
-	f := r.newFork(classes[0], classes[0].variants, at.phase, at.row, at.trial, start)
-	defer f.dropMind()
-	if f.changes.apply(from.Rows); at.phase != rundata.Warmup {
+	defer func() { _ = f.close() }()
+	f.changes.apply(from.Rows)
+	if roles != nil {
+		f.roles = roles
+	}
+	if at.phase != rundata.Warmup {
 		f.record.Variant = at.variant.Name
 	}
-	if err := f.begin(); err != nil {
+	if err := f.begin(r.recorder.Group(at.row.ID, at.trial), r.scenario.Snapshot); err != nil {
 		return nil, "", err
 	}
-	if err := f.retrace(ctx, at.after); err != nil {
+	if err := r.retrace(ctx, f, at.after); err != nil {
 		return nil, "", err
 	}
 	frozen, err := f.freezeAfter(ctx, from)
@@ -177,8 +179,8 @@ func (r *runner) rehearse(ctx context.Context, at stage, from *stored.Frozen, ro
 }
 
 // retrace plays the script up to a step, and holds each step to the run's journal.
-func (f *fork) retrace(ctx context.Context, after *int) error {
-	recorded, err := f.runner.reference.Fork(f.record.ForkID)
+func (r *retracer) retrace(ctx context.Context, f *fork, after *int) error {
+	recorded, err := r.journal.Fork(f.record.ForkID)
 	if err != nil {
 		return err
 	}
@@ -188,20 +190,8 @@ func (f *fork) retrace(ctx context.Context, after *int) error {
 	if after != nil && *after != 0 && !slices.ContainsFunc(recorded.Steps, func(s rundata.Step) bool { return s.Step == *after }) {
 		return stored.Errorf(stored.ErrNotFound, "that fork has no step %d; `forklab show` lists its steps", *after)
 	}
-	for _, s := range f.script.Stimuli {
-		if after != nil && s.Step > *after || omits(f.members[0], s) {
-			continue
-		}
-		if s.Expect = nil; s.Kind == scenarios.TakeSnapshot {
-			f.addStep(s, f.newHost(s.Step, scopeMind), minds.Outcome{}, nil)
-			continue
-		}
-		if s.Kind == scenarios.Converse && after != nil {
-			s.Dialogue = &scenarios.Dialogue{Role: s.Dialogue.Role, Until: s.Dialogue.Until, MaxTurns: min(s.Dialogue.MaxTurns, *after-s.Step+1)}
-		}
-		if err := f.play(ctx, s); err != nil {
-			return stored.Errorf(stored.ErrBadInput, "step %d of that fork does not finish (%w); save it at an earlier --step", f.lastStep(), err)
-		}
+	if _, err := f.playTo(ctx, *cmp.Or(after, new(theEnd))); err != nil {
+		return stored.Errorf(stored.ErrBadInput, "step %d of that fork does not finish (%w); save it at an earlier --step", f.lastStep(), err)
 	}
 	digests := map[int]string{}
 	for _, step := range recorded.Steps {

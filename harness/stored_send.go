@@ -14,9 +14,11 @@ import (
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/base/tree"
 	"github.com/forklab/forklab/internal/minds/admission"
+	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/scenarios"
 )
 
@@ -24,19 +26,52 @@ import (
 // commits both. A send that fails, or loses to another, changes nothing.
 func (s keeper) Send(ctx context.Context, name string, message stored.Message) (stored.Sent, error) {
 	message.Kind = cmp.Or(message.Kind, minds.Say)
-	head, frozen, err := s.LoadMind(name)
-	if err != nil {
+	if _, err := s.Mind(name); err != nil {
 		return stored.Sent{}, err
 	}
 	if earlier, err := s.sentBefore(name, message); earlier.Repeated || err != nil {
 		return earlier, err
 	}
-	f, err := s.lab.sandbox(frozen, head.Genesis, &job{options: Options{Calls: Live}})
+	answers, err := s.holdSend(ctx, name, message)
+	if err != nil {
+		return stored.Sent{}, err
+	}
+	sent, err := s.send(ctx, name, message, answers)
+	answers.Close(err != nil && (ctx.Err() != nil || !blamesAnswers(err)))
+	return sent, err
+}
+
+// blamesAnswers is true of a failure that the same answers would only repeat.
+func blamesAnswers(err error) bool {
+	_, reachedMind := errors.AsType[*stored.AttemptError](err)
+	_, unanswered := errors.AsType[*recorder.Failure](err)
+	return reachedMind && !unanswered && !errors.Is(err, stored.ErrConflict)
+}
+
+func (s keeper) send(ctx context.Context, name string, message stored.Message, answers *unsent) (stored.Sent, error) {
+	// A send with the same key may have had its turn meanwhile.
+	if earlier, err := s.sentBefore(name, message); earlier.Repeated || err != nil {
+		return earlier, err
+	}
+	head, frozen, err := s.LoadMind(name)
+	if err != nil {
+		return stored.Sent{}, err
+	}
+	now, err := s.resumeSend(answers, head, message)
+	if err = cmp.Or(err, s.CheckWritable()); err != nil {
+		return stored.Sent{}, err
+	}
+	limits := cmp.Or(frozen.Setup.Limits, &stored.Limits{})
+	if limits.Duration > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limits.Duration, overdue("send", limits.Duration))
+		defer cancel()
+	}
+	f, err := s.lab.sandbox(frozen, head.Genesis, dispatch.Options{Sources: []dispatch.Source{answers}, Journal: answers, MaxCost: limits.Cost, MaxCalls: limits.Calls})
 	if err != nil {
 		return stored.Sent{}, err
 	}
 	defer f.close()
-	now := s.now().UTC()
 	stimuli, err := messageStimuli(message, f.class.scenario.Kind.Spec(), frozen.Setup, now.Sub(head.Updated))
 	if err != nil {
 		return stored.Sent{}, badInput(err)
@@ -44,7 +79,7 @@ func (s keeper) Send(ctx context.Context, name string, message stored.Message) (
 	if err := s.bind(stimuli, head, message); err != nil {
 		return stored.Sent{}, err
 	}
-	commit, err := s.attempt(ctx, f, head, stored.Commit{At: now, Key: message.Key, Request: requestOf(message)}, stimuli)
+	commit, err := s.attempt(ctx, f, head, stored.Commit{At: now, Key: message.Key, Request: requestOf(message)}, stimuli, answers)
 	if errors.Is(err, stored.ErrConflict) {
 		// The winner may have been this very message.
 		if earlier, _ := s.sentBefore(name, message); earlier.Repeated {
@@ -53,6 +88,9 @@ func (s keeper) Send(ctx context.Context, name string, message stored.Message) (
 	}
 	if err == nil {
 		return stored.Sent{Commit: commit}, nil
+	}
+	if errors.Is(err, stored.ErrUnwritable) {
+		return stored.Sent{}, fmt.Errorf("%w; the model's answers are kept for when you send this again", err)
 	}
 	if refusal := f.refusedUnasked(err); refusal != nil {
 		return stored.Sent{}, refusal
@@ -65,10 +103,21 @@ func (s keeper) Send(ctx context.Context, name string, message stored.Message) (
 			err = fmt.Errorf("%w; that was its due wake, %s, and the message was not reached, so send it again", err, failed.Occasion.ID)
 		}
 	}
+	err = inWordsOfASend(err)
 	return stored.Sent{}, &stored.AttemptError{Outcome: spent.Outcome, Cause: errors.Join(err, s.AddAttempt(name, stored.Attempt{At: now, Request: requestOf(message), Attempt: spent}))}
 }
 
-func (s keeper) attempt(ctx context.Context, f *sandbox, head stored.Mind, commit stored.Commit, stimuli []sentStimulus) (stored.Commit, error) {
+// inWordsOfASend rewords a stop at a cap, which names a mend that only a run has.
+func inWordsOfASend(err error) error {
+	for _, limit := range []error{dispatch.ErrCallCap, dispatch.ErrCostCap} {
+		if errors.Is(err, limit) {
+			return &recorder.Failure{Type: recorder.Stopped, Message: "the send changed nothing, since the mind's " + limit.Error() + "; fork it with higher limits in --settings FILE"}
+		}
+	}
+	return err
+}
+
+func (s keeper) attempt(ctx context.Context, f *sandbox, head stored.Mind, commit stored.Commit, stimuli []sentStimulus, answers *unsent) (stored.Commit, error) {
 	if err := f.playCommit(ctx, head.Commit+1, head.Steps+1, stimuli); err != nil {
 		return commit, err
 	}
@@ -81,7 +130,7 @@ func (s keeper) attempt(ctx context.Context, f *sandbox, head stored.Mind, commi
 	if commit.Stimuli, err = plainJSON(stimuli); err != nil {
 		return commit, err
 	}
-	return s.Append(head, commit, frozen, f.journal.exchanges)
+	return s.Append(head, commit, frozen, answers.exchanges)
 }
 
 // requestOf identifies what is asked. Another model or grant may serve the same request.

@@ -31,6 +31,7 @@ func (l Lab) configure(base stored.Setup, options stored.MindOptions) (stored.Se
 	}
 	setup := base
 	var snapshot *minds.Snapshot
+	var limits *stored.Limits
 	// Without its command, an imported mind can still be shown, compared and exported.
 	if !lacksCommand(base) || written.Get("mind") != nil {
 		s, err := l.loadMind(base, written, options)
@@ -39,6 +40,9 @@ func (l Lab) configure(base stored.Setup, options stored.MindOptions) (stored.Se
 		}
 		if setup, snapshot = setupOf(s, s.Base, filepath.Dir(s.Path)), s.Snapshot; written.Get("mind") == nil {
 			setup.Program, setup.Dir = base.Program, base.Dir
+		}
+		if written.Get("limits") != nil {
+			limits = new(stored.Limits(s.Limits))
 		}
 		if err := cmp.Or(checkSameKind(base, setup), checkHasModel(base, s)); err != nil {
 			return base, nil, err
@@ -52,6 +56,7 @@ func (l Lab) configure(base stored.Setup, options stored.MindOptions) (stored.Se
 	if written.Get("masks") == nil {
 		setup.Masks = base.Masks
 	}
+	setup.Limits = cmp.Or(limits, base.Limits)
 	if options.Model != "" {
 		setup.Roles = map[string]string{"default": options.Model}
 	}

@@ -149,7 +149,7 @@ func (p *prober) play(ctx context.Context, l Lab, row scenarios.Case, variants [
 	if cut.Limits.Cost != nil {
 		cut.Limits.Cost = new(max(*cut.Limits.Cost-p.spent, 0))
 	}
-	run, err := l.execute(ctx, &cut, &job{command: "why", options: p.options, sources: p.sources})
+	run, err := l.execute(ctx, &cut, &job{command: "why", options: p.options, sources: p.sources, repeats: p.recording})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -187,7 +187,7 @@ func (p *prober) stopReason(run *runs.Run) string {
 	switch {
 	case run.StopReason == "" && p.options.Calls == Recorded:
 		return "the recording has no answer to a request; allow live calls with --calls auto"
-	case p.liveCalls >= p.maxCalls && run.StopReason != "interrupted":
+	case p.liveCalls >= p.maxCalls && rundata.KindOf(run.StopKind, run.StopReason) == rundata.AtCallCap:
 		return "the budget of live calls is spent; raise --max-calls, and limits.calls if the scenario sets it"
 	}
 	return cmp.Or(run.StopReason, "a fork was stopped")

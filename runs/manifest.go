@@ -34,10 +34,12 @@ type Manifest struct {
 
 	Status string `json:"status"`
 	// StopReason says why a stopped run could not go on.
-	StopReason string    `json:"stop_reason,omitempty"`
-	Started    time.Time `json:"started"`
-	Finished   time.Time `json:"finished,omitzero"`
-	Totals     Totals    `json:"totals"`
+	StopReason string `json:"stop_reason,omitempty"`
+	// StopKind is that reason for programs: interrupted, max_calls, max_cost or failed. Older runs lack it.
+	StopKind string    `json:"stop_kind,omitempty"`
+	Started  time.Time `json:"started"`
+	Finished time.Time `json:"finished,omitzero"`
+	Totals   Totals    `json:"totals"`
 
 	// Definition is a digest of all that decides the results but the code and the models' answers.
 	Definition      string `json:"definition"`

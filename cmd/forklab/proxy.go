@@ -54,6 +54,7 @@ func runProxy(c *cli.Context) error {
 	defer launch.Close()
 	p, err := proxy.Start(c.Context, proxy.Options{
 		Recording: c.String("recording"), Calls: c.String("calls"), Models: c.String("models"), Masks: c.StringSlice("mask"), Listener: launch.Listener,
+		Prune: c.Bool("prune"),
 	})
 	if err != nil {
 		return err
@@ -87,6 +88,9 @@ func describeProxied(c *cli.Context, s proxy.Summary) {
 	const maxShown = 5
 	for _, refusal := range s.Refusals[:min(len(s.Refusals), maxShown)] {
 		notef("forklab: warning: %s", refusal)
+	}
+	for _, flaw := range s.OldRules {
+		notef("forklab: the recording goes by an older rule, under which %s; recording again with --prune would mend it", flaw)
 	}
 	for _, failure := range s.Failures[:min(len(s.Failures), maxShown)] {
 		notef("forklab: a call got no answer, so it is not recorded: %s", failure)

@@ -33,6 +33,7 @@ type attempt struct {
 	Totals     runs.Totals `json:"totals"`
 	Done       bool        `json:"done"`
 	StopReason string      `json:"stop_reason,omitempty"`
+	StopKind   string      `json:"stop_kind,omitempty"`
 }
 
 // furthest returns the attempt at a batch that has come furthest, or the zero attempt.

@@ -97,7 +97,11 @@ func (b *batchWorker) run(ctx context.Context, a assignment) (report, error) {
 	if err != nil {
 		return report{}, err
 	}
-	if u.Totals, u.Done, u.StopReason = run.Totals, run.Status == runs.Done, run.StopReason; a.Batch == warmupBatch {
+	u.Totals = run.Totals
+	u.Done = run.Status == runs.Done
+	u.StopReason = run.StopReason
+	u.StopKind = run.StopKind
+	if a.Batch == warmupBatch {
 		if u.StopReason, err = warmupFailure(run); err != nil {
 			return report{}, err
 		}
@@ -147,7 +151,8 @@ func (a attempt) report(warmup attempt) report {
 	r := report{Used: a.Used.minus(warmup.Used), Totals: a.Totals}
 	r.Totals.LiveCalls, r.Totals.Spent = a.Totals.LiveCalls-warmup.Totals.LiveCalls, a.Totals.Spent-warmup.Totals.Spent
 	if !a.Done {
-		r.StopReason, r.Capped = cmp.Or(a.StopReason, "a batch stopped"), strings.Contains(a.StopReason, "forklab resume --max-")
+		r.StopReason = cmp.Or(a.StopReason, "a batch stopped")
+		r.Capped = rundata.KindOf(a.StopKind, a.StopReason).IsCap()
 	}
 	return r
 }

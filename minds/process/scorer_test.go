@@ -20,7 +20,11 @@ cases:
   - {id: shown, scorer: 'params [name,case.id,dir,transcript.#.[step,id,kind,input,reply]]'}
   - {id: a, scorer: pid}
   - {id: b, scorer: pid}`)
-	got := func(id string) rundata.Expectation { return r.forks["default/"+id].Expectations[0] }
+	got := func(id string) rundata.Expectation {
+		e := r.forks["default/"+id].Expectations[0]
+		e.Digest = ""
+		return e
+	}
 	s.want("full", got("full"), rundata.Expectation{Kind: "command", Name: "own", Score: 1, Passed: true})
 	s.want("part", got("part"), rundata.Expectation{Kind: "command", Name: "own", Score: 0.9, Reason: "close"})
 	s.want("enough", got("enough"), rundata.Expectation{Kind: "command", Name: "own", Score: 0.5, Passed: true})

@@ -3,14 +3,28 @@ package dispatch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
 	"github.com/forklab/forklab/internal/recorder/wire"
+	"github.com/forklab/forklab/recorder"
 )
 
 // promptOverhead allows for tokens that a provider adds, such as its instructions for tools.
 const promptOverhead = 1024
+
+// The caps that a call can be stopped at, for errors.Is.
+var (
+	ErrCallCap = errors.New("limits.calls is reached")
+	ErrCostCap = errors.New("limits.cost is reached")
+)
+
+func atCap(limit error, format string, args ...any) error {
+	f := halting(recorder.Stopped, fmt.Sprintf(format, args...))
+	f.limit = limit
+	return f
+}
 
 // Ledger keeps what a run has used of its caps where a kill cannot lose it.
 // That includes the worst case of each call in flight, which may be billed
@@ -125,13 +139,13 @@ func (b *budget) exceeded(c *claim) error {
 	const rounding = 1e-12
 	switch {
 	case b.maxCalls != nil && b.calls+b.reservedCalls+c.uncounted > *b.maxCalls:
-		return fmt.Errorf("the run has made the %d live calls that limits.calls allows; `forklab resume --max-calls N` raises that", *b.maxCalls)
+		return atCap(ErrCallCap, "the run has made the %d live calls that limits.calls allows; `forklab resume --max-calls N` raises that", *b.maxCalls)
 	case b.maxCost != nil && c.worst > 0 && b.spent+b.reservedCost+c.worst > *b.maxCost+rounding:
 		presumed := ""
 		if b.presumed > 1e-6*b.spent {
 			presumed = fmt.Sprintf(" ($%.4g by requests that got no answer but may be billed)", b.presumed)
 		}
-		return fmt.Errorf("$%.4g of the $%g that limits.cost allows is used%s, and the next call could cost $%.4g; `forklab resume --max-cost USD` raises that", b.spent, *b.maxCost, presumed, c.worst)
+		return atCap(ErrCostCap, "$%.4g of the $%g that limits.cost allows is used%s, and the next call could cost $%.4g; `forklab resume --max-cost USD` raises that", b.spent, *b.maxCost, presumed, c.worst)
 	}
 	return nil
 }

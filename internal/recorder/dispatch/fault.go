@@ -16,9 +16,14 @@ type fault struct {
 	// throttled is a 429. unbilled is an attempt that cannot have been charged for,
 	// unreachable one that found no server, and unsent one that never started.
 	throttled, unbilled, unreachable, unsent bool
+	// limit is the cap that the call was stopped at, if it was.
+	limit error
 }
 
 func (f *fault) Unwrap() error { return &f.Failure }
+
+// Is lets errors.Is find the cap.
+func (f *fault) Is(target error) bool { return f.limit != nil && f.limit == target }
 
 // Temporary reports whether the same call may succeed if it is made again.
 func (f *fault) Temporary() bool { return f.retryable && !f.Stops }
@@ -43,6 +48,9 @@ func halting(kind, message string) *fault {
 }
 
 func stopped(cause error) *fault {
+	if f, ok := errors.AsType[*fault](cause); ok {
+		return &fault{Failure: f.Failure, limit: f.limit}
+	}
 	if failure, ok := errors.AsType[*recorder.Failure](cause); ok {
 		return &fault{Failure: *failure}
 	}

@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -117,8 +117,8 @@ func (s *summary) stoppedByMiss() bool {
 	return s.isLabelled() && s.Status == runs.Stopped && s.run.StopReason == "" && len(s.Mismatches) > 0
 }
 
-// raisesCap finds the flag that a stop at a cap names, without which resuming gets no further.
-var raisesCap = regexp.MustCompile(` --max-(calls N|cost USD)`)
+// raisesCap has the flag without which resuming gets no further.
+var raisesCap = map[rundata.StopKind]string{rundata.AtCallCap: " --max-calls N", rundata.AtCostCap: " --max-cost USD"}
 
 // mendCommand finishes what a run left undone.
 func (s *summary) mendCommand() string {
@@ -126,7 +126,7 @@ func (s *summary) mendCommand() string {
 	case s.isImported() || s.Status == runs.Running || s.Status == runs.Stopped && s.run.StopReason == "" && len(s.Mismatches) > 0:
 		return ""
 	case s.Status != runs.Done:
-		return "forklab resume " + s.Run + raisesCap.FindString(s.run.StopReason)
+		return "forklab resume " + s.Run + raisesCap[rundata.KindOf(s.run.StopKind, s.run.StopReason)]
 	case s.Totals.Errored > 0 && !s.isLabelled():
 		return "forklab resume " + s.Run + " --retry-errors"
 	}

@@ -18,7 +18,7 @@ const (
 	flushAt = 256 << 10
 )
 
-// journal appends lines to a run's journal. After one failed write it refuses
+// journal appends lines to a run's journal, or a Pending. After one failed write it refuses
 // all others, so a torn line can only be the last.
 type journal struct {
 	file        *os.File
@@ -27,18 +27,19 @@ type journal struct {
 	mutex   sync.Mutex
 	tape    tape.Writer
 	pending []byte
+	answers int
 	err     error
 }
 
 // openJournal appends after the first size bytes of the file.
-func openJournal(path string, size int64) (*journal, error) {
+func openJournal(path string, size int64, identity map[string]string) (*journal, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return nil, err
 	}
 	j := &journal{file: file, stop: make(chan struct{}), ended: make(chan struct{})}
 	if size == 0 {
-		j.pending = append([]byte(jsonText(Header{Format: journalFormat, Version: logVersion})), '\n')
+		j.pending = append([]byte(jsonText(Header{Format: journalFormat, Version: logVersion, Identity: identity})), '\n')
 	}
 	if err := cmp.Or(file.Truncate(size), j.flush()); err != nil {
 		_ = file.Close()
@@ -94,10 +95,17 @@ func (j *journal) appendAnswer(request tape.Request, answer tape.Answer) (err er
 	if j.pending, err = j.tape.Append(j.pending, split, answer); err != nil {
 		return err
 	}
+	j.answers++
 	if answer.Live || len(j.pending) >= flushAt {
 		return j.flush()
 	}
 	return j.err
+}
+
+func (j *journal) hasAnswers() bool {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	return j.answers > 0
 }
 
 var lineBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}

@@ -25,6 +25,8 @@ const (
 	journalFormat   = "forklab.journal"
 	recordingFormat = "forklab.recording"
 	logVersion      = 1
+	// pendingFormat is a journal that may be headed as a recording, as the first release's proxy did.
+	pendingFormat = "forklab.pending"
 
 	maxLineBytes = 1 << 30
 	// maxUnpackedBytes bounds a compressed recording, which is read into memory.
@@ -164,6 +166,12 @@ func indexLog(name string, file io.ReaderAt, format string) (*Log, error) {
 
 func (l *Log) readHeader(line []byte, format string) error {
 	err := json.Unmarshal(bytes.TrimPrefix(line, []byte("\uFEFF")), &l.Header)
+	if format == pendingFormat && l.Header.Format == recordingFormat {
+		l.Header.Format = journalFormat
+	}
+	if format == pendingFormat {
+		format = journalFormat
+	}
 	switch {
 	case l.Header.Format == format && l.Header.Version > logVersion:
 		return &runs.TooNewError{Path: l.name, Version: l.Header.Version, Known: logVersion}

@@ -2,7 +2,7 @@ package rundata
 
 import "bytes"
 
-// NewLog returns a recording in memory of one fork, whose calls are the given lines.
+// NewLog returns a recording in memory of some lines of calls, and of their fork if there is one.
 func NewLog(name, calls string, fork *Fork) (*Log, error) {
 	var data bytes.Buffer
 	encoder := newEncoder(&data)
@@ -10,8 +10,10 @@ func NewLog(name, calls string, fork *Fork) (*Log, error) {
 		return nil, err
 	}
 	data.WriteString(calls)
-	if err := encoder.Encode(forkLine{fork}); err != nil {
-		return nil, err
+	if fork != nil {
+		if err := encoder.Encode(forkLine{fork}); err != nil {
+			return nil, err
+		}
 	}
 	return indexLog(name, bytes.NewReader(data.Bytes()), recordingFormat)
 }

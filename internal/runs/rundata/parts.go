@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/forklab/forklab/internal/runs/runformat"
 	"github.com/forklab/forklab/runs"
@@ -107,7 +106,7 @@ func Restart(r *runs.Run) (*Writer, error) {
 	if err := w.acquire(); err != nil {
 		return nil, err
 	}
-	w.Status, w.StopReason, w.Checksums, w.Finished = runs.Running, "", nil, time.Time{}
+	w.markRunning()
 	// The manifest goes first, so that no checksum is left to contradict the journal.
 	if err := cmp.Or(writeManifest(w.Dir, w.Manifest), w.start(cases, 0)); err != nil {
 		w.release()

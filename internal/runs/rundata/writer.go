@@ -98,12 +98,20 @@ func (w *Writer) reopen(scenario json.RawMessage, keep func(*Fork) bool) (log *L
 	if log, err = OpenJournal(&w.Run); err != nil {
 		return nil, err
 	}
-	w.Status, w.StopReason, w.Checksums, w.Finished = runs.Running, "", nil, time.Time{}
+	w.markRunning()
 	w.Scenario, w.Reproducibility, w.Previous = scenario, "", ""
 	if err := w.start(cases, log.size); err != nil {
 		return log, err
 	}
 	return log, w.tables.addFrom(log, keep)
+}
+
+func (w *Writer) markRunning() {
+	w.Status = runs.Running
+	w.StopReason = ""
+	w.StopKind = ""
+	w.Checksums = nil
+	w.Finished = time.Time{}
 }
 
 func (w *Writer) acquire() error {
@@ -119,7 +127,7 @@ func (w *Writer) acquire() error {
 }
 
 func (w *Writer) start(cases []Case, journalSize int64) (err error) {
-	if w.journal, err = openJournal(filepath.Join(w.Dir, journalFile), journalSize); err != nil {
+	if w.journal, err = openJournal(filepath.Join(w.Dir, journalFile), journalSize, nil); err != nil {
 		return err
 	}
 	if w.tables, err = newTableSet(w.Dir, w.Manifest, cases); err != nil {

@@ -180,6 +180,19 @@ func (tx transaction) commitAt(mind string, seq int) (Commit, error) {
 	return commitOf(link)
 }
 
+// WasSentAfter reports whether a commit later than seq is of the same request.
+func (s Store) WasSentAfter(mind string, seq int, request string) bool {
+	found, _ := read(s, func(tx transaction) (bool, error) {
+		for later := seq + 1; ; later++ {
+			c, err := tx.commitAt(mind, later)
+			if err != nil || c.Request == request {
+				return err == nil, nil
+			}
+		}
+	})
+	return found
+}
+
 // CommitByKey returns the commit that was sent with an idempotency key, or nil.
 func (s Store) CommitByKey(mind, key string) (*Commit, error) {
 	return read(s, func(tx transaction) (*Commit, error) {

@@ -12,7 +12,8 @@ import (
 	"os"
 	"path/filepath"
 
-	_ "modernc.org/sqlite" // registers the driver
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/runs"
@@ -60,9 +61,29 @@ func read[T any](s Store, action func(transaction) (T, error)) (T, error) {
 
 func write[T any](s Store, action func(transaction) (T, error)) (result T, err error) {
 	if err := os.MkdirAll(s.Dir, 0o755); err != nil {
-		return result, err
+		return result, Unwritable(s.Dir, err)
 	}
-	return transact(s, s.address(), false, action)
+	result, err = transact(s, s.address(), false, action)
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		// The low byte of an extended code is its class.
+		if reason := unwritable[failure.Code()&0xff]; reason != "" {
+			err = Unwritable(s.Dir, errors.New(reason))
+		}
+	}
+	return result, err
+}
+
+var unwritable = map[int]string{
+	sqlite3.SQLITE_FULL: "the disk is full", sqlite3.SQLITE_IOERR: "a write to the disk failed",
+	sqlite3.SQLITE_READONLY: "it is read-only", sqlite3.SQLITE_CANTOPEN: "its file cannot be opened",
+}
+
+// CheckWritable makes a write that changes nothing, so that a send fails before it pays.
+func (s Store) CheckWritable() error {
+	_, err := write(s, func(tx transaction) (any, error) {
+		return tx.Exec(fmt.Sprintf("PRAGMA user_version = %d", storeVersion))
+	})
+	return err
 }
 
 // address has writers take their lock at the start, so that two of them queue and never deadlock.

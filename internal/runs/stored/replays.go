@@ -74,10 +74,11 @@ func (s Store) FindReplay(id int) (Replay, error) {
 // Identities returns the runtime identities that commits were made under, each once.
 func (s Store) Identities(commits []Commit) ([]map[string]string, error) {
 	return read(s, func(tx transaction) (all []map[string]string, _ error) {
-		seen := map[string]bool{}
+		seen := map[string]map[string]string{}
 		for _, c := range commits {
 			hash := c.After.Parts.Identity
-			if seen[hash] {
+			if seen[hash] != nil {
+				all = append(all, seen[hash])
 				continue
 			}
 			data, err := tx.blob("identity", hash)
@@ -88,7 +89,8 @@ func (s Store) Identities(commits []Commit) ([]map[string]string, error) {
 			if err != nil {
 				return nil, err
 			}
-			seen[hash], all = true, append(all, identity)
+			seen[hash] = identity
+			all = append(all, identity)
 		}
 		return all, nil
 	})

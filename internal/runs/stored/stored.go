@@ -27,6 +27,8 @@ var (
 	ErrBadInput = errors.New("bad input")
 	// ErrDamaged is stored data that does not match its hash.
 	ErrDamaged = errors.New("damaged")
+	// ErrUnwritable is a full disk, or a store that is read-only.
+	ErrUnwritable = errors.New("unwritable")
 )
 
 type classified struct{ class, cause error }
@@ -39,6 +41,11 @@ func Errorf(class error, format string, args ...any) error {
 	return classified{class, fmt.Errorf(format, args...)}
 }
 
+// Unwritable words the error of a store that cannot be written.
+func Unwritable(dir string, cause error) error {
+	return Errorf(ErrUnwritable, "the store %s cannot be written (%w); free some space, or make it writable", dir, cause)
+}
+
 // Setup is all that a mind needs beside its state. It holds no secret.
 type Setup struct {
 	Kind string `json:"kind"`
@@ -49,7 +56,15 @@ type Setup struct {
 	Models  map[string]*provider.Model `json:"models,omitempty"`
 	Roles   map[string]string          `json:"llm_roles,omitempty"`
 	Masks   []string                   `json:"masks,omitempty"`
+	Limits  *Limits                    `json:"limits,omitempty"`
 	minds.Settings
+}
+
+// Limits are a scenario's, and bound each send.
+type Limits struct {
+	Duration time.Duration `json:"duration,omitempty"`
+	Cost     *float64      `json:"cost,omitempty"`
+	Calls    *int          `json:"calls,omitempty"`
 }
 
 // Frozen is a mind at one moment.

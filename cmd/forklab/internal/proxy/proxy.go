@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/loopback"
 	"github.com/forklab/forklab/internal/recorder/mask"
@@ -33,6 +34,8 @@ type Options struct {
 	// Models is the path of a models file, or empty.
 	Models string
 	Masks  []string
+	// Prune says that Finish will be asked to prune, so the recording is made anew, by today's rules.
+	Prune bool
 	// Listener is the program's route to the proxy.
 	Listener net.Listener
 }
@@ -44,8 +47,11 @@ type Proxy struct {
 	models  models
 	masks   *mask.Set
 
-	old      *rundata.Log
-	pending  *pending
+	old   *rundata.Log
+	rules *rules.Set
+	// pending holds live answers until they are saved in the recording.
+	pending  *rundata.Pending
+	saved    bool
 	recorder *dispatch.Recorder
 	fork     *dispatch.Fork
 	detach   func()
@@ -62,7 +68,7 @@ func Start(ctx context.Context, options Options) (*Proxy, error) {
 		p.close()
 		return nil, err
 	}
-	ctx, p.giveUp = context.WithCancel(ctx)
+	ctx, p.giveUp = context.WithCancel(rules.With(ctx, p.rules))
 	p.fork, p.detach = p.recorder.Group(caseID, 1).Fork(""), p.Attach(ctx, p.call)
 	p.OnRefusal(func(err error) {
 		p.mutex.Lock()
@@ -79,10 +85,10 @@ func (p *Proxy) open() (err error) {
 	if p.models, err = readModels(p.options.Models); err != nil {
 		return err
 	}
-	settings := dispatch.Options{Offline: p.options.Calls == recorder.Recorded, Journal: unwritten{}}
+	settings := dispatch.Options{Offline: p.options.Calls == recorder.Recorded}
 	// Under the lock, no other proxy can replace the recording after it has been read.
 	if !settings.Offline {
-		if p.pending, err = openPending(p.options.Recording); err != nil {
+		if err := p.openPending(); err != nil {
 			return err
 		}
 		settings.Journal = p.pending
@@ -90,11 +96,15 @@ func (p *Proxy) open() (err error) {
 	if err := p.openRecording(settings.Offline); err != nil {
 		return err
 	}
-	if p.options.Calls == "auto" && p.pending.earlier != nil {
-		settings.Sources = append(settings.Sources, p.pending.earlier)
+	if p.options.Calls == "auto" {
+		settings.Sources = append(settings.Sources, p.pending.Earlier)
 	}
 	if p.options.Calls != recorder.Live && p.old != nil {
 		settings.Sources = append(settings.Sources, p.old)
+	}
+	// What stays in the recording must replay as it did.
+	if p.old != nil && (settings.Offline || !p.options.Prune) {
+		p.rules = rules.Of(p.old.Header.Identity)
 	}
 	if p.recorder, err = dispatch.New(settings); err != nil {
 		return err
@@ -116,10 +126,21 @@ func (p *Proxy) openRecording(required bool) (err error) {
 	return err
 }
 
-// unwritten is the journal of a replay, which has nothing new to keep.
-type unwritten struct{}
+func (p *Proxy) pendingPath() string { return p.options.Recording + ".pending" }
 
-func (unwritten) AppendAnswer(tape.Request, tape.Answer) error { return nil }
+// openPending also keeps two proxies from writing one recording.
+func (p *Proxy) openPending() (err error) {
+	impatient, cancel := context.WithCancel(context.Background())
+	cancel()
+	p.pending, err = rundata.OpenPending(impatient, p.pendingPath(), nil)
+	switch {
+	case errors.Is(err, rundata.ErrHeld):
+		return fmt.Errorf("another forklab proxy is writing %s; wait for it, or give each program its own recording", p.options.Recording)
+	case err != nil:
+		return fmt.Errorf("%s cannot be written: %w", p.options.Recording, err)
+	}
+	return nil
+}
 
 // Environment returns the environment for the program.
 func (p *Proxy) Environment(inherited []string) []string {
@@ -149,13 +170,14 @@ func (p *Proxy) Finish(prune bool) (summary Summary, err error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	summary, err = p.tally.summarise(p.old)
+	summary.OldRules = p.rules.Flaws()
 	if p.pending == nil || err != nil {
 		return summary, err
 	}
 	if prune = prune && len(summary.Failures) == 0 && len(p.tally.used) > 0; prune {
 		summary.LeftOver = 0
 	}
-	summary.Pruned, err = p.pending.save(p.options.Recording, p.old, func(key tape.Key) bool { return !prune || p.tally.used[key] })
+	summary.Pruned, err = p.save(func(key tape.Key) bool { return !prune || p.tally.used[key] })
 	return summary, err
 }
 
@@ -165,5 +187,5 @@ func (p *Proxy) close() {
 		p.recorder.Close()
 	}
 	p.old.Close()
-	p.pending.close()
+	p.pending.Close(!p.saved)
 }

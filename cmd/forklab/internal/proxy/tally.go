@@ -29,6 +29,8 @@ type Summary struct {
 	Misses []Miss
 	// Failures are of live calls that never got an answer, and Refusals of requests that are not served.
 	Failures, Refusals []string
+	// OldRules are as in a run's manifest.
+	OldRules []string
 }
 
 // Miss is a call that the recording lacks.

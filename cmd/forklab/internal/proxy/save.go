@@ -1,0 +1,70 @@
+package proxy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/forklab/forklab/internal/recorder/tape"
+	"github.com/forklab/forklab/internal/runs/rundata"
+)
+
+// save writes the recording: the old answers in their old order, then the new
+// ones. It leaves the file alone if nothing would change.
+func (p *Proxy) save(keep func(tape.Key) bool) (dropped int, err error) {
+	old := p.old
+	fresh, err := p.pending.Read()
+	if err != nil {
+		return 0, err
+	}
+	defer fresh.Close()
+	var keys []tape.Key
+	if old != nil {
+		keys = old.Keys()
+	}
+	for _, key := range fresh.Keys() {
+		if old == nil || !old.Has(key) {
+			keys = append(keys, key)
+		}
+	}
+	all := len(keys)
+	keys = slices.DeleteFunc(keys, func(key tape.Key) bool { return !keep(key) })
+	dropped = all - len(keys)
+	if dropped > 0 || len(fresh.Keys()) > 0 {
+		err = p.write(keys, fresh)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("%w; the new answers are kept in %s for the next run", err, p.pendingPath())
+	}
+	p.saved = true
+	return dropped, nil
+}
+
+func (p *Proxy) write(keys []tape.Key, fresh *rundata.Log) error {
+	header := rundata.Header{Models: map[string][]string{}, Identity: map[string]string{}}
+	p.rules.Name(header.Identity)
+	var writer tape.Writer
+	var lines []byte
+	for _, key := range keys {
+		from := fresh
+		if !fresh.Has(key) {
+			from = p.old
+		}
+		request, err := from.Split(key.Hash)
+		answer, _, answerErr := from.Answer(key)
+		if err = errors.Join(err, answerErr); err != nil {
+			return err
+		}
+		if lines, err = writer.Append(lines, request, answer); err != nil {
+			return err
+		}
+		if name, id := request.Model(); !slices.Contains(header.Models[name], id) {
+			header.Models[name] = append(header.Models[name], id)
+		}
+	}
+	ordered, err := rundata.NewLog("the new recording", string(lines), nil)
+	if err != nil {
+		return err
+	}
+	return rundata.WriteRecording(p.options.Recording, header, ordered, nil)
+}

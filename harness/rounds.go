@@ -1,0 +1,57 @@
+package harness
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/forklab/forklab/scenarios"
+)
+
+// leastRound is the fewest forks of each variant in a round.
+const leastRound = 256
+
+// rounds is the order in which a plan's forks are released. Each round is a seeded
+// random sample of the cases, in every variant, so a run that stops early has not
+// just seen the top of a sorted file. A variant may be one round ahead of the
+// slowest, which bounds the answers that wait to be shared.
+type rounds struct {
+	// size counts the forks of one variant in a round.
+	size int
+	// cases are in the order of release. With a setup, its rows are, and casesOf has the cases of each.
+	cases, setups []scenarios.Case
+	casesOf       map[string][]scenarios.Case
+}
+
+func newRounds(p *plan, jobs int) *rounds {
+	r := &rounds{size: max(leastRound, jobs)}
+	random := rand.New(rand.NewPCG(uint64(p.Seed), 0))
+	r.cases = inRounds(p.Cases, max(r.size/p.Trials, 1), random)
+	if p.Setup == nil {
+		return r
+	}
+	r.casesOf = map[string][]scenarios.Case{}
+	for _, c := range r.cases {
+		row := p.Setup.RowOf(c)
+		r.casesOf[row] = append(r.casesOf[row], c)
+	}
+	r.setups = inRounds(p.Setup.Cases, max(r.size*len(p.Setup.Cases)/(len(p.Cases)*p.Trials), 1), random)
+	return r
+}
+
+// inRounds deals cases into rounds at random. Within one they keep the order of their file.
+func inRounds(cases []scenarios.Case, perRound int, random *rand.Rand) []scenarios.Case {
+	if len(cases) <= perRound {
+		return cases
+	}
+	dealt := make([]scenarios.Case, 0, len(cases))
+	for round := range slices.Chunk(random.Perm(len(cases)), perRound) {
+		slices.Sort(round)
+		for _, i := range round {
+			dealt = append(dealt, cases[i])
+		}
+	}
+	return dealt
+}
+
+// released is how many forks a variant may have started, when the slowest has started so many.
+func (r *rounds) released(slowest int) int { return (slowest/r.size + 2) * r.size }

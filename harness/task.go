@@ -1,0 +1,144 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/forklab/forklab/internal/runs/rundata"
+	"github.com/forklab/forklab/recorder"
+	"github.com/forklab/forklab/scenarios"
+)
+
+// task is a fork in a run: it waits in the queue, has a time limit, and is labelled and stored when it ends.
+type task struct {
+	*fork
+	runner *runner
+	// then, if set, receives the state at the end of a warm-up or a setup.
+	then func(members []*scenarios.Variant, end origin)
+	// elapsed is the time spent before a branch.
+	elapsed time.Duration
+}
+
+func (r *runner) newTask(f *fork) *task {
+	f.keeping = keeping{scorers: &r.scorers, saveSnapshot: r.keepSnapshot, labelled: r.reference != nil}
+	return &task{fork: f, runner: r}
+}
+
+func (t *task) groupID() groupID { return groupID{t.record.Phase, t.record.Case, t.record.Trial} }
+
+func (t *task) run(ctx context.Context) {
+	if limit := t.class.scenario.Limits.Duration; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit-t.elapsed, overdue("fork", limit))
+		defer cancel()
+	}
+	err := guard(func() error { return t.walk(ctx) })
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	err = cmp.Or(err, t.close())
+	t.conclude(err)
+	if t.then != nil {
+		if err != nil {
+			t.err = blamed(t.record.Phase, err)
+		}
+		t.then(t.members, t.origin)
+	}
+}
+
+func overdue(what string, limit time.Duration) error {
+	return &recorder.Failure{Type: recorder.Timeout, Message: fmt.Sprintf("the %s ran past limits.duration (%s)", what, limit)}
+}
+
+func (t *task) walk(ctx context.Context) error {
+	started := time.Now()
+	// Beginning is too slow to do under the queue's lock.
+	if t.calls == nil {
+		if err := t.begin(t.runner.joinGroup(t.groupID()), t.runner.plan.Snapshot); err != nil {
+			return err
+		}
+	}
+	for {
+		leaving, err := t.playTo(ctx, theEnd)
+		if err != nil {
+			return err
+		}
+		if leaving == nil {
+			break
+		}
+		branch, err := t.branch(ctx, leaving)
+		if err != nil {
+			return err
+		}
+		t.runner.queue.push(t.class.lane, single(&task{fork: branch, runner: t.runner, then: t.then, elapsed: t.elapsed + time.Since(started)}))
+	}
+	if err := t.judge(ctx, t.script.Expect, t.record.Steps, 0); err != nil {
+		return err
+	}
+	if t.then != nil {
+		return t.freeze(ctx)
+	}
+	return nil
+}
+
+// conclude stores one record for each member.
+func (t *task) conclude(err error) {
+	record := &t.record
+	record.Status, record.Failure = statusOf(err)
+	switch {
+	case errors.Is(err, context.Canceled):
+		record.Error = interrupted
+	case err != nil:
+		record.Error = err.Error()
+	default:
+		record.Score, record.Passed = rundata.Score(record.Expectations)
+	}
+	record.State = t.changes.rows
+	for i, v := range t.members {
+		own := *record
+		if own.Phase != rundata.Warmup {
+			own.Variant = v.Name
+		}
+		if i > 0 {
+			t.inherited = len(record.Calls)
+		}
+		own.Calls = withShared(record.Calls, t.inherited)
+		if err := t.store(&own, v); err != nil {
+			t.runner.fail(err)
+		}
+	}
+	t.runner.leaveGroup(t.groupID(), len(t.members))
+}
+
+func (t *task) store(record *rundata.Fork, v *scenarios.Variant) error {
+	r := t.runner
+	if !r.supersedes(record.ForkID) {
+		return nil
+	}
+	if r.reference != nil {
+		unplayed := filter(t.script.Stimuli[min(t.next, len(t.script.Stimuli)):], func(s scenarios.Stimulus) bool { return !omits(v, s) })
+		l := labeller{reference: r.reference, byShape: t.class.scenario.Compare == "shape", firstMiss: t.firstMiss}
+		if err := l.label(record, unplayed); err != nil {
+			return err
+		}
+	}
+	return r.writer.AppendFork(record)
+}
+
+// withShared marks the first n calls as paid for by another variant.
+func withShared(calls []rundata.Call, n int) []rundata.Call {
+	if n == 0 {
+		return calls
+	}
+	calls = slices.Clone(calls)
+	for i := range calls[:n] {
+		if calls[i].Source == recorder.Live {
+			calls[i].Source, calls[i].Attempts = recorder.Shared, 0
+		}
+	}
+	return calls
+}
