@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/tidwall/gjson"
 )
@@ -90,6 +91,8 @@ func ParseEvent(raw []byte) (e Event) {
 	return e
 }
 
+func (e Event) isDelta() bool { return bytes.Contains(e.Data, []byte(`"delta"`)) }
+
 // failure returns the error that an event reports, if it does.
 func (e Event) failure() *Error {
 	kind := e.Get("type").Str
@@ -128,6 +131,10 @@ func (e *Endpoint) readStream(body []byte) (Reply, error) {
 		case event.IsDone(), closed && (failure != nil || !valid):
 			return e.ReadStream(events)
 		case failure != nil:
+			// Once the model has begun to write, the request was not at fault, and another try may end well.
+			if failure.Rejects() && slices.ContainsFunc(events, Event.isDelta) {
+				failure.Status = 0
+			}
 			return Reply{}, failure
 		case valid:
 			events = append(events, event)

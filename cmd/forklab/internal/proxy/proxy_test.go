@@ -172,7 +172,7 @@ func TestBetaHeadersGoUpstreamAndCountInTheHash(t *testing.T) {
 func TestRequestsThatCannotBeRoutedSayWhy(t *testing.T) {
 	b := newBench(t, 0, echo)
 	b.expect(b.run("auto", func(c client) {
-		for path, want := range map[string]string{anthropic.MessagesPath: "speaks the openai API", openai.EmbeddingsPath: "an entry of its own"} {
+		for path, want := range map[string]string{anthropic.MessagesPath + "/count_tokens": "speaks openai-chat", openai.EmbeddingsPath: "an entry of its own"} {
 			if got := c.post(path, `{"model":"other"}`); got.StatusCode != http.StatusBadRequest || !strings.Contains(got.body, want) {
 				t.Errorf("%s: got %d %s", path, got.StatusCode, got.body)
 			}
