@@ -86,6 +86,9 @@ type Tool struct {
 	// Schema is nil for a tool without arguments.
 	Schema json.RawMessage
 	Strict bool
+	// Namespace and FreeText are for answering a caller that has such tools. Name and Schema stand in for them.
+	Namespace string
+	FreeText  bool
 }
 
 // A Format holds a reply to JSON: to a schema, or with none to any object.

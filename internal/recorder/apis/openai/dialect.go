@@ -47,6 +47,7 @@ var Chat = &wire.Endpoint{
 var Responses = &wire.Endpoint{
 	Name: "responses", Path: ResponsesPath, List: "input", Limits: []string{"max_output_tokens"},
 	Read: readResponse, ReadStream: readResponseStream, Closes: closesResponse,
+	Codec: responsesCodec{}, Unsign: unsignResponses, Mend: mendResponses,
 }
 
 var embeddings = &wire.Endpoint{Name: "embeddings", Path: EmbeddingsPath, Use: wire.Embed, List: "input", Read: readEmbeddings}

@@ -1,7 +1,9 @@
 package openai
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -33,11 +35,15 @@ func readResponse(root gjson.Result) (wire.Reply, error) {
 			reply.ToolCalls = append(reply.ToolCalls, wire.ToolCall{ID: item.Get("call_id").Str, Name: item.Get("name").Str, Arguments: arguments})
 		}
 	}
-	switch {
+	signResponse(&reply, output)
+	reply.Reason = cmp.Or(reason, root.Get("status").Str)
+	switch status := root.Get("status").Str; {
 	case refused:
 		reply.Finish = wire.Declined
-	case root.Get("status").Str == "incomplete":
+	case status == "incomplete":
 		reply.Finish = wire.OutOfTokens
+	case status == "completed" || status == "":
+		reply.Finish = wire.Complete
 	}
 	return reply, nil
 }
@@ -48,11 +54,21 @@ func closesResponse(event wire.Event) bool {
 }
 
 // readResponseStream reads the closing event, which repeats the whole response.
+// Its reasoning may be encrypted anew, so that is taken from the items as they ended.
 func readResponseStream(events []wire.Event) (wire.Reply, error) {
+	var items []string
 	for _, event := range events {
-		if closesResponse(event) {
-			return readResponse(event.Get("response"))
+		if event.Get("type").Str == "response.output_item.done" && event.Get("item").IsObject() {
+			items = append(items, event.Get("item").Raw)
 		}
+		if !closesResponse(event) {
+			continue
+		}
+		reply, err := readResponse(event.Get("response"))
+		if len(items) == int(event.Get("response.output.#").Int()) {
+			signResponse(&reply, gjson.Parse("["+strings.Join(items, ",")+"]"))
+		}
+		return reply, err
 	}
 	return wire.Reply{}, wire.ErrCut
 }
