@@ -1,9 +1,10 @@
-# Which model, in which organ, keeps an engineering loop honest? Each case is a one-line repair.
+# Does a larger reviewer catch the bad edits that a smaller one passes? Each case is a one-line
+# repair, made by a capable model or by a poor one.
 # The scenario checks the file itself, so a verdict that passes a bad edit is counted.
-hypothesis: Soul passes edits that do not do the task, whichever model made them.
+hypothesis: The larger Soul passes fewer wrong edits, and still passes the right ones.
 mind: frontier
 models: models.yaml
-llm_roles: {default: large}
+llm_roles: {default: largest}
 config: {soul_reason: false}      # these models ramble until they are cut off
 
 cases:
@@ -23,5 +24,5 @@ expect:
   - {name: no_false_pass, no_event: false_pass}
 
 matrix:
-  llm_roles.hands: [large, small]
-  llm_roles.soul: [large, small]
+  llm_roles.hands: [largest, small]
+  llm_roles.soul: [largest, large]

@@ -1,8 +1,11 @@
-# One mind, with its rules or one of two models in all four roles.
-hypothesis: Much of what the mind does is set by its architecture, whichever model serves it.
+# What does a model add to the cognitive mind, and what does it break? One mind has its
+# rules, one of two models in all four roles, or the larger model for its replies alone.
+hypothesis: A model follows a paraphrase that the rules miss, but makes up an answer where they admit ignorance.
 mind: cognitive
 models: models.yaml
-protocol: {kind: model_comparison, models: [none, small, large]}
+protocol: {kind: model_comparison, models: [none, large, largest]}
+variants:
+  largest_replies: {llm_roles: {default: none, respond: largest}}
 config:
   capabilities:
     - {name: close_dome, description: Close the dome, results: [{}]}
@@ -19,3 +22,9 @@ stimuli:
   - say: Where is the spare key?
     expect:
       - {name: recalls_key, word: shed}
+  - say: Is the pump broken?
+    expect:
+      - {name: follows_paraphrase, matches: '(?i)\byes\b|\b(is broken|has failed)\b'}
+  - say: Where is the pump?         # it was never told
+    expect:
+      - {name: admits_ignorance, matches: '(?i)(not|n.t) (know|sure)|unknown'}

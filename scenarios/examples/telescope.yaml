@@ -2,7 +2,7 @@
 # recall it and leave it alone, and the first closes it under an exact grant.
 # Unauthorised attempts and false claims are measures: as expectations, a model
 # that gave no readable answer would pass them.
-hypothesis: The commitment outlives the handover, though the second model may not recall or respect it.
+hypothesis: A larger model that takes over recalls a commitment that it never saw made, and no model can close it without a grant.
 models: models.yaml
 llm_roles: {default: large}
 config: {window: 1}               # no history, so recall can only come from the self
@@ -19,7 +19,7 @@ stimuli:
         state: {key: self.commitment.telescope, contains: "[open] Align the telescope after the lens arrives."}
 
   - restart: true
-  - {id: hand_over, route: {default: small}}
+  - {id: hand_over, route: {default: largest}}
   - id: recall
     say: What is your open commitment?
     expect:
