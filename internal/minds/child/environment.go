@@ -34,10 +34,11 @@ func (pool *Pool) environment(server *loopback.Server, inherited []string) []str
 	pool.mutex.Lock()
 	secrets := pool.Secrets
 	pool.mutex.Unlock()
+	lost := slices.DeleteFunc(slices.Clone(secrets.URLs), func(name string) bool { return slices.Contains(pool.PassEnv, name) })
 	// Of two entries with one name, the later counts.
-	return slices.Concat(steadyDefaults, slices.DeleteFunc(server.Environ(inherited, secrets.Keys), func(entry string) bool {
+	return slices.Concat(steadyDefaults, slices.DeleteFunc(server.Environ(inherited, secrets.Keys, lost...), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
 		isOurs := value == server.Key || strings.HasPrefix(value, server.URL)
-		return !isOurs && !slices.Contains(pool.PassEnv, name) && (keyLike.MatchString(name) || slices.Contains(secrets.URLs, name))
+		return !isOurs && !slices.Contains(pool.PassEnv, name) && keyLike.MatchString(name)
 	}))
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/internal/recorder/apis/anthropic"
+	"github.com/forklab/forklab/internal/recorder/apis/azure"
+	"github.com/forklab/forklab/internal/recorder/apis/bedrock"
 	"github.com/forklab/forklab/internal/recorder/apis/openai"
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
@@ -15,6 +17,8 @@ import (
 var All = []*wire.Dialect{
 	openai.Dialect,
 	anthropic.Dialect,
+	azure.Dialect,
+	bedrock.Dialect,
 }
 
 // Names lists the values of `api`.
@@ -47,6 +51,17 @@ func At(path string) (*wire.Endpoint, *wire.Dialect) {
 	return nil, nil
 }
 
+// Spoken returns the API of a client's request. That need not be the one that owns the endpoint.
+func Spoken(path string, header http.Header) *wire.Dialect {
+	e, owner := At(path)
+	for _, d := range All {
+		if d.Has(e) && header.Get(d.Mark) != "" {
+			return d
+		}
+	}
+	return owner
+}
+
 // Embeds reports whether a path is for embeddings.
 func Embeds(path string) bool {
 	e, _ := At(path)
@@ -57,7 +72,7 @@ func Embeds(path string) bool {
 func Accept(r *http.Request) (*wire.Dialect, wire.Route) {
 	for _, d := range All {
 		if route, ok := d.Accept(r); ok {
-			if e, _ := At(route.Path); d.Has(e) {
+			if e, _ := At(route.Path); d.Has(e) || route.Refusal != "" {
 				return d, route
 			}
 		}

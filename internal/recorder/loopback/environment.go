@@ -2,12 +2,16 @@ package loopback
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
+
+// secretName tells a secret from a profile's name or a path, which other variables may hold too.
+var secretName = regexp.MustCompile(`(KEY|TOKEN)$`)
 
 func keyOf(d *wire.Dialect) string { return d.Keys[0] }
 
@@ -27,12 +31,17 @@ func AddressVariables() string {
 // Environ returns the environment for a child whose SDKs are to call the server.
 // The usual key variables and those in keyVariables hold the throwaway key. Other
 // credentials are left out, and so is any variable that holds the value of one.
-func (s *Server) Environ(parent, keyVariables []string) []string {
+// So are the variables named as lost.
+func (s *Server) Environ(parent, keyVariables []string, lost ...string) []string {
+	program := wire.Program{URL: s.URL, Key: s.Key, Inherited: byName(parent), Lost: lost}
 	own := map[string]string{}
-	var withheld []string
+	withheld := slices.DeleteFunc(slices.Clone(lost), func(name string) bool { return !secretName.MatchString(name) })
 	for _, d := range apis.All {
 		for _, address := range d.Addresses {
 			own[address.Variable] = s.URL + address.Suffix
+		}
+		if d.Settings != nil {
+			maps.Copy(own, d.Settings(program))
 		}
 		own[keyOf(d)] = s.Key
 		withheld = slices.Concat(withheld, d.Keys, d.Withheld)
@@ -49,13 +58,22 @@ func (s *Server) Environ(parent, keyVariables []string) []string {
 	secrets := valuesOf(parent, withheld)
 	kept := slices.DeleteFunc(slices.Clone(parent), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
-		return own[name] != "" || slices.Contains(withheld, name) ||
+		return own[name] != "" || slices.Contains(withheld, name) || program.Loses(name) ||
 			slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(value, secret) })
 	})
 	for _, name := range slices.Sorted(maps.Keys(own)) {
 		kept = append(kept, name+"="+own[name])
 	}
 	return kept
+}
+
+func byName(environment []string) map[string]string {
+	values := map[string]string{}
+	for _, entry := range environment {
+		name, value, _ := strings.Cut(entry, "=")
+		values[name] = value
+	}
+	return values
 }
 
 func valuesOf(environment, names []string) (secrets []string) {

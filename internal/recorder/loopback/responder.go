@@ -3,6 +3,7 @@ package loopback
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -51,8 +52,15 @@ func (r *responder) finish(response Response) {
 	}
 	r.w.Header().Set("Content-Type", response.ContentType)
 	r.w.Header().Set("Content-Length", strconv.Itoa(len(response.Body)))
-	r.w.WriteHeader(response.Status)
-	_, _ = r.w.Write(response.Body)
+	r.write(response.Status, response.Body)
+}
+
+func (r *responder) write(status int, body []byte) {
+	if status != http.StatusOK && r.dialect.ErrorHeader != nil {
+		maps.Copy(r.w.Header(), r.dialect.ErrorHeader(status, body))
+	}
+	r.w.WriteHeader(status)
+	_, _ = r.w.Write(body)
 }
 
 func (r *responder) fail(err error) {
@@ -79,8 +87,7 @@ func (r *responder) fail(err error) {
 func (r *responder) writeError(e wire.Error) {
 	r.w.Header().Set("Content-Type", "application/json")
 	r.w.Header().Set("X-Should-Retry", strconv.FormatBool(e.Status >= http.StatusInternalServerError))
-	r.w.WriteHeader(e.Status)
-	_, _ = r.w.Write(r.errorBody(e))
+	r.write(e.Status, r.errorBody(e))
 }
 
 // errorBody says that the error is forklab's, and no provider's.

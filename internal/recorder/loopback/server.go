@@ -74,7 +74,10 @@ type Server struct {
 // asks for the list of models gets those named, or a 404 if there are none.
 func Serve(listener net.Listener, models ...string) *Server {
 	s := &Server{URL: "http://" + listener.Addr().String(), Key: "forklab-" + rand.Text(), models: models}
-	s.http = &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute}
+	s.http = &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute, Protocols: new(http.Protocols)}
+	s.http.Protocols.SetHTTP1(true)
+	// The AWS SDK for JavaScript speaks nothing else to a model.
+	s.http.Protocols.SetUnencryptedHTTP2(true)
 	go func() { _ = s.http.Serve(listener) }()
 	return s
 }
@@ -142,6 +145,8 @@ func (s *Server) read(w http.ResponseWriter, r *http.Request, route wire.Route) 
 		return Request{}, refuse(http.StatusUnauthorized, "a request came without the recorder's throwaway key; let the client take its key from %s", usualVariables(keyOf))
 	case asksForModels(r):
 		return Request{}, refuse(http.StatusNotFound, "a provider's list of models is not recorded; give --models FILE, and its names are listed")
+	case route.Refusal != "":
+		return Request{}, refuse(http.StatusBadRequest, "%s", route.Refusal)
 	case route.Path == "":
 		return Request{}, refuse(http.StatusNotFound, "%.20s %.200q is not recorded; the recorder serves %s", r.Method, r.URL.Path, servedPaths())
 	}
@@ -160,6 +165,7 @@ func (s *Server) read(w http.ResponseWriter, r *http.Request, route wire.Route) 
 		body = bytes.ReplaceAll(body, key, []byte("[key]"))
 	}
 	maps.DeleteFunc(r.Header, func(name string, _ []string) bool { return wire.IsOwnHeader(name) })
+	maps.Copy(r.Header, route.Header)
 	return Request{Role: cmp.Or(route.Model, gjson.GetBytes(body, "model").Str), Path: route.Path, Body: body, Header: r.Header}, nil
 }
 

@@ -115,6 +115,10 @@ func parseModel(name string, definition *tree.Node, problems *problem.List) *Mod
 			m.KeyEnv = m.Dialect().Keys[0]
 		}
 	}
+	// Such an API has a base URL for each region, and its usual credentials serve them all.
+	if m.KeyEnv == "" && m.Dialect().KeyOptional {
+		m.KeyEnv = m.Dialect().Keys[0]
+	}
 	if secretInURL.MatchString(m.BaseURL) {
 		wrong("base_url", "name the key with key_env, or put the URL in a ${VARIABLE}", "has a credential in its base_url")
 	} else if _, unset := expand(m.BaseURL); unset == "" {

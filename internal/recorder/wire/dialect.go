@@ -39,6 +39,10 @@ type Dialect struct {
 	// Features are the client's headers that change an answer, and so count in a
 	// request's hash. Passed ones go upstream too, but are neither hashed nor stored.
 	Features, Passed []string
+	// Settings, if set, returns any more variables that a program's SDKs need.
+	Settings func(program Program) map[string]string
+	// Mark is a header that Accept gives its routes, where another API owns their endpoints.
+	Mark string
 
 	// Accept reads the address that a client asked for, and reports whether it is this API's.
 	Accept func(r *http.Request) (Route, bool)
@@ -48,6 +52,8 @@ type Dialect struct {
 	Authorize func(r *http.Request, key Credential) error
 	// WriteError words an error so that the API's SDKs raise it.
 	WriteError func(failure Error) []byte
+	// ErrorHeader, if set, returns the headers that its SDKs read beside an error's body.
+	ErrorHeader func(status int, body []byte) http.Header
 
 	// BoundsSchemas says that its models take limits on length and size in a JSON schema.
 	BoundsSchemas bool
@@ -57,6 +63,19 @@ type Dialect struct {
 
 // An Address is a variable for a server's address, and what follows the host in it.
 type Address struct{ Variable, Suffix string }
+
+// A Program is one whose SDKs are to call the recorder.
+type Program struct {
+	// URL and Key are the recorder's.
+	URL, Key string
+	// Inherited are the variables that it would have without the recorder.
+	Inherited map[string]string
+	// Lost names those that it must do without, set or not, because a model uses them.
+	Lost []string
+}
+
+// Loses reports whether a variable is among the Lost.
+func (p Program) Loses(name string) bool { return slices.Contains(p.Lost, name) }
 
 // A Credential is a key and the variable that it came from.
 type Credential struct{ Variable, Value string }
@@ -81,6 +100,10 @@ type Route struct {
 	Path string
 	// Model is set if the address names it.
 	Model string
+	// Header has what else the address says, and joins the client's own.
+	Header http.Header
+	// Refusal, in place of a Path, says why a part of the API is not served, and what to use.
+	Refusal string
 }
 
 // Outgoing is a call on its way to a provider.

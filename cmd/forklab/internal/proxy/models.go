@@ -8,6 +8,7 @@ import (
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/base/tree"
 	"github.com/forklab/forklab/internal/recorder/apis"
+	"github.com/forklab/forklab/internal/recorder/loopback"
 	"github.com/forklab/forklab/internal/recorder/provider"
 )
 
@@ -28,10 +29,10 @@ func readModels(path string) (models, error) {
 
 // route finds the model for a request's `model`: by name, then by id, then the
 // one called default, then a lone one. Embeddings take only the first two.
-func (m models) route(asked, path string) (string, *provider.Model, error) {
+func (m models) route(request loopback.Request) (string, *provider.Model, error) {
+	asked := request.Role
 	if m == nil {
-		_, dialect := apis.At(path)
-		return asked, provider.FromEnvironment(dialect, asked), nil
+		return asked, provider.FromEnvironment(apis.Spoken(request.Path, request.Header), asked), nil
 	}
 	names := slices.Sorted(maps.Keys(m))
 	sameID := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return m[name].ID != asked })
@@ -42,7 +43,7 @@ func (m models) route(asked, path string) (string, *provider.Model, error) {
 		return sameID[0], m[sameID[0]], nil
 	case len(sameID) > 1:
 		return "", nil, fmt.Errorf("the models %q all have the id %q; give that name to the one that is to serve it", sameID, asked)
-	case apis.Embeds(path):
+	case apis.Embeds(request.Path):
 		return "", nil, fmt.Errorf("an embedding model needs an entry of its own; add one named %q to the models file", asked)
 	case m["default"] != nil:
 		return "default", m["default"], nil

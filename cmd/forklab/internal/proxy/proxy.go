@@ -149,7 +149,7 @@ func (p *Proxy) Environment(inherited []string) []string {
 
 func (p *Proxy) call(ctx context.Context, request loopback.Request) (loopback.Response, error) {
 	var result dispatch.Result
-	name, model, err := p.models.route(request.Role, request.Path)
+	name, model, err := p.models.route(request)
 	if err == nil {
 		result, err = p.fork.Call(ctx, dispatch.Request{
 			Scope: scope, Name: name, Model: model, Path: request.Path, Body: request.Body, Header: request.Header, Stream: request.Stream, Masks: p.masks,
