@@ -16,9 +16,10 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// Append appends the canonical form of valid JSON to out.
-func Append(out, data []byte) []byte {
-	return appendValue(out, gjson.ParseBytes(data), false)
+// Append appends the canonical form of valid JSON to out. Further keys that
+// hold a schema are the caller's to name, since adding one here would change stored hashes.
+func Append(out, data []byte, schemaKeys ...string) []byte {
+	return appendValue(out, gjson.ParseBytes(data), false, schemaKeys)
 }
 
 func holdsSchema(key string) bool {
@@ -47,11 +48,11 @@ func members(object gjson.Result, into []member, inSchema bool) []member {
 
 // opensSchema also knows llama.cpp's json_schema, which is the schema itself
 // where OpenAI's is a wrapper around one.
-func (m member) opensSchema() bool {
-	return holdsSchema(m.key) || m.key == "json_schema" && !m.value.Get("schema").Exists()
+func (m member) opensSchema(schemaKeys []string) bool {
+	return holdsSchema(m.key) || slices.Contains(schemaKeys, m.key) || m.key == "json_schema" && !m.value.Get("schema").Exists()
 }
 
-func appendValue(out []byte, value gjson.Result, inSchema bool) []byte {
+func appendValue(out []byte, value gjson.Result, inSchema bool, schemaKeys []string) []byte {
 	switch {
 	case value.Type == gjson.String && len(value.Raw) == len(value.Str)+2:
 		return append(out, value.Raw...)
@@ -65,7 +66,7 @@ func appendValue(out []byte, value gjson.Result, inSchema bool) []byte {
 				out = append(out, ',')
 			}
 			out = append(AppendString(out, m.key), ':')
-			out = appendValue(out, m.value, inSchema || m.opensSchema())
+			out = appendValue(out, m.value, inSchema || m.opensSchema(schemaKeys), schemaKeys)
 		}
 		return append(out, '}')
 	case value.IsArray():
@@ -75,7 +76,7 @@ func appendValue(out []byte, value gjson.Result, inSchema bool) []byte {
 			if len(out) > start {
 				out = append(out, ',')
 			}
-			out = appendValue(out, item, inSchema)
+			out = appendValue(out, item, inSchema, schemaKeys)
 			return true
 		})
 		return append(out, ']')

@@ -19,12 +19,12 @@ type Difference struct {
 const Absent = "(absent)"
 
 // Diff lists the places where two values' canonical forms differ, in their order.
-func Diff(was, now []byte) []Difference {
-	return diff(nil, "", gjson.ParseBytes(was), gjson.ParseBytes(now), false)
+func Diff(was, now []byte, schemaKeys ...string) []Difference {
+	return diff(nil, "", gjson.ParseBytes(was), gjson.ParseBytes(now), false, schemaKeys)
 }
 
-func diff(found []Difference, path string, was, now gjson.Result, inSchema bool) []Difference {
-	if was.Raw == now.Raw || slices.Equal(appendValue(nil, was, inSchema), appendValue(nil, now, inSchema)) {
+func diff(found []Difference, path string, was, now gjson.Result, inSchema bool, schemaKeys []string) []Difference {
+	if was.Raw == now.Raw || slices.Equal(appendValue(nil, was, inSchema, schemaKeys), appendValue(nil, now, inSchema, schemaKeys)) {
 		return found
 	}
 	before := len(found)
@@ -35,13 +35,13 @@ func diff(found []Difference, path string, was, now gjson.Result, inSchema bool)
 		for _, m := range members(now, members(was, nil, true), inSchema) {
 			if !seen[m.key] {
 				seen[m.key] = true
-				found = diff(found, child(path, gjson.Escape(m.key)), wasValues[m.key], nowValues[m.key], inSchema || m.opensSchema())
+				found = diff(found, child(path, gjson.Escape(m.key)), wasValues[m.key], nowValues[m.key], inSchema || m.opensSchema(schemaKeys), schemaKeys)
 			}
 		}
 	case was.IsArray() && now.IsArray():
 		wasItems, nowItems := was.Array(), now.Array()
 		for i := range max(len(wasItems), len(nowItems)) {
-			found = diff(found, child(path, strconv.Itoa(i)), item(wasItems, i), item(nowItems, i), inSchema)
+			found = diff(found, child(path, strconv.Itoa(i)), item(wasItems, i), item(nowItems, i), inSchema, schemaKeys)
 		}
 	}
 	if len(found) > before {

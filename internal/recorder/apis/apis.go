@@ -9,6 +9,7 @@ import (
 	"github.com/forklab/forklab/internal/recorder/apis/anthropic"
 	"github.com/forklab/forklab/internal/recorder/apis/azure"
 	"github.com/forklab/forklab/internal/recorder/apis/bedrock"
+	"github.com/forklab/forklab/internal/recorder/apis/gemini"
 	"github.com/forklab/forklab/internal/recorder/apis/openai"
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
@@ -17,6 +18,7 @@ import (
 var All = []*wire.Dialect{
 	openai.Dialect,
 	anthropic.Dialect,
+	gemini.Dialect,
 	azure.Dialect,
 	bedrock.Dialect,
 }

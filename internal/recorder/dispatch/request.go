@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync/atomic"
 
 	"github.com/forklab/forklab/internal/base/canon"
@@ -84,16 +85,17 @@ func prepare(request Request, inForce *rules.Set) (*prepared, error) {
 
 func (p *prepared) hash() {
 	body := p.Body
+	schemaKeys := slices.Concat(p.dialect.SchemaKeys, p.Model.Dialect().SchemaKeys)
 	if p.Dir != "" || p.Masks != nil {
 		// Masks cover what the mind wrote, never the params that tell variants apart.
-		plain := p.withoutDir(canon.Append(nil, p.written))
+		plain := p.withoutDir(canon.Append(nil, p.written, schemaKeys...))
 		body, p.masked = p.Masks.Apply(plain)
 		body = p.withModel(body)
 		if p.masked > 0 {
 			p.unmasked = canon.Digest(string(plain))
 		}
 	}
-	body = canon.Append(make([]byte, 0, len(body)), body)
+	body = canon.Append(make([]byte, 0, len(body)), body, schemaKeys...)
 	p.stored = tape.Request{Model: p.Name, Path: p.Path, Features: apis.Features(p.Header), Body: redact(body, p.Model.Secrets())}
 	// The hash is of the request as it is, so that it is the same where the key is not set.
 	p.stored.Hash = canon.Hash(p.Name, p.Path+p.stored.Features, string(body))

@@ -37,13 +37,16 @@ func (s *Server) Environ(parent, keyVariables []string, lost ...string) []string
 	own := map[string]string{}
 	withheld := slices.DeleteFunc(slices.Clone(lost), func(name string) bool { return !secretName.MatchString(name) })
 	for _, d := range apis.All {
-		for _, address := range d.Addresses {
+		for _, address := range slices.Concat(d.Addresses, d.Unserved) {
 			own[address.Variable] = s.URL + address.Suffix
 		}
 		if d.Settings != nil {
 			maps.Copy(own, d.Settings(program))
 		}
 		own[keyOf(d)] = s.Key
+		for _, variable := range d.AlsoKeyed {
+			own[variable] = s.Key
+		}
 		withheld = slices.Concat(withheld, d.Keys, d.Withheld)
 	}
 	for _, name := range keyVariables {

@@ -141,12 +141,12 @@ func refuse(status int, format string, args ...any) *wire.Error {
 
 func (s *Server) read(w http.ResponseWriter, r *http.Request, route wire.Route) (Request, *wire.Error) {
 	switch {
+	case route.Refusal != "":
+		return Request{}, refuse(http.StatusBadRequest, "%s", route.Refusal)
 	case !s.holdsKey(r):
 		return Request{}, refuse(http.StatusUnauthorized, "a request came without the recorder's throwaway key; let the client take its key from %s", usualVariables(keyOf))
 	case asksForModels(r):
 		return Request{}, refuse(http.StatusNotFound, "a provider's list of models is not recorded; give --models FILE, and its names are listed")
-	case route.Refusal != "":
-		return Request{}, refuse(http.StatusBadRequest, "%s", route.Refusal)
 	case route.Path == "":
 		return Request{}, refuse(http.StatusNotFound, "%.20s %.200q is not recorded; the recorder serves %s", r.Method, r.URL.Path, servedPaths())
 	}
@@ -166,7 +166,8 @@ func (s *Server) read(w http.ResponseWriter, r *http.Request, route wire.Route) 
 	}
 	maps.DeleteFunc(r.Header, func(name string, _ []string) bool { return wire.IsOwnHeader(name) })
 	maps.Copy(r.Header, route.Header)
-	return Request{Role: cmp.Or(route.Model, gjson.GetBytes(body, "model").Str), Path: route.Path, Body: body, Header: r.Header}, nil
+	role := strings.TrimPrefix(cmp.Or(route.Model, gjson.GetBytes(body, "model").Str), route.ModelPrefix)
+	return Request{Role: role, Path: route.Path, Body: body, Header: r.Header}, nil
 }
 
 func servedPaths() string {

@@ -28,7 +28,7 @@ func (m *Model) WithoutAnswerShape() *Model {
 	if len(m.Params) == 0 {
 		return m
 	}
-	params := tree.FromJSON(m.Params, "", 0)
+	params := tree.FromJSON(m.respelt(m.Params), "", 0)
 	kept, dropped := without(params, "", answerShape)
 	if !dropped {
 		return m
@@ -79,7 +79,7 @@ func (m *Model) Apply(body []byte, inForce *rules.Set) []byte {
 		out = append(out, ':')
 		out = append(out, value...)
 	}
-	request, params := gjson.ParseBytes(body), gjson.ParseBytes(m.Params)
+	request, params := gjson.ParseBytes(m.respelt(body)), gjson.ParseBytes(m.respelt(m.Params))
 	request.ForEach(func(key, value gjson.Result) bool {
 		if key.Str != "model" && !params.Get(gjson.Escape(key.Str)).Exists() {
 			appendField(key, value.Raw)
@@ -100,6 +100,14 @@ func (m *Model) Apply(body []byte, inForce *rules.Set) []byte {
 		return true
 	})
 	return append(out, '}')
+}
+
+// respelt leaves a request as it is where there are no params to merge it with.
+func (m *Model) respelt(object []byte) []byte {
+	if respell := m.Dialect().Respell; respell != nil && len(m.Params) > 0 {
+		return respell(object)
+	}
+	return object
 }
 
 // layOver merges maps key by key. A schema replaces another whole, and so does a map of another `type`.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/recorder/apis"
 )
 
 // maxCompared bounds the work of explaining one miss.
@@ -33,5 +34,9 @@ func (r Request) Diff(now Request) (differences []canon.Difference) {
 	if r.Features != now.Features {
 		differences = append(differences, canon.Difference{Path: "(headers)", Was: cmp.Or(r.Features, canon.Absent), Now: cmp.Or(now.Features, canon.Absent)})
 	}
-	return append(differences, canon.Diff(r.Body, now.Body)...)
+	var schemaKeys []string
+	if _, dialect := apis.At(now.Path); dialect != nil {
+		schemaKeys = dialect.SchemaKeys
+	}
+	return append(differences, canon.Diff(r.Body, now.Body, schemaKeys...)...)
 }

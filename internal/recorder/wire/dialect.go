@@ -29,10 +29,14 @@ type Dialect struct {
 
 	// Keys are the variables in which its SDKs look for a key, the usual one first.
 	Keys []string
+	// AlsoKeyed are those of the later Keys that hold the throwaway key too, since some clients read no other.
+	AlsoKeyed []string
 	// KeyOptional says that Authorize can find credentials of its own.
 	KeyOptional bool
 	// Addresses are the variables in which its SDKs look for the server, the usual one first.
 	Addresses []Address
+	// Unserved are those of a related service. They lead to the recorder too, for Accept to refuse its clients.
+	Unserved []Address
 	// Withheld are other credentials, which no mind gets. WithheldInUse also open
 	// other services, so a mind loses them only where a model needs them.
 	Withheld, WithheldInUse []string
@@ -54,6 +58,11 @@ type Dialect struct {
 	WriteError func(failure Error) []byte
 	// ErrorHeader, if set, returns the headers that its SDKs read beside an error's body.
 	ErrorHeader func(status int, body []byte) http.Header
+
+	// Respell, if set, gives a request or params one spelling of the fields that have several, so that they merge.
+	Respell func(object []byte) []byte
+	// SchemaKeys are its fields that hold a schema, beside those that package canon knows.
+	SchemaKeys []string
 
 	// BoundsSchemas says that its models take limits on length and size in a JSON schema.
 	BoundsSchemas bool
@@ -100,6 +109,8 @@ type Route struct {
 	Path string
 	// Model is set if the address names it.
 	Model string
+	// ModelPrefix may stand before the name, there or in the body, and is no part of it.
+	ModelPrefix string
 	// Header has what else the address says, and joins the client's own.
 	Header http.Header
 	// Refusal, in place of a Path, says why a part of the API is not served, and what to use.

@@ -33,8 +33,8 @@ type errorWords struct{ throttled, unpaid, unauthorised, invalid, moderated, too
 var words = sync.OnceValue(func() errorWords {
 	return errorWords{
 		throttled:    regexp.MustCompile(`(?i)rate_?limit|too_?many_?requests|resource_exhausted|throttling`),
-		unpaid:       regexp.MustCompile(`(?i)insufficient_quota|billing_(error|not_active)|credit balance is too low|API usage limits|billing hard limit|exceeds the service quota`),
-		unauthorised: regexp.MustCompile(`(?i)invalid_api_key|authentication_error|unauthenticated|API key not valid|pass a valid API key`),
+		unpaid:       regexp.MustCompile(`(?i)insufficient_quota|billing_(error|not_active)|credit balance is too low|API usage limits|billing hard limit|exceeds the service quota|location is not supported for the API|free tier is not available`),
+		unauthorised: regexp.MustCompile(`(?i)invalid_api_key|authentication_error|unauthenticated|API key (not valid|expired)|pass a valid API key`),
 		invalid:      regexp.MustCompile(`(?i)invalid_(request|argument|prompt)|bad_?request|validation_?(exception|error)|context_length|exceed_context|content_(filter|policy)`),
 		moderated:    regexp.MustCompile(`(?i)moderation|flagged|content[ _](policy|filter)|usage (polic|guideline)|safety[ _]check`),
 		tooLong:      regexp.MustCompile(`(?i)context[ _](length|window|size)|(prompt|input) is too long|exceeds the maximum number of tokens`),

@@ -91,7 +91,9 @@ func ParseEvent(raw []byte) (e Event) {
 	return e
 }
 
-func (e Event) isDelta() bool { return bytes.Contains(e.Data, []byte(`"delta"`)) }
+func (e Event) isDelta() bool {
+	return bytes.Contains(e.Data, []byte(`"delta"`)) || bytes.Contains(e.Data, []byte(`"parts"`))
+}
 
 // failure returns the error that an event reports, if it does.
 func (e Event) failure() *Error {

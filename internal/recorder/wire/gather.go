@@ -22,7 +22,7 @@ type piece struct {
 // Gather rewrites a stream so that each mention of text lies whole in the delta
 // where it began. The events, and what they join up to, stay the same.
 func Gather(body []byte, text string) []byte {
-	if text == "" || !IsStream(body) {
+	if text == "" || !IsStream(body) && !isList(body) {
 		return body
 	}
 	var changed []*piece
@@ -61,22 +61,32 @@ func gather(pieces []*piece, text string) {
 	}
 }
 
+// isList knows a stream that came as one JSON array of its events.
+func isList(body []byte) bool { return bytes.HasPrefix(body, []byte("[")) && json.Valid(body) }
+
 func piecesByText(body []byte) map[string][]*piece {
-	texts, offset := map[string][]*piece{}, 0
+	texts := map[string][]*piece{}
+	collect := func(event gjson.Result, at int) {
+		visitDeltas(event, event.Get("type").Str, false, func(name string, value gjson.Result) {
+			texts[name] = append(texts[name], &piece{start: at + value.Index, end: at + value.Index + len(value.Raw), text: value.Str})
+		})
+	}
+	if isList(body) {
+		collect(gjson.ParseBytes(body), 0)
+		return texts
+	}
+	offset := 0
 	for line := range bytes.Lines(body) {
 		if data, ok := bytes.CutPrefix(line, []byte("data:")); ok && json.Valid(data) {
 			data = bytes.TrimLeft(data, " \t")
-			at, event := offset+len(line)-len(data), gjson.ParseBytes(data)
-			visitDeltas(event, event.Get("type").Str, false, func(name string, value gjson.Result) {
-				texts[name] = append(texts[name], &piece{start: at + value.Index, end: at + value.Index + len(value.Raw), text: value.Str})
-			})
+			collect(gjson.ParseBytes(data), offset+len(line)-len(data))
 		}
 		offset += len(line)
 	}
 	return texts
 }
 
-// visitDeltas finds the strings at or under a key `delta`. In every API, the keys
+// visitDeltas finds the strings at or under a key `delta` or `parts`. In every API, the keys
 // and the indexes on the way there name the text that a string adds to.
 func visitDeltas(value gjson.Result, name string, inDelta bool, visit func(name string, value gjson.Result)) {
 	if value.Type == gjson.String && inDelta {
@@ -89,7 +99,7 @@ func visitDeltas(value gjson.Result, name string, inDelta bool, visit func(name 
 		name += "/" + value.Get(index).Raw
 	}
 	value.ForEach(func(key, child gjson.Result) bool {
-		visitDeltas(child, name+"."+key.Str, inDelta || key.Str == "delta", visit)
+		visitDeltas(child, name+"."+key.Str, inDelta || key.Str == "delta" || key.Str == "parts", visit)
 		return true
 	})
 }

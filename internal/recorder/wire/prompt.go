@@ -40,6 +40,8 @@ type Prompt struct {
 	Effort string
 
 	Stream bool
+	// InList says that the client wants a whole response as the one member of a JSON array.
+	InList bool
 	// StreamUsage says that the client wants usage in a stream that would have none.
 	StreamUsage bool
 	// ToVendor says that it goes to the API's own maker, and not to a compatible server.
