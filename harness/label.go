@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/forklab/forklab/harness/internal/grade"
 	"github.com/forklab/forklab/internal/recorder/tape"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/recorder"
@@ -80,7 +81,18 @@ func (l *labeller) label(fork *rundata.Fork, unplayed []scenarios.Stimulus) erro
 		fork.Label = rundata.WorseLabel(fork.Label, runs.NotRun)
 	}
 	fork.Label = cmp.Or(fork.Label, runs.Exact)
+	fork.Rescored = fork.Label == runs.Exact && l.reference.Header.Identity[gradersKey] == grade.Version && failsUnchanged(recorded, fork)
 	return nil
+}
+
+// failsUnchanged is true of a fork that passed, and now fails an expectation which is as it was.
+// With the same steps and graders, only something outside the recording can have done that.
+func failsUnchanged(recorded, fork *rundata.Fork) bool {
+	return recorded.Passed != nil && *recorded.Passed && slices.ContainsFunc(fork.Expectations, func(now rundata.Expectation) bool {
+		return !now.Passed && slices.ContainsFunc(recorded.Expectations, func(then rundata.Expectation) bool {
+			return then.Digest == now.Digest && then.Step == now.Step
+		})
+	})
 }
 
 // withAbsentSteps returns a copy of the steps, since variants that branched share them.

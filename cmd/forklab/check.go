@@ -23,11 +23,11 @@ func labelFlags() []cli.Flag {
 		formatFlag(),
 		&cli.BoolFlag{Name: "live", Usage: "make a live call where the recording has no answer"},
 		&cli.StringSliceFlag{
-			Name: "allow", Usage: "do not fail on `LABEL`: approximate or diverged; may be repeated",
+			Name: "allow", Usage: "do not fail on `LABEL`: approximate, diverged or rescored; may be repeated",
 			Action: func(_ *cli.Context, labels []string) error {
 				for _, label := range labels {
-					if label != runs.Approximate && label != runs.Diverged && label != runs.Exact {
-						return fmt.Errorf("--allow is %q; use approximate or diverged", label)
+					if !slices.Contains([]string{runs.Approximate, runs.Diverged, runs.Exact, present.Rescored}, label) {
+						return fmt.Errorf("--allow is %q; use approximate, diverged or rescored", label)
 					}
 				}
 				return nil
@@ -157,6 +157,9 @@ func labelGate(c *cli.Context, done ...*runs.Run) error {
 			if labels, err = labelsOf(context.WithoutCancel(c.Context), run); err != nil {
 				return err
 			}
+		}
+		if run.Totals.Rescored > 0 {
+			labels = append(labels, present.Rescored)
 		}
 		if slices.ContainsFunc(labels, func(label string) bool { return !slices.Contains(allowed, label) }) {
 			return gateFailed

@@ -19,6 +19,9 @@ import (
 func askAsAnSDK(text string) string {
 	text = strings.ReplaceAll(text, "NOW", time.Now().UTC().Format("2006-01-02T15:04:05.000000000"))
 	body := fmt.Sprintf(`{"model":"counter","messages":[{"role":"user","content":%q}]}`, text)
+	if strings.HasPrefix(text, `{"model"`) {
+		body = text
+	}
 	for attempt := 1; ; attempt++ {
 		request, _ := http.NewRequest(http.MethodPost, os.Getenv("OPENAI_BASE_URL")+openai.ChatPath, strings.NewReader(body))
 		request.Header.Set("Authorization", "Bearer "+os.Getenv("OPENAI_API_KEY"))

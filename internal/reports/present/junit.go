@@ -135,6 +135,9 @@ func (c Checked) suite(ctx context.Context, name string, allowed []string) (juni
 			failure, unfinished := fork.problems(allowed)
 			suite.add(fork.place(), c.Path, failure, unfinished)
 		}
+		if c.Run.Totals.Rescored > 0 && !slices.Contains(allowed, Rescored) {
+			c.Failures = append(slices.Clip(c.Failures), RescoredFailure(c.Run.Totals))
+		}
 	}
 	for _, f := range c.Failures {
 		suite.add(f.Name, c.Path, &junitProblem{Type: f.Type, Message: terminal.Line(f.Message)}, nil)

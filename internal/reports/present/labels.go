@@ -32,7 +32,11 @@ func (s *summary) describeLabels(d *document) {
 	if s.Totals.Stopped > 0 {
 		label = rundata.WorseLabel(label, runs.NotRun)
 	}
-	d.add(heading(s.Scenario + ": " + label))
+	title := s.Scenario + ": " + label
+	if s.Totals.Rescored > 0 {
+		title = s.Scenario + ": rescored, with steps that are " + label
+	}
+	d.add(heading(title))
 	d.sayf("Steps: %s. %s, %s.%s", s.labelCounts(), plural(s.Totals.Planned, "fork"), plural(s.Totals.LiveCalls, "live call"), compatibilityClause(s.Compatibility, label))
 	s.describeFailures(d)
 	s.describeNotes(d)
@@ -42,6 +46,10 @@ func (s *summary) describeLabels(d *document) {
 	for _, r := range s.Rescored {
 		d.warnf("%s: %s with exact steps scored differently from the recording (mean %s then, %s now), so an expectation or a scorer has changed.",
 			r.Variant, plural(r.Forks, "fork"), percent(r.Recorded), percent(r.Now))
+	}
+	if s.Totals.Rescored > 0 {
+		d.warnf("%s; `--allow rescored` lets that through.", RescoredFailure(s.Totals).Message)
+		d.add(command("forklab query 'SELECT variant, case_id, trial, kind, reason FROM expectations WHERE NOT passed' --run " + s.Run))
 	}
 	if label == runs.Exact {
 		return
@@ -54,6 +62,16 @@ func (s *summary) describeLabels(d *document) {
 		}
 		d.add(heading("What changed in the runtime identity"), g)
 	}
+}
+
+// Rescored is what `--allow` calls a fork that has stopped passing with nothing recorded having changed.
+const Rescored = "rescored"
+
+// RescoredFailure words the rescored forks of a run.
+func RescoredFailure(totals runs.Totals) Failure {
+	message := plural(totals.Rescored, "exact fork") + " passed when recorded and failed now, with the same expectations and graders, " +
+		"so a scorer or something that it looks at has changed"
+	return Failure{Name: "scores", Type: Rescored, Message: message}
 }
 
 // compatibilityClause names a different build only where that may explain a step that is not exact.

@@ -51,15 +51,17 @@ type Fork struct {
 	Score       *float64 `json:"score,omitempty"`
 	Passed      *bool    `json:"passed,omitempty"`
 	// Label, RecordedScore and Mismatch compare the fork with a recording.
-	Label         string             `json:"label,omitempty"`
-	RecordedScore *float64           `json:"recorded_score,omitempty"`
-	Mismatch      *Mismatch          `json:"mismatch,omitempty"`
-	Steps         []Step             `json:"steps,omitempty"`
-	Calls         []Call             `json:"calls,omitempty"`
-	Expectations  []Expectation      `json:"expectations,omitempty"`
-	State         []minds.Row        `json:"state,omitempty"`
-	Measures      map[string]float64 `json:"measures,omitempty"`
-	Stderr        []Stderr           `json:"stderr,omitempty"`
+	Label         string    `json:"label,omitempty"`
+	RecordedScore *float64  `json:"recorded_score,omitempty"`
+	Mismatch      *Mismatch `json:"mismatch,omitempty"`
+	// Rescored says that its steps are exact, and it now fails an unchanged expectation after passing.
+	Rescored     bool               `json:"rescored,omitempty"`
+	Steps        []Step             `json:"steps,omitempty"`
+	Calls        []Call             `json:"calls,omitempty"`
+	Expectations []Expectation      `json:"expectations,omitempty"`
+	State        []minds.Row        `json:"state,omitempty"`
+	Measures     map[string]float64 `json:"measures,omitempty"`
+	Stderr       []Stderr           `json:"stderr,omitempty"`
 }
 
 // Stderr is what a program wrote to standard error during a step or just after it.

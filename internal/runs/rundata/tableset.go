@@ -111,6 +111,9 @@ func (t *tableSet) add(f *Fork) error {
 		t.addResult(f)
 	}
 	t.totals.Label = WorseLabel(t.totals.Label, f.Label)
+	if f.Rescored {
+		t.totals.Rescored++
+	}
 	for _, call := range f.Calls {
 		if call.Source == sourceLive {
 			t.totals.LiveCalls++
