@@ -74,7 +74,7 @@ func Embeds(path string) bool {
 func Accept(r *http.Request) (*wire.Dialect, wire.Route) {
 	for _, d := range All {
 		if route, ok := d.Accept(r); ok {
-			if e, _ := At(route.Path); d.Has(e) || route.Refusal != "" {
+			if e, _ := At(route.Path); d.Has(e) || route.Refusal != "" || route.Answer != nil {
 				return d, route
 			}
 		}

@@ -38,10 +38,7 @@ func (s *Server) Environ(parent, keyVariables []string, lost ...string) []string
 	withheld := slices.DeleteFunc(slices.Clone(lost), func(name string) bool { return !secretName.MatchString(name) })
 	for _, d := range apis.All {
 		for _, address := range slices.Concat(d.Addresses, d.Unserved) {
-			own[address.Variable] = s.URL + address.Suffix
-		}
-		if d.Settings != nil {
-			maps.Copy(own, d.Settings(program))
+			own[address.Variable] = s.URL + strings.Replace(address.Suffix, wire.KeyMark, "/"+s.Key, 1)
 		}
 		own[keyOf(d)] = s.Key
 		for _, variable := range d.AlsoKeyed {
@@ -55,15 +52,22 @@ func (s *Server) Environ(parent, keyVariables []string, lost ...string) []string
 			withheld = append(withheld, name)
 		}
 	}
+	for _, d := range apis.All {
+		if d.Settings != nil {
+			maps.Copy(own, d.Settings(program))
+		}
+	}
 	own["NO_PROXY"] = directHosts(parent)
 	own["no_proxy"] = own["NO_PROXY"]
 
 	secrets := valuesOf(parent, withheld)
 	kept := slices.DeleteFunc(slices.Clone(parent), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
-		return own[name] != "" || slices.Contains(withheld, name) || program.Loses(name) ||
+		_, isOwn := own[name]
+		return isOwn || slices.Contains(withheld, name) || program.Loses(name) ||
 			slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(value, secret) })
 	})
+	maps.DeleteFunc(own, func(_, value string) bool { return value == "" })
 	for _, name := range slices.Sorted(maps.Keys(own)) {
 		kept = append(kept, name+"="+own[name])
 	}

@@ -31,7 +31,10 @@ import (
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
-const maxRequestBytes = 64 << 20
+const (
+	maxRequestBytes = 64 << 20
+	keyPrefix       = "forklab-"
+)
 
 // Request is what a client asked. It converts to a minds.Request.
 type Request struct {
@@ -73,7 +76,7 @@ type Server struct {
 // given, and which Close closes. It refuses calls until Attach. A client that
 // asks for the list of models gets those named, or a 404 if there are none.
 func Serve(listener net.Listener, models ...string) *Server {
-	s := &Server{URL: "http://" + listener.Addr().String(), Key: "forklab-" + rand.Text(), models: models}
+	s := &Server{URL: "http://" + listener.Addr().String(), Key: keyPrefix + rand.Text(), models: models}
 	s.http = &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute, Protocols: new(http.Protocols)}
 	s.http.Protocols.SetHTTP1(true)
 	// The AWS SDK for JavaScript speaks nothing else to a model.
@@ -110,12 +113,17 @@ func (s *Server) Attach(ctx context.Context, call Call) (detach func()) {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	moveKeyToHeader(r)
 	if asksForModels(r) && len(s.models) > 0 && s.holdsKey(r) {
 		s.listModels(w)
 		return
 	}
 	dialect, route := apis.Accept(r)
 	out := newResponder(w, dialect, route.Path)
+	if route.Answer != nil && s.holdsKey(r) {
+		out.finish(Response{Status: http.StatusOK, ContentType: "application/json", Body: route.Answer})
+		return
+	}
 	request, refusal := s.read(w, r, route)
 	s.mutex.Lock()
 	attached, notice := s.session, s.refused
@@ -180,6 +188,15 @@ func servedPaths() string {
 		}
 	}
 	return strings.Join(paths, ", ")
+}
+
+// moveKeyToHeader undoes wire.KeyMark.
+func moveKeyToHeader(r *http.Request) {
+	first, rest, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+	if strings.HasPrefix(first, keyPrefix) {
+		r.URL.Path = "/" + rest
+		r.Header.Set("Authorization", "Bearer "+first)
+	}
 }
 
 func (s *Server) holdsKey(r *http.Request) bool {

@@ -43,7 +43,7 @@ type Dialect struct {
 	// Features are the client's headers that change an answer, and so count in a
 	// request's hash. Passed ones go upstream too, but are neither hashed nor stored.
 	Features, Passed []string
-	// Settings, if set, returns any more variables that a program's SDKs need.
+	// Settings, if set, returns any more variables that a program's SDKs need, and as empty those that they must not find.
 	Settings func(program Program) map[string]string
 	// Mark is a header that Accept gives its routes, where another API owns their endpoints.
 	Mark string
@@ -71,7 +71,11 @@ type Dialect struct {
 }
 
 // An Address is a variable for a server's address, and what follows the host in it.
+// KeyMark there stands for the recorder's key, for SDKs that cannot send it in a header.
 type Address struct{ Variable, Suffix string }
+
+// KeyMark may be the first segment of an Address's Suffix.
+const KeyMark = "/{key}"
 
 // A Program is one whose SDKs are to call the recorder.
 type Program struct {
@@ -115,6 +119,8 @@ type Route struct {
 	Header http.Header
 	// Refusal, in place of a Path, says why a part of the API is not served, and what to use.
 	Refusal string
+	// Answer, in place of a Path, is JSON that the recorder gives at any time, with no call.
+	Answer []byte
 }
 
 // Outgoing is a call on its way to a provider.

@@ -24,10 +24,14 @@ var Dialect = &wire.Dialect{
 	Name:        "bedrock",
 	BaseURL:     "https://" + anyRegion,
 	Endpoints:   []*wire.Endpoint{converse, tokenCount},
-	Keys:        []string{"AWS_BEARER_TOKEN_BEDROCK"},
+	Keys:        []string{tokenVariable},
 	KeyOptional: true,
 	// The second is LiteLLM's. AWS_ENDPOINT_URL would bring every other service of AWS here too.
-	Addresses:     []wire.Address{{Variable: addressVariable}, {Variable: "AWS_BEDROCK_RUNTIME_ENDPOINT"}, {Variable: "ANTHROPIC_BEDROCK_BASE_URL"}},
+	Addresses: []wire.Address{
+		{Variable: addressVariable, Suffix: wire.KeyMark},
+		{Variable: "AWS_BEDROCK_RUNTIME_ENDPOINT", Suffix: wire.KeyMark},
+		{Variable: "ANTHROPIC_BEDROCK_BASE_URL", Suffix: wire.KeyMark},
+	},
 	WithheldInUse: credentialVariables,
 	Settings:      settings,
 	Accept:        accept,
@@ -48,8 +52,14 @@ var tokenCount = &wire.Endpoint{
 	Name: "count_tokens", Path: modelPath + "/count-tokens", Use: wire.Manage, List: "input.converse.messages", Read: readTokenCount,
 }
 
-// accept takes the operation from the path's end, since an ARN has slashes of its own.
 func accept(r *http.Request) (wire.Route, bool) {
+	if r.URL.Path == credentialsPath {
+		return wire.Route{Answer: []byte(worthlessCredentials)}, true
+	}
+	if strings.HasPrefix(r.URL.Path, mantlePath+"/") {
+		return wire.Route{Refusal: "the OpenAI and Anthropic clients for Bedrock are not recorded; use the plain ones, which reach a Bedrock model too"}, true
+	}
+	// The operation is the last segment, since an ARN has slashes of its own.
 	rest, ok := strings.CutPrefix(r.URL.Path, "/model/")
 	cut := strings.LastIndexByte(rest, '/')
 	if !ok || cut <= 0 || r.Method != http.MethodPost {

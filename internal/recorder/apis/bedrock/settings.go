@@ -6,8 +6,19 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/forklab/forklab/internal/recorder/wire"
+)
+
+const (
+	containerAddress = "AWS_CONTAINER_CREDENTIALS_FULL_URI"
+	containerPath    = "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"
+
+	mantlePath      = "/bedrock/mantle"
+	credentialsPath = "/bedrock/credentials"
+	// worthlessCredentials are for an SDK to sign with. The recorder reads no signature.
+	worthlessCredentials = `{"AccessKeyId":"forklab","SecretAccessKey":"forklab","Token":"forklab","Expiration":"2200-01-01T00:00:00Z"}`
 )
 
 var (
@@ -16,16 +27,27 @@ var (
 
 	credentialVariables = slices.Concat(profileVariables, []string{
 		"AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY", "AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY", "AWS_SESSION_TOKEN", "AWS_SECURITY_TOKEN",
-		"AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_ROLE_ARN", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+		"AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_ROLE_ARN", containerPath, containerAddress,
 		"AWS_CONTAINER_AUTHORIZATION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", noMetadata,
 	})
 
 	regionSetting = regexp.MustCompile(`(?m)^\s*region\s*=`)
 )
 
-// settings shuts the ways in which an SDK finds credentials with no variable, and gives it the region without which it will not start.
+// settings lets an SDK start with no credentials and no region, and shuts the ways in which it finds credentials with no variable.
 func settings(program wire.Program) map[string]string {
-	set := map[string]string{}
+	recorder := program.URL + "/" + program.Key
+	set := map[string]string{
+		// boto3 prefers a token to signing, and then refuses to send it without TLS. So the key is in the address.
+		tokenVariable: "",
+		// These clients would otherwise go round the recorder.
+		"ANTHROPIC_BEDROCK_MANTLE_BASE_URL": recorder + mantlePath,
+		"AWS_BEDROCK_BASE_URL":              recorder + mantlePath,
+	}
+	// An SDK asks a container's address only after its variables and files, so this hides none of those.
+	if !keepsRole(program) {
+		set[containerAddress] = recorder + credentialsPath
+	}
 	if program.Loses(noMetadata) {
 		set[noMetadata] = "true"
 	}
@@ -43,6 +65,19 @@ func settings(program wire.Program) map[string]string {
 	set["AWS_REGION"] = region
 	set["AWS_DEFAULT_REGION"] = cmp.Or(program.Inherited["AWS_DEFAULT_REGION"], region)
 	return set
+}
+
+// keepsRole reports whether the program may have the role of its container or its instance.
+func keepsRole(program wire.Program) bool {
+	kept := func(name string) bool { return program.Inherited[name] != "" && !program.Loses(name) }
+	switch {
+	case kept(containerAddress), kept(containerPath):
+		return true
+	case kept(noMetadata):
+		return strings.EqualFold(program.Inherited[noMetadata], "false")
+	}
+	maker, _ := os.ReadFile("/sys/class/dmi/id/sys_vendor")
+	return !program.Loses(noMetadata) && strings.HasPrefix(string(maker), "Amazon EC2")
 }
 
 func hasRegionOnFile(variables map[string]string) bool {

@@ -28,6 +28,7 @@ const (
 	// anyRegion stands for the vendor's host until a call goes live, so that a replay needs no region.
 	anyRegion       = "bedrock-runtime.amazonaws.com"
 	addressVariable = "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"
+	tokenVariable   = "AWS_BEARER_TOKEN_BEDROCK"
 	noMetadata      = "AWS_EC2_METADATA_DISABLED"
 	// fallbackRegion is for a server to which the region means nothing.
 	fallbackRegion = "us-east-1"
