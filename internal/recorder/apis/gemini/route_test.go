@@ -64,3 +64,10 @@ func TestOutputLimitInEitherSpelling(t *testing.T) {
 		want(t, request, generate.OutputLimit([]byte(request)), wanted)
 	}
 }
+
+func TestAClientInVertexModeIsRefused(t *testing.T) {
+	for _, address := range Dialect.Unserved {
+		route, _ := accept(httptest.NewRequest("POST", address.Suffix+"/v1beta1/publishers/google/models/m:generateContent", nil))
+		want(t, address.Variable, route.Refusal, noVertex)
+	}
+}
