@@ -119,7 +119,7 @@ func (h *host) keyScope() string {
 }
 
 func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response, error) {
-	name, model := h.route(request.Role)
+	name, model := h.routeRequest(ctx, request)
 	if model == nil {
 		return minds.Response{}, fmt.Errorf("no model serves the role %q; name one in llm_roles", request.Role)
 	}
@@ -138,11 +138,12 @@ func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response,
 	// The judge and the simulated user see what differs between forks, so nothing is masked for them.
 	if h.scope == scopeMind {
 		call.Masks = h.fork.class.masks
-		call.Owners, call.Kin = h.fork.owners()
 	}
+	call.Owners, call.Kin = h.fork.owners()
 	result, err := h.fork.calls.Call(ctx, call)
 	var failure *recorder.Failure
 	switch {
+	case result.Repeated:
 	case result.Hash == "":
 		// The request cannot be sent as it stands, and a mind must not hide that.
 		err = fmt.Errorf("the role %q: %w", request.Role, err)
@@ -188,7 +189,7 @@ func (h *host) note(role, name string, model *provider.Model, result dispatch.Re
 		f.firstMiss = new(result.Request)
 	}
 	var failure *recorder.Failure
-	if errors.As(err, &failure) && (failure.Stops || failure.Type == recorder.Untranslatable) {
+	if errors.As(err, &failure) && (failure.Stops || failure.Type == recorder.Untranslatable || failure.Type == recorder.ServerState) {
 		h.err = cmp.Or(h.err, err)
 	}
 	if err == nil {

@@ -81,6 +81,9 @@ func (l *labeller) label(fork *rundata.Fork, unplayed []scenarios.Stimulus) erro
 		fork.Label = rundata.WorseLabel(fork.Label, runs.NotRun)
 	}
 	fork.Label = cmp.Or(fork.Label, runs.Exact)
+	if err := l.judgeProbes(fork); err != nil {
+		return err
+	}
 	fork.Rescored = fork.Label == runs.Exact && l.reference.Header.Identity[gradersKey] == grade.Version && failsUnchanged(recorded, fork)
 	return nil
 }

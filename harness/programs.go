@@ -34,7 +34,8 @@ func withholdKeys(scenario *scenarios.Scenario) (secrets child.Secrets) {
 	for s := scenario; s != nil; s = s.Warmup {
 		for _, v := range append(slices.Clip(s.Variants), s.Base) {
 			for _, model := range v.Models {
-				secrets.Keys, secrets.URLs = append(secrets.Keys, model.KeyEnv), append(secrets.URLs, model.Variables()...)
+				secrets.Keys = append(secrets.Keys, model.KeyEnv)
+				secrets.Others = append(secrets.Others, model.Variables()...)
 			}
 		}
 	}

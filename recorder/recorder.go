@@ -27,6 +27,8 @@ const (
 	BackendFailed          = "backend_failed"
 	// Untranslatable is a request that cannot be carried to its model's API.
 	Untranslatable = "untranslatable"
+	// ServerState is a request that would share a conversation with another fork or run.
+	ServerState = "server_state"
 	// Missed is a call that the recording lacks and that may not go live.
 	Missed = "missed"
 	// Stopped is a call given up because the run was interrupted or reached a limit.

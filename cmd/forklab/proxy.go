@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -47,14 +48,16 @@ func runProxy(c *cli.Context) error {
 	if err := checkProxyFlags(c); err != nil {
 		return err
 	}
-	launch, err := child.Direct{}.Prepare(c.Context, c.Args().Slice(), "")
+	running, endProgram := context.WithCancel(c.Context)
+	defer endProgram()
+	launch, err := child.Direct{}.Prepare(running, c.Args().Slice(), "")
 	if err != nil {
 		return fmt.Errorf("the program cannot be started: %w", err)
 	}
 	defer launch.Close()
 	p, err := proxy.Start(c.Context, proxy.Options{
 		Recording: c.String("recording"), Calls: c.String("calls"), Models: c.String("models"), Masks: c.StringSlice("mask"), Listener: launch.Listener,
-		Prune: c.Bool("prune"),
+		Prune: c.Bool("prune"), EndProgram: endProgram,
 	})
 	if err != nil {
 		return err
@@ -70,13 +73,13 @@ func runProxy(c *cli.Context) error {
 	describeProxied(c, summary)
 	status := ending.Sys().(syscall.WaitStatus)
 	switch {
-	case summary.Missed > 0:
+	case summary.Missed > 0, len(summary.Refusals) > 0 && c.String("calls") == string(harness.Recorded):
 		return gateFailed
 	case status.Signaled():
 		return exitCode(128 + int(status.Signal()))
 	case status.ExitStatus() != 0:
 		return exitCode(status.ExitStatus())
-	case len(summary.Failures) > 0 || c.Err() != nil:
+	case len(summary.Failures)+len(summary.Refusals) > 0 || c.Err() != nil:
 		return unfinished
 	case summary.LeftOver > 0 && c.String("calls") == string(harness.Recorded) && !c.IsSet("allow"):
 		return gateFailed
@@ -87,7 +90,13 @@ func runProxy(c *cli.Context) error {
 func describeProxied(c *cli.Context, s proxy.Summary) {
 	const maxShown = 5
 	for _, refusal := range s.Refusals[:min(len(s.Refusals), maxShown)] {
-		notef("forklab: warning: %s", refusal)
+		notef("forklab: a request was refused: %s", refusal)
+	}
+	for _, warning := range s.Warnings[:min(len(s.Warnings), maxShown)] {
+		notef("forklab: warning: %s", warning)
+	}
+	if s.Stuck {
+		notef("forklab: the program was ended, since it kept retrying a call that missed")
 	}
 	for _, flaw := range s.OldRules {
 		notef("forklab: the recording goes by an older rule, under which %s; recording again with --prune would mend it", flaw)
@@ -109,19 +118,19 @@ func describeProxied(c *cli.Context, s proxy.Summary) {
 	for _, count := range []struct {
 		n    int
 		what string
-	}{{s.Masked, "matched under a mask"}, {s.Missed, "missed"}, {s.LeftOver, "left over"}, {s.Pruned, "pruned"}} {
+	}{{s.Masked, "matched under a mask"}, {s.Missed, "missed"}, {len(s.Refusals), "refused"}, {s.LeftOver, "left over"}, {s.Pruned, "pruned"}} {
 		if count.n > 0 {
 			counts += fmt.Sprintf(", %d %s", count.n, count.what)
 		}
 	}
 	switch path, offline := c.String("recording"), c.String("calls") == string(harness.Recorded); {
-	case s.Missed > 0:
+	case s.Missed > 0, offline && len(s.Refusals) > 0:
 		notef("forklab: %s: %s (calls: %s)\nif the change is meant, record again:\n  %s", path, runs.Approximate, counts, recordAgain(c))
 	case offline && s.LeftOver > 0:
 		notef("forklab: %s: %s (calls: %s)\nto run only part of the program, pass --allow diverged; if those calls are gone for good, drop them:\n  %s", path, runs.Diverged, counts, recordAgain(c))
 	case offline && len(s.Failures) == 0:
 		notef("forklab: %s: %s (calls: %s)", path, runs.Exact, counts)
-	case s.Recorded+s.Live+len(s.Failures) == 0:
+	case s.Recorded+s.Live+len(s.Failures)+len(s.Refusals) == 0:
 		notef("forklab: warning: no call reached the proxy; the program's client must take its address from %s", loopback.AddressVariables())
 	default:
 		notef("forklab: %s (calls: %s)", path, counts)

@@ -56,6 +56,7 @@ func serve() {
 			}
 			p = puppet{restored: params, dir: params.Get("dir").Str}
 			_ = json.Unmarshal([]byte(params.Get("state").Raw), &p.kept)
+			p.send(os.Getenv("PUPPET_ON_RESTORE"))
 		case "snapshot":
 			result = object{"state": p.kept}
 		case "step":
@@ -124,10 +125,17 @@ func (p *puppet) obey(order string, params gjson.Result) any {
 	case "link":
 		_ = os.Symlink("elsewhere", filepath.Join(p.dir, "link"))
 	case "ask":
+		p.send(os.Getenv("PUPPET_ASIDE"))
 		reply = ask(os.Getenv("OPENAI_API_KEY"), strings.ReplaceAll(rest, "DIR", p.dir))
 	case "retry":
 		ask(os.Getenv("OPENAI_API_KEY"), rest)
 		reply = ask(os.Getenv("OPENAI_API_KEY"), rest)
+	case "insist":
+		for reply == "" {
+			reply = ask(os.Getenv("OPENAI_API_KEY"), rest)
+		}
+	case "http":
+		reply = p.send(rest)
 	case "keyless":
 		reply = ask("", rest)
 	}
@@ -146,4 +154,29 @@ func ask(key, text string) string {
 	defer func() { _ = response.Body.Close() }()
 	answer, _ := io.ReadAll(response.Body)
 	return gjson.GetBytes(answer, "choices.0.message.content").Str
+}
+
+// send makes the request "METHOD PATH BODY", with LAST standing for what was kept last, and
+// keeps the id of what it creates. It swallows every error, and returns the text of a response.
+func (p *puppet) send(order string) string {
+	if order == "" {
+		return ""
+	}
+	if len(p.kept) > 0 {
+		order = strings.ReplaceAll(order, "LAST", p.kept[len(p.kept)-1])
+	}
+	method, rest, _ := strings.Cut(order, " ")
+	path, body, _ := strings.Cut(rest, " ")
+	request, _ := http.NewRequest(method, os.Getenv("OPENAI_BASE_URL")+path, strings.NewReader(body))
+	request.Header.Set("Authorization", "Bearer "+os.Getenv("OPENAI_API_KEY"))
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = response.Body.Close() }()
+	answer, _ := io.ReadAll(response.Body)
+	if id := gjson.GetBytes(answer, "id").Str; id != "" && method == http.MethodPost && !strings.Contains(body, "conversation") {
+		p.kept = append(p.kept, id)
+	}
+	return gjson.GetBytes(answer, "output.0.content.0.text").Str
 }

@@ -42,6 +42,10 @@ var (
 	NestedParams  = rule("requests", 2, "a map in `params` replaces the whole of the request's own")
 	OwnReasoning  = rule("requests", 2, "a built-in mind drops the reasoning that came with its tool calls")
 	MaskedSharing = rule("sharing", 2, "variants whose requests differ only under a mask share an answer")
+
+	OwnConversations = rule("state", 2, "forks that name the same `conversation` share it")
+	MakersModel      = rule("state", 2, "a request that names no model goes to the default one, and not to the maker of what it builds on")
+	RefusalsCount    = rule("refusals", 2, "a request that the recorder refused goes unnoticed if the program swallows the error")
 )
 
 // A Set is the versions that one run goes by. The nil Set is today's.

@@ -41,7 +41,7 @@ func (p *Process) Call(ctx context.Context, request Request) (json.RawMessage, e
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	session := attach(ctx, p.models, request)
+	session := attach(ctx, cancel, p.models, request)
 	go p.watchForHang(ctx, cancel, session, request.Method)
 	spare := context.AfterFunc(ctx, p.kill)
 
@@ -58,7 +58,7 @@ func (p *Process) Call(ctx context.Context, request Request) (json.RawMessage, e
 	p.calledModel, callErr = session.end()
 	if err = cmp.Or(callErr, err); err != nil {
 		p.Kill()
-		return nil, err
+		return nil, p.withWithheld(err)
 	}
 	p.answered = true
 	return result, nil

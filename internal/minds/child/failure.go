@@ -2,8 +2,10 @@ package child
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/forklab/forklab/minds"
@@ -22,6 +24,16 @@ const (
 
 func (p *Process) failure(failureType, format string, args ...any) error {
 	return &minds.Failure{Type: failureType, Message: "`" + p.name + "` " + fmt.Sprintf(format, args...)}
+}
+
+// withWithheld names the variables that the program lacked, if it failed in a way that this could explain.
+func (p *Process) withWithheld(err error) error {
+	failure, ok := errors.AsType[*minds.Failure](err)
+	if !ok || len(p.withheld) == 0 || !slices.Contains([]string{crashed, hung, raised}, failure.Type) {
+		return err
+	}
+	const form = "%s (withheld from it: %s; a mind's `pass_env` lets through any that holds no model's key)"
+	return &minds.Failure{Type: failure.Type, Message: fmt.Sprintf(form, failure.Message, strings.Join(p.withheld, ", "))}
 }
 
 var (
@@ -52,8 +64,8 @@ func (p *Process) died(method string) error {
 func lastWords(stderr string) string {
 	stderr = strings.TrimSpace(strings.ToValidUTF8(stderr, "\uFFFD"))
 	line := stderr[strings.LastIndexByte(stderr, '\n')+1:]
-	if errors := errorLine.FindAllString(stderr, -1); errors != nil {
-		line = errors[len(errors)-1]
+	if found := errorLine.FindAllString(stderr, -1); found != nil {
+		line = found[len(found)-1]
 	}
 	return fmt.Sprintf("%.500s", cmp.Or(line, "it wrote nothing to standard error"))
 }

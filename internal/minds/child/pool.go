@@ -97,7 +97,9 @@ func (pool *Pool) start() (*Process, error) {
 	p.launch = launch
 	// The real names would tell a mind its variant.
 	p.models = loopback.Serve(launch.Listener, "default")
-	if err := p.start(pool.environment(p.models, launch.Inherited())); err != nil {
+	environment, withheld := pool.environment(p.models, launch.Inherited())
+	p.withheld = withheld
+	if err := p.start(environment); err != nil {
 		p.disconnect()
 		return nil, pool.startFailure(p, err)
 	}

@@ -22,6 +22,8 @@ const grace = 2 * time.Second
 type Process struct {
 	name    string
 	timeout time.Duration
+	// withheld names the variables that it did not inherit.
+	withheld []string
 
 	launch *Launch
 	stdin  *os.File

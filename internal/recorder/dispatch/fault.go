@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/recorder"
 )
 
@@ -18,6 +19,9 @@ type fault struct {
 	throttled, unbilled, unreachable, unsent bool
 	// limit is the cap that the call was stopped at, if it was.
 	limit error
+	// reported says that it came inside a successful response, and job that the answer is yet to come.
+	reported bool
+	job      *wire.Pending
 }
 
 func (f *fault) Unwrap() error { return &f.Failure }

@@ -23,6 +23,8 @@ type Result struct {
 	Masked int
 	// Owned says that the answer is kept under its variant's name.
 	Owned bool
+	// Repeated says that this was no call, but a poll for an answer that the fork already had.
+	Repeated bool
 }
 
 // Group holds the answers of one case and trial, which its variants share.
@@ -89,6 +91,7 @@ type Fork struct {
 	group    *Group
 	variant  string
 	thoughts *thoughts
+	objects  *objects
 
 	mutex sync.Mutex
 	taken map[occurrence]bool
@@ -101,14 +104,14 @@ type occurrence struct {
 
 // Fork starts a fork. A variant's name keeps its answers to itself; with "" they are shared.
 func (g *Group) Fork(variant string) *Fork {
-	return &Fork{group: g, variant: variant, thoughts: &thoughts{}, taken: map[occurrence]bool{}}
+	return &Fork{group: g, variant: variant, thoughts: &thoughts{}, objects: newObjects(), taken: map[occurrence]bool{}}
 }
 
 // Branch returns a fork that has made the same calls so far.
 func (f *Fork) Branch() *Fork {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	return &Fork{group: f.group, variant: f.variant, thoughts: f.thoughts.clone(), taken: maps.Clone(f.taken)}
+	return &Fork{group: f.group, variant: f.variant, thoughts: f.thoughts.clone(), objects: f.objects.branch(), taken: maps.Clone(f.taken)}
 }
 
 // Call answers a request, by the rules that ctx carries. Many goroutines may call it at once.
@@ -118,6 +121,12 @@ func (f *Fork) Call(ctx context.Context, request Request) (Result, error) {
 		return Result{}, err
 	}
 	p.thoughts = f.thoughts
+	if err := f.objects.admit(p); err != nil {
+		return Result{}, err
+	}
+	if result, ok := p.repeated(); ok {
+		return result, nil
+	}
 	if p.formerHash != "" && f.group.recorder.knows(f.key(occurrence{p.Scope, p.formerHash, 1})) {
 		p.stored.Hash = p.formerHash
 	}
@@ -139,6 +148,7 @@ func (f *Fork) Call(ctx context.Context, request Request) (Result, error) {
 		return result, err
 	}
 	f.thoughts.learn(p, result)
+	f.objects.learn(p, result)
 	return result, nil
 }
 

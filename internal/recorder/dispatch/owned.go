@@ -19,7 +19,7 @@ func (p *prepared) isOwned() bool {
 }
 
 func (p *prepared) isPrivate() bool {
-	return p.Private || p.endpoint.Stateful != nil && p.endpoint.Stateful(p.Path, p.written)
+	return p.Private || !p.joins && p.endpoint.Stateful != nil && p.endpoint.Stateful(p.Path, p.written)
 }
 
 func (p *prepared) keyOf(owner string) tape.Key {

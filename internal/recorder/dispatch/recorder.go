@@ -64,7 +64,7 @@ type Recorder struct {
 func New(options Options) (*Recorder, error) {
 	r := &Recorder{options: options, network: newNetwork()}
 	r.halted, r.halt = context.WithCancelCause(context.Background())
-	r.payer = newPayer(r.halted, r.network, options)
+	r.payer = newPayer(r.halted, waiter{r.network}, options)
 	r.upstream = r.chooseUpstream()
 	if err := r.loadEarlier(); err != nil {
 		return nil, err

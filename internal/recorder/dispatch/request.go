@@ -36,6 +36,8 @@ type Request struct {
 	Owners, Kin []string
 	// Private says that no other variant may have the answer.
 	Private bool
+	// Sole says that the caller is never forked, so that whatever it uses on a server is its own.
+	Sole bool
 }
 
 // dirMark stands for a fork's folder in stored requests and answers.
@@ -50,6 +52,12 @@ type prepared struct {
 	dialect  *wire.Dialect
 	rules    *rules.Set
 	thoughts *thoughts
+	// uses names something on the server, and used is what the fork's objects know of that.
+	objects *objects
+	uses    wire.Reference
+	used    object
+	// joins marks a conversation that is not the fork's own, under a rule that allowed it.
+	joins bool
 
 	key    tape.Key
 	stored tape.Request
@@ -106,6 +114,9 @@ func (p *prepared) hash() {
 
 // withModel keeps params that are in another API's words apart: they count in the hash, and apply after translation.
 func (p *prepared) withModel(body []byte) []byte {
+	if p.endpoint.Modelless {
+		return body
+	}
 	if p.Model.Dialect().Has(p.endpoint) {
 		return p.Model.ApplyTo(p.endpoint, body, p.rules)
 	}

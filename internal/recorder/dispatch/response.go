@@ -21,8 +21,14 @@ const maxRetryAfter = 5 * time.Minute
 func interpret(p *prepared, answer tape.Answer) (wire.Reply, *fault) {
 	reply, err := p.endpoint.Answer(answer.Status, answer.Body, p.rules)
 	reported, isReported := errors.AsType[*wire.Error](err)
+	job, isPending := errors.AsType[*wire.Pending](err)
 	switch {
-	case isReported && reported.Rejects():
+	case isPending:
+		failure := lasting(recorder.InvalidOutput, err.Error())
+		failure.job = job
+		return reply, failure
+	// That a stored object does not exist is an answer too.
+	case isReported && (reported.Rejects() || reported.Status == http.StatusNotFound && p.endpoint.Modelless && p.uses.ID != ""):
 		return wire.Reply{Outcome: recorder.Rejected, Reported: reported}, nil
 	case isReported:
 		return reply, reportedFailure(reported, answer.Status, p.Model)
@@ -44,6 +50,7 @@ func reportedFailure(e *wire.Error, sentStatus int, model *provider.Model) *faul
 	failure := lasting(recorder.BackendFailed, fmt.Sprintf("HTTP %d: %s", e.Status, e.Message))
 	if sentStatus == http.StatusOK {
 		failure.Message = e.Error()
+		failure.reported = true
 	}
 	switch {
 	case e.Status == http.StatusUnauthorized, e.Status == http.StatusForbidden:

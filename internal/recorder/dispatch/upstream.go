@@ -9,12 +9,14 @@ import (
 // An upstream gets one live answer. The keys of calls, sharing and the journal
 // are above it. Upstreams wrap each other:
 //
+//	keeper      keeps forks apart in what a server stores
 //	translator  speaks the model's API for a caller of another
 //	mender      keeps signed reasoning with the model that signed it
 //	payer       retries, within the rate limits and the caps
+//	waiter      waits for a job in the background
 //	network     makes one attempt
 //
-// A dry run has a Rehearsal in place of the last three, and a replay has none of them.
+// A dry run has a Rehearsal in place of the last four, and a replay has none of them.
 type upstream interface {
 	answer(ctx context.Context, p *prepared) (Result, *fault)
 }
@@ -31,7 +33,7 @@ func (r *Recorder) chooseUpstream() upstream {
 	case r.options.Offline:
 		return offline{}
 	case r.options.Rehearsal != nil:
-		return translator{r.options.Rehearsal}
+		return keeper{translator{r.options.Rehearsal}}
 	}
-	return translator{mender{r.payer}}
+	return keeper{translator{mender{r.payer}}}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/wire"
+	"github.com/forklab/forklab/recorder"
 )
 
 // stalledAfter is how long a client may leave a live stream unread before the call goes on without it.
@@ -74,6 +75,10 @@ func (r *responder) fail(err error) {
 		if failure.Temporary() {
 			reported.Status = http.StatusBadGateway
 		}
+	}
+	// Some clients retry a 400 for minutes, and give up on a 404.
+	if reported.Code == recorder.Missed {
+		reported.Status = http.StatusNotFound
 	}
 	if r.relayed == 0 {
 		r.writeError(reported)

@@ -67,9 +67,9 @@ type Server struct {
 	http   *http.Server
 	models []string
 
-	mutex   sync.Mutex
-	session *session
-	refused func(error)
+	mutex    sync.Mutex
+	session  *session
+	refusals []Refusal
 }
 
 // Serve starts a server on a listener, whose address is the one that clients are
@@ -87,13 +87,6 @@ func Serve(listener net.Listener, models ...string) *Server {
 
 // Close drops every connection.
 func (s *Server) Close() { _ = s.http.Close() }
-
-// OnRefusal has notice told of each request that is turned away without a Call.
-func (s *Server) OnRefusal(notice func(error)) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.refused = notice
-}
 
 // Attach sends requests to call until detach. That waits for the calls in
 // flight, such as a stream that its client has left; cancel ctx to give them up.
@@ -126,7 +119,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	request, refusal := s.read(w, r, route)
 	s.mutex.Lock()
-	attached, notice := s.session, s.refused
+	attached := s.session
 	if refusal == nil && attached == nil {
 		refusal = refuse(http.StatusBadRequest, "a model was called outside a step; call models only while handling `step`")
 	} else if refusal == nil {
@@ -137,8 +130,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		attached.answer(r.Context(), out, request)
 		return
 	}
-	if notice != nil && r.Context().Err() == nil {
-		notice(errors.New(refusal.Message))
+	if r.Context().Err() == nil {
+		s.noteRefusal(r, route, refusal)
 	}
 	out.writeError(*refusal)
 }
@@ -149,6 +142,9 @@ func refuse(status int, format string, args ...any) *wire.Error {
 
 func (s *Server) read(w http.ResponseWriter, r *http.Request, route wire.Route) (Request, *wire.Error) {
 	switch {
+	// A client that can do without one takes this status to mean that it should.
+	case wantsWebsocket(r):
+		return Request{}, refuse(http.StatusUpgradeRequired, "a websocket is not recorded; let the client use HTTP")
 	case route.Refusal != "":
 		return Request{}, refuse(http.StatusBadRequest, "%s", route.Refusal)
 	case !s.holdsKey(r):
@@ -159,7 +155,7 @@ func (s *Server) read(w http.ResponseWriter, r *http.Request, route wire.Route) 
 		return Request{}, refuse(http.StatusNotFound, "%.20s %.200q is not recorded; the recorder serves %s", r.Method, r.URL.Path, servedPaths())
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
-	if len(body) == 0 && r.Method != http.MethodPost {
+	if endpoint, _ := apis.At(route.Path); len(body) == 0 && endpoint.Modelless {
 		body = []byte("{}")
 	}
 	switch {

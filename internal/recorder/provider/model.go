@@ -83,7 +83,7 @@ func (m *Model) IsVendors() bool { return m.BaseURL == m.Dialect().BaseURL || m.
 func (m *Model) Serving(asked *wire.Endpoint) *wire.Endpoint {
 	d := m.Dialect()
 	switch {
-	case m.Endpoint != "" && asked.Codec != nil:
+	case m.Endpoint != "" && (asked.Codec != nil || asked.Storage != nil && asked.Storage.Endpoint != m.Endpoint):
 		return cmp.Or(d.Endpoint(m.Endpoint), d.Endpoints[0])
 	case d.Has(asked):
 		return asked

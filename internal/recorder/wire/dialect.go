@@ -188,6 +188,9 @@ type Endpoint struct {
 
 	// Stateful, if set, knows the requests that make or use something on the server which later ones change.
 	Stateful func(path string, request []byte) bool
+	// Storage is nil if the server keeps nothing for it. Modelless says that its requests take no `model`.
+	Storage   *Storage
+	Modelless bool
 
 	// Codec is nil if its requests are not translated.
 	Codec Codec

@@ -88,9 +88,8 @@ type Tool struct {
 	// Schema is nil for a tool without arguments.
 	Schema json.RawMessage
 	Strict bool
-	// Namespace and FreeText are for answering a caller that has such tools. Name and Schema stand in for them.
-	Namespace string
-	FreeText  bool
+	// Namespace and Kind are the caller's own, where Name and Schema make a plain function of another kind of tool.
+	Namespace, Kind string
 }
 
 // A Format holds a reply to JSON: to a schema, or with none to any object.

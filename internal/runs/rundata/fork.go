@@ -62,6 +62,8 @@ type Fork struct {
 	State        []minds.Row        `json:"state,omitempty"`
 	Measures     map[string]float64 `json:"measures,omitempty"`
 	Stderr       []Stderr           `json:"stderr,omitempty"`
+	// Probes are what its programs asked the recorder for in vain, such as GET /health.
+	Probes []string `json:"probes,omitempty"`
 }
 
 // Stderr is what a program wrote to standard error during a step or just after it.

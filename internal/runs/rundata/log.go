@@ -41,6 +41,8 @@ type Header struct {
 	// Models gives the provider's ids behind each of the scenario's model names.
 	Models   map[string][]string `json:"models,omitempty"`
 	Identity map[string]string   `json:"identity,omitempty"`
+	// Probes are as a Fork's, in a recording that has no forks.
+	Probes []string `json:"probes,omitempty"`
 }
 
 // Log is an open journal or recording. It keeps only an index in memory, and
@@ -53,6 +55,7 @@ type Log struct {
 	file     io.ReaderAt
 	forks    map[ForkID]tape.Span
 	variants []string
+	probes   probeIndex
 	// size is where the last whole line ends.
 	size int64
 }

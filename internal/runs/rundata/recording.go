@@ -160,7 +160,7 @@ func (w *recordingWriter) writeAnswer(key tape.Key) error {
 // slim keeps what labels and comparisons need, and nothing that varies between
 // two recordings of the same answers.
 func (f *Fork) slim() *Fork {
-	slim := &Fork{ForkID: f.ForkID, Status: f.Status, Failure: f.Failure, Cluster: f.Cluster, Independent: f.Independent, Score: f.Score, Passed: f.Passed}
+	slim := &Fork{ForkID: f.ForkID, Status: f.Status, Failure: f.Failure, Cluster: f.Cluster, Independent: f.Independent, Score: f.Score, Passed: f.Passed, Probes: f.Probes}
 	for _, step := range f.Steps {
 		if step.Digest == "" {
 			continue

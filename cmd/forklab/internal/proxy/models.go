@@ -36,6 +36,7 @@ func (m models) route(request loopback.Request) (string, *provider.Model, error)
 	}
 	names := slices.Sorted(maps.Keys(m))
 	sameID := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return m[name].ID != asked })
+	keeper := provider.Keeper(request.Path, slices.Concat([]string{"default"}, names), m)
 	switch {
 	case m[asked] != nil:
 		return asked, m[asked], nil
@@ -45,6 +46,8 @@ func (m models) route(request loopback.Request) (string, *provider.Model, error)
 		return "", nil, fmt.Errorf("the models %q all have the id %q; give that name to the one that is to serve it", sameID, asked)
 	case apis.Embeds(request.Path):
 		return "", nil, fmt.Errorf("an embedding model needs an entry of its own; add one named %q to the models file", asked)
+	case asked == "" && keeper != "":
+		return keeper, m[keeper], nil
 	case m["default"] != nil:
 		return "default", m["default"], nil
 	case len(m) == 1:

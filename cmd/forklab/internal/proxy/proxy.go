@@ -10,6 +10,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
@@ -38,6 +39,8 @@ type Options struct {
 	Prune bool
 	// Listener is the program's route to the proxy.
 	Listener net.Listener
+	// EndProgram, if set, is called when the program keeps retrying a call that missed.
+	EndProgram func()
 }
 
 // Proxy serves one run of a program.
@@ -69,12 +72,8 @@ func Start(ctx context.Context, options Options) (*Proxy, error) {
 		return nil, err
 	}
 	ctx, p.giveUp = context.WithCancel(rules.With(ctx, p.rules))
-	p.fork, p.detach = p.recorder.Group(caseID, 1).Fork(""), p.Attach(ctx, p.call)
-	p.OnRefusal(func(err error) {
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		p.tally.refusals[err.Error()] = true
-	})
+	p.fork = p.recorder.Group(caseID, 1).Fork("")
+	p.detach = p.Attach(ctx, p.call)
 	return p, nil
 }
 
@@ -149,15 +148,23 @@ func (p *Proxy) Environment(inherited []string) []string {
 
 func (p *Proxy) call(ctx context.Context, request loopback.Request) (loopback.Response, error) {
 	var result dispatch.Result
-	name, model, err := p.models.route(request)
+	var err error
+	name, model := p.fork.Maker(ctx, request.Path, request.Body)
+	if model == nil {
+		name, model, err = p.models.route(request)
+	}
 	if err == nil {
 		result, err = p.fork.Call(ctx, dispatch.Request{
 			Scope: scope, Name: name, Model: model, Path: request.Path, Body: request.Body, Header: request.Header, Stream: request.Stream, Masks: p.masks,
+			Sole: true,
 		})
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.tally.note(result, err, ctx.Err() != nil)
+	p.tally.note(result, err, ctx.Err() != nil, time.Now())
+	if p.tally.Stuck && p.options.EndProgram != nil {
+		p.options.EndProgram()
+	}
 	return loopback.Response{Status: result.Status, ContentType: result.ContentType, Body: result.Body}, err
 }
 
@@ -170,14 +177,19 @@ func (p *Proxy) Finish(prune bool) (summary Summary, err error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	summary, err = p.tally.summarise(p.old)
+	probes := p.judgeRefusals(&summary)
 	summary.OldRules = p.rules.Flaws()
 	if p.pending == nil || err != nil {
 		return summary, err
 	}
-	if prune = prune && len(summary.Failures) == 0 && len(p.tally.used) > 0; prune {
+	prune = prune && len(summary.Failures)+len(summary.Refusals) == 0 && len(p.tally.used) > 0
+	if prune {
 		summary.LeftOver = 0
+	} else {
+		probes = append(probes, p.recordedProbes()...)
 	}
-	summary.Pruned, err = p.save(func(key tape.Key) bool { return !prune || p.tally.used[key] })
+	slices.Sort(probes)
+	summary.Pruned, err = p.save(slices.Compact(probes), func(key tape.Key) bool { return !prune || p.tally.used[key] })
 	return summary, err
 }
 

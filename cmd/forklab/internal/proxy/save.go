@@ -11,7 +11,7 @@ import (
 
 // save writes the recording: the old answers in their old order, then the new
 // ones. It leaves the file alone if nothing would change.
-func (p *Proxy) save(keep func(tape.Key) bool) (dropped int, err error) {
+func (p *Proxy) save(probes []string, keep func(tape.Key) bool) (dropped int, err error) {
 	old := p.old
 	fresh, err := p.pending.Read()
 	if err != nil {
@@ -30,8 +30,8 @@ func (p *Proxy) save(keep func(tape.Key) bool) (dropped int, err error) {
 	all := len(keys)
 	keys = slices.DeleteFunc(keys, func(key tape.Key) bool { return !keep(key) })
 	dropped = all - len(keys)
-	if dropped > 0 || len(fresh.Keys()) > 0 {
-		err = p.write(keys, fresh)
+	if dropped > 0 || len(fresh.Keys()) > 0 || old != nil && !slices.Equal(probes, p.recordedProbes()) {
+		err = p.write(keys, probes, fresh)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("%w; the new answers are kept in %s for the next run", err, p.pendingPath())
@@ -40,8 +40,8 @@ func (p *Proxy) save(keep func(tape.Key) bool) (dropped int, err error) {
 	return dropped, nil
 }
 
-func (p *Proxy) write(keys []tape.Key, fresh *rundata.Log) error {
-	header := rundata.Header{Models: map[string][]string{}, Identity: map[string]string{}}
+func (p *Proxy) write(keys []tape.Key, probes []string, fresh *rundata.Log) error {
+	header := rundata.Header{Models: map[string][]string{}, Identity: map[string]string{}, Probes: probes}
 	p.rules.Name(header.Identity)
 	var writer tape.Writer
 	var lines []byte
@@ -58,7 +58,7 @@ func (p *Proxy) write(keys []tape.Key, fresh *rundata.Log) error {
 		if lines, err = writer.Append(lines, request, answer); err != nil {
 			return err
 		}
-		if name, id := request.Model(); !slices.Contains(header.Models[name], id) {
+		if name, id := request.Model(); id != "" && !slices.Contains(header.Models[name], id) {
 			header.Models[name] = append(header.Models[name], id)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
@@ -15,8 +16,14 @@ import (
 	"github.com/forklab/forklab/recorder"
 )
 
-// maxExplained keeps a changed system prompt from printing a thousand misses.
-const maxExplained = 3
+const (
+	// maxExplained keeps a changed system prompt from printing a thousand misses.
+	maxExplained = 3
+	// A program is stuck once a request has missed stuckAfterMisses times over stuckAfter, with no new one between.
+	// Less than that may be a test's own few retries, with other tests to follow.
+	stuckAfterMisses = 3
+	stuckAfter       = 3 * time.Second
+)
 
 // Summary says what became of a program's calls.
 type Summary struct {
@@ -29,6 +36,10 @@ type Summary struct {
 	Misses []Miss
 	// Failures are of live calls that never got an answer, and Refusals of requests that are not served.
 	Failures, Refusals []string
+	// Warnings are of refused requests that do no harm.
+	Warnings []string
+	// Stuck says that the program kept retrying a miss.
+	Stuck bool
 	// OldRules are as in a run's manifest.
 	OldRules []string
 }
@@ -51,21 +62,32 @@ type tally struct {
 	used  map[tape.Key]bool
 	// unanswered has the last error of each call that no retry has mended.
 	unanswered map[tape.Key]string
-	refusals   map[string]bool
+	// missed has every request that missed, and retries those that have missed since the last new request.
+	missed  map[string]bool
+	retries map[string]retry
+}
+
+type retry struct {
+	since  time.Time
+	misses int
 }
 
 func newTally() tally {
-	return tally{used: map[tape.Key]bool{}, unanswered: map[tape.Key]string{}, refusals: map[string]bool{}}
+	return tally{used: map[tape.Key]bool{}, unanswered: map[tape.Key]string{}, missed: map[string]bool{}, retries: map[string]retry{}}
 }
 
-func (t *tally) note(result dispatch.Result, err error, givenUp bool) {
+func (t *tally) note(result dispatch.Result, err error, givenUp bool, now time.Time) {
+	if result.Repeated {
+		return
+	}
 	t.calls++
+	if !t.missed[result.Hash] {
+		clear(t.retries)
+	}
 	var failure *recorder.Failure
 	switch {
 	case errors.As(err, &failure) && failure.Type == recorder.Missed:
-		if t.Missed++; t.Missed <= maxExplained {
-			t.Misses = append(t.Misses, Miss{Call: t.calls, request: result.Request})
-		}
+		t.noteMiss(result, now)
 		return
 	case err != nil && givenUp:
 		t.unanswered[result.Key] = "the call was given up before its answer came"
@@ -86,9 +108,21 @@ func (t *tally) note(result dispatch.Result, err error, givenUp bool) {
 	delete(t.unanswered, result.Key)
 }
 
+func (t *tally) noteMiss(result dispatch.Result, now time.Time) {
+	t.Missed++
+	if !t.missed[result.Hash] && len(t.Misses) < maxExplained {
+		t.Misses = append(t.Misses, Miss{Call: t.calls, request: result.Request})
+	}
+	t.missed[result.Hash] = true
+	r := cmp.Or(t.retries[result.Hash], retry{since: now})
+	r.misses++
+	t.retries[result.Hash] = r
+	t.Stuck = t.Stuck || r.misses >= stuckAfterMisses && now.Sub(r.since) >= stuckAfter
+}
+
 func (t *tally) summarise(recording *rundata.Log) (Summary, error) {
 	s := t.Summary
-	s.Failures, s.Refusals = slices.Compact(slices.Sorted(maps.Values(t.unanswered))), slices.Sorted(maps.Keys(t.refusals))
+	s.Failures = slices.Compact(slices.Sorted(maps.Values(t.unanswered)))
 	if recording == nil {
 		return s, nil
 	}

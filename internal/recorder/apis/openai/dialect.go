@@ -22,14 +22,15 @@ const (
 var Dialect = &wire.Dialect{
 	Name:      "openai",
 	BaseURL:   "https://api.openai.com/v1",
-	Endpoints: []*wire.Endpoint{Chat, Responses, embeddings},
+	Endpoints: []*wire.Endpoint{Chat, Responses, embeddings, compaction, tokenCount, storedResponses, conversations},
 	Keys:      []string{"OPENAI_API_KEY"},
 	// LangChain, LlamaIndex and LiteLLM look at the second first.
 	Addresses:     []wire.Address{{Variable: "OPENAI_BASE_URL", Suffix: "/v1"}, {Variable: "OPENAI_API_BASE", Suffix: "/v1"}},
 	Withheld:      []string{"OPENAI_ADMIN_KEY"},
+	Settings:      settings,
 	Features:      []string{"Openai-Beta"},
 	Passed:        []string{"Openai-Organization", "Openai-Project"},
-	Accept:        wire.AcceptUnderV1,
+	Accept:        accept,
 	Send:          wire.Outgoing.Post,
 	Authorize:     authorize,
 	WriteError:    writeError,
@@ -47,10 +48,16 @@ var Chat = &wire.Endpoint{
 var Responses = &wire.Endpoint{
 	Name: "responses", Path: ResponsesPath, List: "input", Limits: []string{"max_output_tokens"},
 	Read: readResponse, ReadStream: readResponseStream, Closes: closesResponse,
-	Codec: responsesCodec{}, Unsign: unsignResponses, Mend: mendResponses,
+	Codec: responsesCodec{}, Unsign: unsignResponses, Mend: mendResponses, Storage: storage, Stateful: usesConversation,
 }
 
 var embeddings = &wire.Endpoint{Name: "embeddings", Path: EmbeddingsPath, Use: wire.Embed, List: "input", Read: readEmbeddings}
+
+// settings keep the Agents SDK from sending traces to the vendor, which it does whatever the address.
+func settings(program wire.Program) map[string]string {
+	const variable = "OPENAI_AGENTS_DISABLE_TRACING"
+	return map[string]string{variable: cmp.Or(program.Inherited[variable], "1")}
+}
 
 func authorize(r *http.Request, key wire.Credential) error {
 	if key.Value != "" {

@@ -3,6 +3,7 @@ package openai
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -16,6 +17,9 @@ var responsesFields = wire.Fields{
 		"temperature top_p top_k seed presence_penalty frequency_penalty truncation top_logprobs stream stream_options",
 	Refused: "previous_response_id conversation background prompt context_management",
 }
+
+// toolSearch is the tool with which a model asks its client for more tools.
+const toolSearch = "tool_search"
 
 // freeTextSchema stands for the input of a custom tool, since other APIs have only functions.
 const freeTextSchema = `{"type":"object","properties":{"input":{"type":"string"}},"required":["input"],"additionalProperties":false}`
@@ -87,6 +91,13 @@ func readItem(p *wire.Prompt, item gjson.Result) error {
 		parts, err := readResponsesContent(p, item.Get("output"))
 		p.Add(wire.User, wire.Part{Result: &wire.ToolResult{ID: call.ID, Parts: parts}})
 		return err
+	case searchCall.itemType:
+		call.Name = toolSearch
+		call.Arguments = item.Get("arguments").String()
+		addToAssistant(p, wire.Part{Call: &call})
+	case "tool_search_output":
+		p.Add(wire.User, wire.Part{Result: &wire.ToolResult{ID: call.ID, Parts: []wire.Part{{Text: item.Get("tools").Raw}}}})
+		return readResponsesTools(p, item.Get("tools"), "")
 	case "additional_tools":
 		return readResponsesTools(p, item.Get("tools"), "")
 	case "item_reference":
@@ -157,6 +168,10 @@ func qualified(namespace, name string) string {
 func readResponsesTools(p *wire.Prompt, tools gjson.Result, namespace string) error {
 	for _, given := range tools.Array() {
 		tool := wire.Tool{Name: qualified(namespace, given.Get("name").Str), Description: given.Get("description").Str, Namespace: namespace}
+		// A search may find a tool that is on offer already.
+		if given.Get("type").Str != "namespace" && slices.ContainsFunc(p.Tools, func(other wire.Tool) bool { return other.Name == tool.Name }) {
+			continue
+		}
 		p.DropIf(given.Get("defer_loading").Bool(), "defer_loading")
 		switch kind := given.Get("type").Str; kind {
 		case "function":
@@ -165,12 +180,17 @@ func readResponsesTools(p *wire.Prompt, tools gjson.Result, namespace string) er
 			p.Tools = append(p.Tools, tool)
 		case "custom":
 			tool.Schema = json.RawMessage(freeTextSchema)
-			tool.FreeText = true
+			tool.Kind = kind
 			if grammar := given.Get("format.definition").Str; grammar != "" {
 				tool.Description += "\n\n`input` must follow this grammar:\n" + grammar
 				p.Drop("the enforcing of a tool's grammar")
 			}
 			p.Tools = append(p.Tools, tool)
+		case toolSearch:
+			if given.Get("execution").Str != "client" {
+				return wire.Refuse("a tool of the type %q that the server runs", kind)
+			}
+			p.Tools = append(p.Tools, wire.Tool{Name: kind, Kind: kind, Description: tool.Description, Schema: wire.Raw(given.Get("parameters"))})
 		case "namespace":
 			p.DropIf(tool.Description != "", "a namespace's description")
 			if err := readResponsesTools(p, given.Get("tools"), tool.Name); err != nil {

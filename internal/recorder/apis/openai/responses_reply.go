@@ -15,8 +15,8 @@ func readResponse(root gjson.Result) (wire.Reply, error) {
 	switch status := root.Get("status").Str; {
 	case status == "failed" || status == "cancelled":
 		return wire.Reply{}, &wire.Error{Message: "the response has the status " + status}
-	case status == "queued" || status == "in_progress":
-		return wire.Reply{}, fmt.Errorf("the response is still %s, and background responses cannot be recorded; leave out `background`", status)
+	case isUnfinished(root):
+		return wire.Reply{}, pending(root)
 	case !output.IsArray():
 		return wire.Reply{}, fmt.Errorf("the response has no output list: %.200s", root.Raw)
 	}

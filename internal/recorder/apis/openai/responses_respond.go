@@ -141,6 +141,7 @@ type callForm struct{ itemType, idPrefix, field, events string }
 var (
 	functionCall = callForm{"function_call", "fc_", "arguments", "function_call_arguments"}
 	customCall   = callForm{"custom_tool_call", "ctc_", "input", "custom_tool_call_input"}
+	searchCall   = callForm{"tool_search_call", "tsc_", "arguments", ""}
 )
 
 func (w *responseWriter) toolNamed(name string) wire.Tool {
@@ -152,14 +153,17 @@ func (w *responseWriter) toolNamed(name string) wire.Tool {
 
 func (w *responseWriter) writeCall(call wire.ToolCall, index int, status string) wire.Object {
 	tool := w.toolNamed(call.Name)
+	if tool.Kind == toolSearch {
+		return w.writeSearch(call, index, status)
+	}
 	form, written := functionCall, cmp.Or(call.Arguments, "{}")
-	if tool.FreeText {
+	if tool.Kind == "custom" {
 		form = customCall
 		if input := gjson.GetBytes(call.Input(), "input"); input.Exists() {
 			written = input.String()
 		}
 	}
-	id := form.idPrefix + w.id + "_" + strconv.Itoa(index)
+	id := w.itemID(form, index)
 	name := strings.TrimPrefix(call.Name, qualified(tool.Namespace, ""))
 	opened := wire.Object{"id": id, "type": form.itemType, "call_id": call.ID, "name": name, form.field: "", "status": "in_progress"}
 	if tool.Namespace != "" {
@@ -171,6 +175,20 @@ func (w *responseWriter) writeCall(call wire.ToolCall, index int, status string)
 	w.emit("output_item.added", wire.Object{"output_index": index, "item": opened})
 	w.emit(form.events+".delta", wire.Object{"output_index": index, "item_id": id, "delta": written})
 	w.emit(form.events+".done", wire.Object{"output_index": index, "item_id": id, "name": name, form.field: written})
+	w.emit("output_item.done", wire.Object{"output_index": index, "item": item})
+	return item
+}
+
+func (w *responseWriter) itemID(form callForm, index int) string {
+	return form.idPrefix + w.id + "_" + strconv.Itoa(index)
+}
+
+func (w *responseWriter) writeSearch(call wire.ToolCall, index int, status string) wire.Object {
+	item := wire.Object{
+		"id": w.itemID(searchCall, index), "type": searchCall.itemType, "call_id": call.ID,
+		"execution": "client", searchCall.field: call.Input(), "status": status,
+	}
+	w.emit("output_item.added", wire.Object{"output_index": index, "item": item})
 	w.emit("output_item.done", wire.Object{"output_index": index, "item": item})
 	return item
 }

@@ -103,6 +103,19 @@ func TestCustomToolInNamespaceKeepsItsForm(t *testing.T) {
 	}
 }
 
+func TestToolsThatAClientFindsAreOffered(t *testing.T) {
+	const tools = `"tools":[{"type":"tool_search","execution":"client","parameters":{"type":"object"}}]`
+	call := wire.ToolCall{ID: "a", Name: "tool_search", Arguments: `{"query":"mail"}`}
+	response := Responses.Codec.Respond(readResponsesPrompt(t, "{"+tools+"}"), "1", "m")
+	item := gjson.GetBytes(response.End(wire.Reply{ToolCalls: []wire.ToolCall{call}}), "output.0").Raw
+	wantJSON(t, []byte(item), `{"type":"tool_search_call","id":"tsc_1_0","call_id":"a","execution":"client","arguments":{"query":"mail"},"status":"completed"}`)
+	const found = `{"type":"tool_search_output","call_id":"a","tools":[{"type":"function","name":"send"}]}`
+	p := readResponsesPrompt(t, "{"+tools+`,"input":[`+item+","+found+","+found+"]}")
+	if len(p.Tools) != 2 || p.Tools[1].Name != "send" || p.Turns[0].Calls()[0] != call {
+		t.Errorf("got %+v", p)
+	}
+}
+
 func TestReasoningReturnsOrGoesWithItsIDs(t *testing.T) {
 	const output = `[{"type":"reasoning","id":"rs_1","encrypted_content":"sealed"},{"type":"function_call","id":"fc_1","call_id":"a","name":"f","arguments":"{}"}]`
 	reply, err := Responses.Answer(200, []byte(`{"status":"completed","output":`+output+`}`), nil)
