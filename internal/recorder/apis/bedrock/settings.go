@@ -2,11 +2,14 @@ package bedrock
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/config"
 
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
@@ -52,12 +55,14 @@ func settings(program wire.Program) map[string]string {
 		set[noMetadata] = "true"
 	}
 	readsFiles := slices.ContainsFunc(profileVariables, func(name string) bool { return !program.Loses(name) })
-	if !readsFiles {
-		set["AWS_SHARED_CREDENTIALS_FILE"] = os.DevNull
-		set["AWS_CONFIG_FILE"] = os.DevNull
+	for _, name := range []string{"AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE"} {
+		set[name] = os.DevNull
+		if readsFiles {
+			set[name] = program.Inherited[name]
+		}
 	}
 	// A variable would outrank the profile's region.
-	if readsFiles && hasRegionOnFile(program.Inherited) {
+	if readsFiles && hasRegionOnFile(program) {
 		return set
 	}
 	// boto3 reads only the second, and the SDK for JavaScript only the first.
@@ -80,14 +85,25 @@ func keepsRole(program wire.Program) bool {
 	return !program.Loses(noMetadata) && strings.HasPrefix(string(maker), "Amazon EC2")
 }
 
-func hasRegionOnFile(variables map[string]string) bool {
+// hasRegionOnFile goes by the profile in use where a model has taken some credentials.
+// Elsewhere any profile counts, since the program's code may choose one and must find it as it was.
+func hasRegionOnFile(program wire.Program) bool {
+	variables := program.Inherited
 	folder := filepath.Join(variables["HOME"], ".aws")
-	files := []string{
-		cmp.Or(variables["AWS_CONFIG_FILE"], filepath.Join(folder, "config")),
-		cmp.Or(variables["AWS_SHARED_CREDENTIALS_FILE"], filepath.Join(folder, "credentials")),
+	configFile := cmp.Or(variables["AWS_CONFIG_FILE"], filepath.Join(folder, "config"))
+	credentialsFile := cmp.Or(variables["AWS_SHARED_CREDENTIALS_FILE"], filepath.Join(folder, "credentials"))
+	if !slices.ContainsFunc(credentialVariables, program.Loses) {
+		return namesRegion(configFile) || namesRegion(credentialsFile)
 	}
-	return slices.ContainsFunc(files, func(path string) bool {
-		text, err := os.ReadFile(path)
-		return err == nil && regionSetting.Match(text)
+	name := cmp.Or(variables["AWS_PROFILE"], variables["AWS_DEFAULT_PROFILE"], "default")
+	profile, err := config.LoadSharedConfigProfile(context.Background(), name, func(files *config.LoadSharedConfigOptions) {
+		files.ConfigFiles = []string{configFile}
+		files.CredentialsFiles = []string{credentialsFile}
 	})
+	return err == nil && profile.Region != ""
+}
+
+func namesRegion(path string) bool {
+	text, err := os.ReadFile(path)
+	return err == nil && regionSetting.Match(text)
 }
