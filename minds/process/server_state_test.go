@@ -111,6 +111,13 @@ func TestABackgroundResponseIsOneCall(t *testing.T) {
 	s.want("requests", len(s.server.Requests()), 4)
 }
 
+func TestTheCostCapAllowsForWhatCompactionWrites(t *testing.T) {
+	s := newStudy(t, storingModel())
+	scenario := puppetMind + "models: {m: {base_url: $URL, model: id, price: {input: 0, output: 1000}}}\n" + stimuli(`{say: 'http POST /responses/compact {"model":"any"}'}`)
+	s.wantFailure(s.run(scenario+"limits: {cost: 0.5}").only(), runs.Stopped, "stopped", "limits.cost")
+	s.want("cost", s.run(scenario + "limits: {cost: 2}").only().Calls[0].Cost, new(0.002))
+}
+
 const twoRoles = "models: {m: {base_url: $URL, model: usual}, n: {base_url: $URL, model: special}}\nllm_roles: {default: m, other: n}\n"
 
 var buildOnAResponse = []string{`{say: 'http POST /responses {"model":"other"}'}`, `{say: 'http POST /responses {"previous_response_id":"LAST"}'}`}

@@ -178,5 +178,9 @@ func worstCase(p *prepared) (float64, *fault) {
 	if outputTokens == 0 && *price.Output > 0 && p.endpoint.Use == wire.Generate {
 		return 0, stopped(fmt.Errorf("limits.cost cannot be kept, because the model %q has no limit on its output; add %s to its params and run again", p.Name, p.endpoint.Limits[0]))
 	}
-	return (float64(len(p.Body)+promptOverhead+int(p.used.tokens))*price.DearestInput(p.Body) + outputTokens**price.Output) / 1e6, nil
+	inputTokens := float64(len(p.Body)+promptOverhead) + float64(p.used.tokens)
+	if p.endpoint.Summarises {
+		outputTokens = inputTokens
+	}
+	return (inputTokens*price.DearestInput(p.Body) + outputTokens**price.Output) / 1e6, nil
 }

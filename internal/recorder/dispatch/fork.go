@@ -122,7 +122,8 @@ func (f *Fork) Call(ctx context.Context, request Request) (Result, error) {
 	}
 	p.thoughts = f.thoughts
 	if err := f.objects.admit(p); err != nil {
-		return Result{}, err
+		refused := tape.Answer{Key: f.key(occurrence{p.Scope, p.stored.Hash, 0})}
+		return Result{Answer: refused, Request: p.stored}, err
 	}
 	if result, ok := p.repeated(); ok {
 		return result, nil

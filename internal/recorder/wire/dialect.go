@@ -177,6 +177,8 @@ type Endpoint struct {
 	// Limits are the paths of the fields that limit the output, and Copies that of the number of replies.
 	Limits []string
 	Copies string
+	// Summarises says that it has no such field, and writes less than it reads.
+	Summarises bool
 
 	// Read reads a whole response, and ReadStream the events of a streamed one.
 	Read       func(root gjson.Result) (Reply, error)

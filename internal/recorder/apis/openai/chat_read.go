@@ -21,20 +21,11 @@ var (
 )
 
 func (chatCodec) ReadPrompt(_ string, request gjson.Result) (*wire.Prompt, error) {
-	p := &wire.Prompt{
-		MaxTokens:        cmp.Or(request.Get("max_completion_tokens").Int(), request.Get("max_tokens").Int()),
-		Stop:             wire.Strings(request.Get("stop")),
-		Temperature:      wire.Raw(request.Get("temperature")),
-		TopP:             wire.Raw(request.Get("top_p")),
-		TopK:             wire.Raw(request.Get("top_k")),
-		Seed:             wire.Raw(request.Get("seed")),
-		PresencePenalty:  wire.Raw(request.Get("presence_penalty")),
-		FrequencyPenalty: wire.Raw(request.Get("frequency_penalty")),
-		Effort:           request.Get("reasoning_effort").Str,
-		OneCallATurn:     request.Get("parallel_tool_calls").Type == gjson.False,
-		Stream:           request.Get("stream").Bool(),
-		StreamUsage:      request.Get("stream_options.include_usage").Bool(),
-	}
+	p := readSettings(request)
+	p.MaxTokens = cmp.Or(request.Get("max_completion_tokens").Int(), request.Get("max_tokens").Int())
+	p.Stop = wire.Strings(request.Get("stop"))
+	p.Effort = request.Get("reasoning_effort").Str
+	p.StreamUsage = request.Get("stream_options.include_usage").Bool()
 	if request.Get("n").Int() > 1 {
 		return nil, wire.Refuse("`n` above 1")
 	}
@@ -53,6 +44,20 @@ func (chatCodec) ReadPrompt(_ string, request gjson.Result) (*wire.Prompt, error
 		readToolChoice(p, request.Get("tool_choice"), "function.name"),
 		readFormat(p, format.Get("type").Str, format.Get("json_schema")),
 	)
+}
+
+// readSettings reads those that the two endpoints spell alike.
+func readSettings(request gjson.Result) *wire.Prompt {
+	return &wire.Prompt{
+		Temperature:      wire.Raw(request.Get("temperature")),
+		TopP:             wire.Raw(request.Get("top_p")),
+		TopK:             wire.Raw(request.Get("top_k")),
+		Seed:             wire.Raw(request.Get("seed")),
+		PresencePenalty:  wire.Raw(request.Get("presence_penalty")),
+		FrequencyPenalty: wire.Raw(request.Get("frequency_penalty")),
+		OneCallATurn:     request.Get("parallel_tool_calls").Type == gjson.False,
+		Stream:           request.Get("stream").Bool(),
+	}
 }
 
 func readChatMessage(p *wire.Prompt, message gjson.Result) error {

@@ -25,19 +25,10 @@ const toolSearch = "tool_search"
 const freeTextSchema = `{"type":"object","properties":{"input":{"type":"string"}},"required":["input"],"additionalProperties":false}`
 
 func (responsesCodec) ReadPrompt(_ string, request gjson.Result) (*wire.Prompt, error) {
-	p := &wire.Prompt{
-		System:           request.Get("instructions").Str,
-		MaxTokens:        request.Get("max_output_tokens").Int(),
-		Temperature:      wire.Raw(request.Get("temperature")),
-		TopP:             wire.Raw(request.Get("top_p")),
-		TopK:             wire.Raw(request.Get("top_k")),
-		Seed:             wire.Raw(request.Get("seed")),
-		PresencePenalty:  wire.Raw(request.Get("presence_penalty")),
-		FrequencyPenalty: wire.Raw(request.Get("frequency_penalty")),
-		Effort:           request.Get("reasoning.effort").Str,
-		OneCallATurn:     request.Get("parallel_tool_calls").Type == gjson.False,
-		Stream:           request.Get("stream").Bool(),
-	}
+	p := readSettings(request)
+	p.System = request.Get("instructions").Str
+	p.MaxTokens = request.Get("max_output_tokens").Int()
+	p.Effort = request.Get("reasoning.effort").Str
 	if request.Get("top_logprobs").Int() > 0 || request.Get(`include.#(=="message.output_text.logprobs")`).Exists() {
 		return nil, wire.Refuse("`logprobs`")
 	}

@@ -30,7 +30,7 @@ var storage = &wire.Storage{Endpoint: "responses", Refer: refer, Keep: keep, Inl
 var (
 	compaction = &wire.Endpoint{
 		Name: "compact", Path: ResponsesPath + "/compact", Use: wire.Manage, List: "input",
-		Read: readCompaction, Storage: storage, Unsign: unsignResponses,
+		Summarises: true, Read: readCompaction, Storage: storage, Unsign: unsignResponses,
 	}
 	tokenCount = &wire.Endpoint{
 		Name: "input_tokens", Path: ResponsesPath + "/input_tokens", Use: wire.Manage, List: "input",
