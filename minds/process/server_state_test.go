@@ -106,7 +106,7 @@ func TestABackgroundResponseIsOneCall(t *testing.T) {
 	fork := s.record(scenario).only()
 	s.want("reply", lastReply(fork), "finished")
 	s.want("calls", len(fork.Calls), 1)
-	s.want("tokens", fork.Calls[0].Usage.Input, new(int64(10)))
+	s.want("tokens", fork.Calls[0].Input, new(int64(10)))
 	s.want("label", s.check(scenario).only().Label, runs.Exact)
 	s.want("requests", len(s.server.Requests()), 4)
 }
@@ -127,7 +127,7 @@ func TestARequestWithoutAModelGoesToTheMaker(t *testing.T) {
 	fork := s.run(puppetMind + twoRoles + stimuli(append(buildOnAResponse, "{say: http GET /responses/LAST}")...)).only()
 	s.want("reply", fork.Steps[1].Reply, "from special/v1/responses")
 	s.want("model", fork.Calls[2].Model, "n")
-	s.want("tokens of a stored response", fork.Calls[2].Usage.Input, new(int64(0)))
+	s.want("tokens of a stored response", fork.Calls[2].Input, new(int64(0)))
 }
 
 func TestAResponseThatVariantsShareIsNotDeleted(t *testing.T) {
