@@ -58,6 +58,9 @@ func (l *labeller) explainMiss(m *rundata.Mismatch) error {
 	calls := l.calls[m.Step]
 	missed := calls[slices.IndexFunc(calls, isMiss)]
 	m.Components = []string{"model call (" + missed.Role + ")"}
+	if missed.IsTool() && !l.isNew {
+		return l.explainMissedUse(m, missed)
+	}
 	candidates := filter(l.leftOver(m.Step), func(c rundata.Call) bool { return c.Scope == missed.Scope })
 	switch {
 	case l.isNew:
@@ -98,6 +101,31 @@ func (l *labeller) explainMiss(m *rundata.Mismatch) error {
 		m.Reason = "the recording lists this call but has no answer under its key"
 	}
 	return nil
+}
+
+func (l *labeller) explainMissedUse(m *rundata.Mismatch, missed rundata.Call) error {
+	m.Components = []string{"tool (" + missed.Role + ")"}
+	m.Reason = fmt.Sprintf("the tool %s was used in a way that the recording does not have at this step", missed.Role)
+	var hashes []string
+	for _, recorded := range l.leftOver(m.Step) {
+		if recorded.IsTool() && recorded.Role == missed.Role {
+			hashes = append(hashes, recorded.Hash)
+		}
+	}
+	if slices.Contains(hashes, missed.Hash) {
+		m.Reason = fmt.Sprintf("the tool %s has state, and its uses came in another order than they were recorded in", missed.Role)
+		return nil
+	}
+	if hashes == nil || l.firstMiss == nil {
+		return nil
+	}
+	recorded, err := l.reference.Nearest(*l.firstMiss, hashes)
+	if differences := recorded.Diff(*l.firstMiss); err == nil && len(differences) > 0 {
+		m.Reason = fmt.Sprintf("the use of the tool %s differs from the one recorded", missed.Role)
+		m.Difference = excerpt(differences[0])
+		m.Masks = mask.Suggest(recorded.Body, l.firstMiss.Body)
+	}
+	return err
 }
 
 func excerpt(d canon.Difference) canon.Difference {

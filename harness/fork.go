@@ -18,6 +18,7 @@ import (
 	"github.com/forklab/forklab/internal/minds/child"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/tape"
+	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
@@ -34,6 +35,8 @@ type origin struct {
 	now   time.Time
 	// roles are the routes that a setup left in force, if it changed any.
 	roles map[string]string
+	// tools are a fork's sessions with the declared ones. Those of a fork that goes on from here have their uses behind them.
+	tools toolbox.Kit
 	// err is why there is no state. Every fork from here ends with it.
 	err error
 }
@@ -69,6 +72,7 @@ type fork struct {
 	// inheritPolicies is set for a stored mind's fork alone, when its user asks.
 	inheritPolicies bool
 	calls           *dispatch.Fork
+	box             *toolbox.Box
 	seed            [2]uint64
 	// next is the index of the next stimulus.
 	next int
@@ -91,6 +95,7 @@ type keeping struct {
 	saveSnapshot func(ctx context.Context, f *fork, name string) error
 	// labelled says that a reference will be asked about the first miss.
 	labelled bool
+	watch    *toolWatch
 }
 
 func newFork(c *class, members []*scenarios.Variant, phase string, row scenarios.Case, trial int, start origin) *fork {
@@ -126,14 +131,16 @@ func seedOf(fields ...string) [2]uint64 {
 	return [2]uint64{binary.BigEndian.Uint64(sum[:]), binary.BigEndian.Uint64(sum[8:])}
 }
 
-// begin gives a scenario's fork its calls, its seed and its script. root is the scenario's snapshot, if it has one.
-func (f *fork) begin(group *dispatch.Group, root *minds.Snapshot) (err error) {
+// begin gives a scenario's fork its calls, its tools, its seed and its script. root is the scenario's snapshot, if it has one.
+func (f *fork) begin(group *dispatch.Group, box *toolbox.Box, root *minds.Snapshot) (err error) {
 	s, id := f.class.scenario, f.record.ForkID
 	variant := ""
 	if f.record.Independent {
 		variant = f.members[0].Name
 	}
 	f.calls = group.Fork(variant)
+	f.box = box
+	f.tools = box.Kit(f.tools)
 	checksum := ""
 	if root != nil {
 		checksum = root.Checksum
@@ -222,6 +229,8 @@ func (f *fork) branch(ctx context.Context, leaving []*scenarios.Variant) (*fork,
 	b.members = leaving
 	b.mind = nil // It wakes from the frozen state.
 	b.calls = f.calls.Branch()
+	b.tools = f.box.Kit(nil) // Only forks whose tools have no state run together.
+	b.record.ToolUses = slices.Clone(f.record.ToolUses)
 	b.changes = f.changes.clone()
 	b.record.Stderr = slices.Clip(f.record.Stderr)
 	b.record.Steps = slices.Clip(f.record.Steps)

@@ -14,6 +14,7 @@ import (
 	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/provider"
+	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/recorder"
@@ -119,6 +120,9 @@ func (h *host) keyScope() string {
 }
 
 func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response, error) {
+	if request.Path == toolbox.Path {
+		return h.useTool(ctx, request)
+	}
 	name, model := h.routeRequest(ctx, request)
 	if model == nil {
 		return minds.Response{}, fmt.Errorf("no model serves the role %q; name one in llm_roles", request.Role)
@@ -150,14 +154,14 @@ func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response,
 		h.halt(err)
 	case ctx.Err() != nil && errors.As(err, &failure) && failure.Type == recorder.Stopped:
 		// The mind gave the call up, and may try again. If the fork itself is stopping, its step says so.
-		h.note(request.Role, name, model, result, ctx.Err())
+		h.note(request.Role, name, model.Price, result, ctx.Err())
 	default:
-		h.note(request.Role, name, model, result, err)
+		h.note(request.Role, name, model.Price, result, err)
 	}
 	return minds.Response{Status: result.Status, ContentType: result.ContentType, Body: result.Body}, err
 }
 
-func (h *host) note(role, name string, model *provider.Model, result dispatch.Result, err error) {
+func (h *host) note(role, name string, price *provider.Price, result dispatch.Result, err error) {
 	call := rundata.Call{Step: h.step, Scope: result.Scope, Role: role, Model: name, Hash: result.Hash, Masked: result.Masked, Owned: result.Owned}
 	if t := result.Translation; t != nil {
 		call.Translated = t.APIs
@@ -170,8 +174,8 @@ func (h *host) note(role, name string, model *provider.Model, result dispatch.Re
 		reply := result.Reply
 		call.N, call.Source, call.Outcome, call.Served = result.N, result.Source, reply.Outcome, reply.Served
 		// A pointer into the result would keep every request of a conversation in memory.
-		call.Usage, call.Cost, call.LatencyMS = reply.Usage, model.Price.Cost(reply.Usage), new(result.LatencyMS)
-		if reply.Outcome == recorder.Rejected && model.Price != nil {
+		call.Usage, call.Cost, call.LatencyMS = reply.Usage, price.Cost(reply.Usage), new(result.LatencyMS)
+		if reply.Outcome == recorder.Rejected && price != nil {
 			call.Cost = new(0.0)
 		}
 	} else if _, call.Outcome = statusOf(err); result.Attempts > 0 {
@@ -191,6 +195,13 @@ func (h *host) note(role, name string, model *provider.Model, result dispatch.Re
 	var failure *recorder.Failure
 	if errors.As(err, &failure) && (failure.Stops || failure.Type == recorder.Untranslatable || failure.Type == recorder.ServerState) {
 		h.err = cmp.Or(h.err, err)
+	}
+	if call.IsTool() {
+		h.noteDeclared(call, result)
+		return
+	}
+	if h.scope == scopeMind {
+		h.noteTraffic(result)
 	}
 	if err == nil {
 		h.answers = append(h.answers, answer{result.Reply, len(result.Request.Body), result.Hash, result.N})

@@ -32,6 +32,7 @@ func processKind(mind scenarios.Mind, dir string) minds.Kind {
 // withholdKeys keeps the secrets of every model from the scenario's minds, and returns their names.
 func withholdKeys(scenario *scenarios.Scenario) (secrets child.Secrets) {
 	for s := scenario; s != nil; s = s.Warmup {
+		secrets.Others = append(secrets.Others, s.Tools.Variables()...)
 		for _, v := range append(slices.Clip(s.Variants), s.Base) {
 			for _, model := range v.Models {
 				secrets.Keys = append(secrets.Keys, model.KeyEnv)
@@ -68,7 +69,7 @@ func (f *fork) log(source, text string) {
 // askScorer runs a `command` expectation. Its model calls are the judge's, so no variant changes them.
 func (f *fork) askScorer(ctx context.Context, e scenarios.Expectation, steps []rundata.Step) (rundata.Expectation, error) {
 	h := f.newHost(f.lastStep(), scopeJudge)
-	submission := grade.Submission{Row: f.row.Row, Steps: steps, Host: h}
+	submission := grade.Submission{Row: f.row.Row, Steps: steps, Uses: f.usesIn(steps), Host: h}
 	mind, err := f.awake(ctx)
 	if mind, ok := mind.(program); ok {
 		submission.Dir, err = mind.Dir()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -57,6 +58,8 @@ type runner struct {
 	recorder *dispatch.Recorder
 	queue    *queue
 	scorers  grade.Scorers
+	tools    equipment
+	watch    *toolWatch
 	// abort ends the run at once, when results can no longer be stored.
 	abort context.CancelCauseFunc
 
@@ -106,7 +109,7 @@ func routesTo(roles map[string]string, model string) bool {
 }
 
 func (l Lab) carryOut(ctx context.Context, p *plan, j *job, writer *rundata.Writer) (*runs.Run, error) {
-	r := &runner{job: j, lab: l, plan: p, writer: writer, groups: map[groupID]*sharedGroup{}}
+	r := &runner{job: j, lab: l, plan: p, writer: writer, watch: newToolWatch(p.Scenario), groups: map[groupID]*sharedGroup{}}
 	ctx, r.abort = context.WithCancelCause(rules.With(ctx, j.rules))
 	defer r.abort(nil)
 	if j.options.Started != nil {
@@ -148,6 +151,11 @@ func (r *runner) conclude(m *runs.Manifest) {
 		calls, cost := r.recorder.Unclaimed()
 		m.Totals.LiveCalls, m.Totals.Spent = m.Totals.LiveCalls+calls, m.Totals.Spent+cost
 	}
+	for _, note := range r.watch.warnings(r.plan.Tools) {
+		if !slices.Contains(m.Notes, note) {
+			m.Notes = append(slices.Clip(m.Notes), note)
+		}
+	}
 	m.OldRules = r.rules.Flaws()
 	r.lab.judgeReproducibility(m)
 }
@@ -180,13 +188,14 @@ func (r *runner) run(ctx context.Context) (err error) {
 	}
 	r.recorder, err = dispatch.New(dispatch.Options{
 		Sources: r.sources, Offline: r.options.Calls == Recorded, Journal: r.writer, Rehearsal: r.rehearsal,
-		Earlier: r.earlier.answers, Counted: r.earlier.counted, FailedBefore: r.earlier.failed,
+		Earlier: r.earlier.answers, Counted: r.earlier.counted, FailedBefore: r.earlier.failed, RepeatDoubtful: r.earlier.retryErrors,
 		MaxCost: maxCost, MaxCalls: maxCalls, Ledger: r.writer,
 	})
 	if err != nil {
 		return err
 	}
 	defer r.recorder.Close()
+	r.tools = equip(r.plan.Scenario, r.recorder, r.writer.ScenarioDir)
 	if err := r.reportRemoved(); err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func classify(s *scenarios.Scenario) ([]*class, error) {
 			return nil, err
 		}
 		c := bySettings[string(key)]
-		if c == nil || s.Independent || c.hasTwinOf(v) {
+		if c == nil || s.Independent || s.Tools.HaveState() || c.hasTwinOf(v) {
 			c = &class{lane: len(classes), scenario: s, masks: masks}
 			c.start, err = s.Kind.Configure(v.Settings)
 			if err != nil {

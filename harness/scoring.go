@@ -21,6 +21,7 @@ func (f *fork) judge(ctx context.Context, expectations []scenarios.Expectation, 
 	}
 	evidence := grade.Evidence{
 		Steps: steps,
+		Uses:  f.usesIn(steps),
 		Rules: rules.From(ctx),
 		Rows: func() ([]minds.Row, error) {
 			_, err := f.awake(ctx)
@@ -31,6 +32,7 @@ func (f *fork) judge(ctx context.Context, expectations []scenarios.Expectation, 
 		},
 		Scorer: func(e scenarios.Expectation) (rundata.Expectation, error) { return f.askScorer(ctx, e, steps) },
 	}
+	f.watch.graded(expectations, evidence, len(f.record.Calls) > 0)
 	for _, e := range expectations {
 		result, err := grade.Evaluate(e, evidence)
 		if err != nil {
@@ -41,6 +43,12 @@ func (f *fork) judge(ctx context.Context, expectations []scenarios.Expectation, 
 		f.record.Expectations = append(f.record.Expectations, result)
 	}
 	return nil
+}
+
+func (f *fork) usesIn(steps []rundata.Step) []rundata.ToolUse {
+	return filter(f.record.ToolUses, func(use rundata.ToolUse) bool {
+		return len(steps) > 0 && use.Step >= steps[0].Step && use.Step <= steps[len(steps)-1].Step
+	})
 }
 
 // expectationDigest covers the case too where a scorer is shown it.

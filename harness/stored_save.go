@@ -64,6 +64,7 @@ type retracer struct {
 	scenario *scenarios.Scenario
 	journal  *rundata.Log
 	recorder *dispatch.Recorder
+	tools    equipment
 }
 
 func (s keeper) retracing(run *runs.Run, use func(*retracer) error) error {
@@ -83,7 +84,7 @@ func (s keeper) retracing(run *runs.Run, use func(*retracer) error) error {
 		return err
 	}
 	defer calls.Close()
-	return use(&retracer{scenario, journal, calls})
+	return use(&retracer{scenario, journal, calls, equip(scenario, calls, run.ScenarioDir)})
 }
 
 func pick[T any](noun, name string, items []T, nameOf func(T) string) (item T, err error) {
@@ -168,7 +169,7 @@ func (r *retracer) rehearse(ctx context.Context, at stage, from *stored.Frozen, 
 	if at.phase != rundata.Warmup {
 		f.record.Variant = at.variant.Name
 	}
-	if err := f.begin(r.recorder.Group(at.row.ID, at.trial), r.scenario.Snapshot); err != nil {
+	if err := f.begin(r.recorder.Group(at.row.ID, at.trial), r.tools.of(at.phase), r.scenario.Snapshot); err != nil {
 		return nil, "", err
 	}
 	if err := r.retrace(ctx, f, at.after); err != nil {

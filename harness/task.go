@@ -24,7 +24,7 @@ type task struct {
 }
 
 func (r *runner) newTask(f *fork) *task {
-	f.keeping = keeping{scorers: &r.scorers, saveSnapshot: r.keepSnapshot, labelled: r.reference != nil}
+	f.keeping = keeping{scorers: &r.scorers, saveSnapshot: r.keepSnapshot, labelled: r.reference != nil, watch: r.watch}
 	return &task{fork: f, runner: r}
 }
 
@@ -41,6 +41,7 @@ func (t *task) run(ctx context.Context) {
 		err = context.Cause(ctx)
 	}
 	err = cmp.Or(err, t.close())
+	t.tools.Close()
 	t.conclude(err)
 	if t.then != nil {
 		if err != nil {
@@ -58,7 +59,7 @@ func (t *task) walk(ctx context.Context) error {
 	started := time.Now()
 	// Beginning is too slow to do under the queue's lock.
 	if t.calls == nil {
-		if err := t.begin(t.runner.joinGroup(t.groupID()), t.runner.plan.Snapshot); err != nil {
+		if err := t.begin(t.runner.joinGroup(t.groupID()), t.runner.tools.of(t.record.Phase), t.runner.plan.Snapshot); err != nil {
 			return err
 		}
 	}
@@ -98,6 +99,7 @@ func (t *task) conclude(err error) {
 		record.Score, record.Passed = rundata.Score(record.Expectations)
 	}
 	record.State = t.changes.rows
+	record.CaughtUp = t.tools.CaughtUp()
 	for i, v := range t.members {
 		own := *record
 		if own.Phase != rundata.Warmup {
@@ -107,6 +109,9 @@ func (t *task) conclude(err error) {
 			t.inherited = len(record.Calls)
 		}
 		own.Calls = withShared(record.Calls, t.inherited)
+		if t.inherited > 0 {
+			own.ToolUses = withSharedUses(record.ToolUses, own.Calls)
+		}
 		if err := t.store(&own, v); err != nil {
 			t.runner.fail(err)
 		}
@@ -127,6 +132,17 @@ func (t *task) store(record *rundata.Fork, v *scenarios.Variant) error {
 		}
 	}
 	return r.writer.AppendFork(record)
+}
+
+// withSharedUses marks the uses in the steps that another variant made.
+func withSharedUses(uses []rundata.ToolUse, calls []rundata.Call) []rundata.ToolUse {
+	uses = slices.Clone(uses)
+	for i, use := range uses {
+		if use.Source == recorder.Live && slices.ContainsFunc(calls, func(c rundata.Call) bool { return c.Step == use.Step && c.IsTool() && c.Source == recorder.Shared }) {
+			uses[i].Source = recorder.Shared
+		}
+	}
+	return uses
 }
 
 // withShared marks the first n calls as paid for by another variant.

@@ -29,6 +29,10 @@ const (
 	Untranslatable = "untranslatable"
 	// ServerState is a request that would share a conversation with another fork or run.
 	ServerState = "server_state"
+	// ToolOutOfStep is a tool whose server cannot be brought to where its fork believes it is.
+	ToolOutOfStep = "tool_out_of_step"
+	// ToolInDoubt is a tool's use that was sent before the run was cut off, and never answered.
+	ToolInDoubt = "tool_in_doubt"
 	// Missed is a call that the recording lacks and that may not go live.
 	Missed = "missed"
 	// Stopped is a call given up because the run was interrupted or reached a limit.

@@ -15,7 +15,7 @@ var (
 	searchKinds      = []string{"contains", "not_contains", "word"}
 	answerKinds      = slices.Concat(searchKinds, []string{"number", "choice", "exact_match", "f1"})
 	replyKinds       = slices.Concat(answerKinds, []string{"equals", "set", "matches", "json", "judge"})
-	expectationKinds = slices.Concat(replyKinds, []string{"any", "not", "event", "no_event", "tool_called", "state", "command"})
+	expectationKinds = slices.Concat(replyKinds, []string{"any", "not", "event", "no_event", "tool_called", "tools_in_order", "state", "command"})
 	optionKeys       = []string{"name", "weight", "extract", "tolerance", "min_score"}
 )
 
@@ -131,7 +131,11 @@ func (e *Expectation) parseValue(value *tree.Node, problems *problem.List) {
 	case "event", "no_event":
 		e.Data = parseMatch(value, e.Kind, "type", &EventMatch{}, problems)
 	case "tool_called":
-		e.Data = parseMatch(value, e.Kind, "name", &ToolMatch{}, problems)
+		e.Data = parseToolCall(value, problems)
+	case "tools_in_order":
+		e.Data = parseToolOrder(value, problems)
+	case "judge":
+		e.parseJudge(value, problems)
 	case "state":
 		e.Data = parseMatch(value, e.Kind, "contains", &StateMatch{}, problems)
 	default:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/base/tree"
+	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/minds"
 )
 
@@ -47,6 +48,7 @@ type document struct {
 	Variants    *tree.Node `json:"variants"`
 	Matrix      *tree.Node `json:"matrix"`
 	Masks       *tree.Node `json:"masks"`
+	Tools       *tree.Node `json:"tools"`
 	Trials      int        `json:"trials" min:"1" max:"100000"`
 	Seed        int64      `json:"seed"`
 	Limits      Limits     `json:"limits"`
@@ -131,6 +133,8 @@ func (l *loader) load(path string, root *tree.Node) {
 	l.loadCases()
 	l.checkScripts()
 	l.loadVariants()
+	s.Tools = toolbox.Parse(d.Tools, l.problems)
+	l.checkUsedTools()
 	l.checkActions()
 	l.loadSnapshot()
 	l.checkSelf()

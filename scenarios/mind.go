@@ -16,5 +16,8 @@ func LoadMind(path string, root *tree.Node, resolver Resolver) (*Scenario, error
 	var problems problem.List
 	l := &loader{resolver: resolver, problems: &problems, dir: filepath.Dir(path)}
 	l.load(path, root)
+	if tools := root.Get("tools"); tools != nil {
+		problems.Add(tools.Problem("remove them, or run it as a scenario", "a stored mind cannot have declared tools"))
+	}
 	return l.scenario, problems.Err()
 }

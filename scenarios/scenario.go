@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/internal/recorder/provider"
+	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/minds"
 )
 
@@ -37,6 +38,8 @@ type Scenario struct {
 	Independent bool          `json:"independent,omitempty"`
 	// Masks are JSON paths and regular expressions for the parts of the mind's requests that are not matched.
 	Masks []string `json:"masks,omitempty"`
+	// Tools are those that the mind reaches through the recorder.
+	Tools toolbox.Specs `json:"tools,omitempty"`
 	// Compare is "digest" or "shape".
 	Compare string `json:"compare"`
 	// ScoreBy is "case" or "expectation".
@@ -158,6 +161,8 @@ type Expectation struct {
 	// Of are the expectations inside `any` or `not`.
 	Of []Expectation `json:"of,omitempty"`
 
+	// Sees lists what a judge is shown beside the replies: tools.
+	Sees []string `json:"sees,omitempty"`
 	// Extract says which part of a reply is graded.
 	Extract string `json:"extract,omitempty"`
 	// Weight is its share of a score, and MinScore the score at which `f1` passes. Nil stands for 1.
@@ -177,10 +182,12 @@ type EventMatch struct {
 	Payload   json.RawMessage `json:"payload,omitempty"`
 }
 
-// ToolMatch is the Data of `tool_called`.
+// ToolMatch is the Data of `tool_called`, and an item of that of `tools_in_order`.
 type ToolMatch struct {
 	Name      string          `json:"name"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
+	// Times has `min`, `max` or both. Without it, once is enough.
+	Times json.RawMessage `json:"times,omitempty"`
 }
 
 // StateMatch is the Data of `state`.

@@ -17,9 +17,11 @@ import (
 type config struct {
 	System string `json:"system"`
 	// Window is how many of the latest turns the model sees. Zero shows all.
-	Window        int    `json:"window" min:"1"`
-	Tools         []tool `json:"tools"`
-	MaxToolRounds int    `json:"max_tool_rounds" min:"1" max:"1000"`
+	Window int    `json:"window" min:"1"`
+	Tools  []tool `json:"tools"`
+	// UseTools names the scenario's MCP servers whose tools the model may use too.
+	UseTools      []string `json:"use_tools"`
+	MaxToolRounds int      `json:"max_tool_rounds" min:"1" max:"1000"`
 
 	offered []minds.Tool
 }

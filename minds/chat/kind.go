@@ -1,5 +1,5 @@
 // Package chat is the plain conversational mind: a system prompt, a history,
-// and tools whose results the scenario scripts. It executes nothing.
+// and tools whose results the scenario scripts or a declared MCP server gives.
 package chat
 
 import (

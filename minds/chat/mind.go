@@ -19,6 +19,8 @@ type mind struct {
 	// inherited is shared with the snapshot and its other forks, and never written.
 	inherited []minds.Message
 	added     []minds.Message
+	// offer is nil until the first call.
+	offer *offer
 }
 
 func (m *mind) Step(ctx context.Context, host minds.Host, stimulus minds.Stimulus) (minds.Outcome, error) {
@@ -39,14 +41,20 @@ func (m *mind) Step(ctx context.Context, host minds.Host, stimulus minds.Stimulu
 	return outcome, nil
 }
 
-func (m *mind) respond(ctx context.Context, host minds.Host, cause string, outcome *minds.Outcome) error {
+func (m *mind) respond(ctx context.Context, host minds.Host, cause string, outcome *minds.Outcome) (err error) {
+	if m.offer == nil {
+		m.offer, err = m.config.listTools(ctx, host)
+	}
+	if err != nil {
+		return err
+	}
 	causes := []string{cause}
 	for range m.config.MaxToolRounds {
 		messages := m.window()
 		if dropped := foreignThinking(messages, host); dropped > 0 {
 			outcome.Measures = map[string]float64{"thinking_turns_dropped": float64(dropped)}
 		}
-		answer, err := guard.Ask(ctx, host, role, minds.Prompt{System: m.config.System, Messages: messages, Tools: m.config.offered})
+		answer, err := guard.Ask(ctx, host, role, minds.Prompt{System: m.config.System, Messages: messages, Tools: m.offer.tools})
 		if err != nil {
 			return err
 		}
@@ -56,7 +64,10 @@ func (m *mind) respond(ctx context.Context, host minds.Host, cause string, outco
 			host.Emit(minds.Event{Type: replied, Component: "dialogue", Summary: answer.Text, Causes: causes})
 			return nil
 		}
-		causes = m.answerTools(host, answer.ToolCalls, causes, outcome)
+		causes, err = m.answerTools(ctx, host, answer.ToolCalls, causes, outcome)
+		if err != nil {
+			return err
+		}
 	}
 	outcome.Unsettled = true
 	host.Emit(minds.Event{Type: unsettled, Component: "tools", Summary: "still asking for tools at max_tool_rounds", Causes: causes})
@@ -64,7 +75,7 @@ func (m *mind) respond(ctx context.Context, host minds.Host, cause string, outco
 }
 
 // answerTools leaves the providers' call ids out of its events: they differ on every live call.
-func (m *mind) answerTools(host minds.Host, calls []minds.ToolCall, causes []string, outcome *minds.Outcome) (answered []string) {
+func (m *mind) answerTools(ctx context.Context, host minds.Host, calls []minds.ToolCall, causes []string, outcome *minds.Outcome) (answered []string, err error) {
 	for _, call := range calls {
 		arguments := json.RawMessage(call.Arguments)
 		if !gjson.Valid(call.Arguments) {
@@ -72,11 +83,14 @@ func (m *mind) answerTools(host minds.Host, calls []minds.ToolCall, causes []str
 		}
 		payload := slices.Concat([]byte(`{"name":`), canon.AppendString(nil, call.Name), []byte(`,"arguments":`), arguments, []byte("}"))
 		request := host.Emit(minds.Event{Type: minds.CapabilityRequested, Component: "tools", Summary: call.Name, Payload: payload, Causes: causes})
-		result := m.config.answer(call)
+		result, err := m.use(ctx, host, call)
+		if err != nil {
+			return nil, err
+		}
 		answered = append(answered, host.Emit(minds.Event{Type: toolAnswered, Component: "tools", Summary: result, Causes: []string{request}}))
 		m.remember(minds.Message{Role: minds.ToolResult, Text: result, ToolCallID: call.ID}, outcome)
 	}
-	return answered
+	return answered, nil
 }
 
 func (m *mind) remember(message minds.Message, outcome *minds.Outcome) {

@@ -12,6 +12,7 @@ import (
 	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/minds/child"
+	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/minds"
 )
 
@@ -82,6 +83,9 @@ func (k *kind) Configure(settings minds.Settings) (minds.Start, error) {
 
 // Withhold names variables that hold keys, and so must not reach the program.
 func (k *kind) Withhold(secrets child.Secrets) { k.pool.Withhold(secrets) }
+
+// Offer gives the program the scenario's declared tools.
+func (k *kind) Offer(tools *toolbox.Box) { k.pool.Offer(tools) }
 
 func (k *kind) Close() error {
 	k.pool.Close()

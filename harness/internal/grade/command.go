@@ -26,6 +26,7 @@ type Submission struct {
 	// Row is the case, as a JSON object.
 	Row   string
 	Steps []rundata.Step
+	Uses  []rundata.ToolUse
 	// Dir is the fork's folder, if its mind has one.
 	Dir string
 	// Host serves the scorer's own model calls.
@@ -53,6 +54,9 @@ func (s Submission) params(name string) map[string]any {
 		transcript[i] = transcriptStep{step.Step, step.StimulusID, step.Kind, step.Input, step.Reply, step.Outcome, append([]rundata.Action{}, step.Actions...), events}
 	}
 	params := map[string]any{"name": nil, "case": json.RawMessage(s.Row), "transcript": transcript, "dir": nil}
+	if len(s.Uses) > 0 {
+		params["tool_uses"] = s.Uses
+	}
 	if name != "" {
 		params["name"] = name
 	}

@@ -2,7 +2,6 @@ package grade
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,7 +9,6 @@ import (
 
 	"github.com/forklab/forklab/internal/base/reading"
 	"github.com/forklab/forklab/internal/base/subset"
-	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -21,10 +19,10 @@ func decode[T any](data json.RawMessage) (match T) {
 	return match
 }
 
-func event(e scenarios.Expectation, steps []rundata.Step) finding {
+func event(e scenarios.Expectation, evidence Evidence) finding {
 	match := decode[scenarios.EventMatch](e.Data)
-	for _, step := range steps {
-		for _, event := range step.Events {
+	for _, step := range evidence.Steps {
+		for _, event := range evidence.requestEvents(step) {
 			if event.Type == match.Type && (match.Component == "" || event.Component == match.Component) && reading.Contains(event.Summary, match.Contains) &&
 				(match.Payload == nil || subset.Holds(gjson.ParseBytes(event.Payload), gjson.ParseBytes(match.Payload))) {
 				return found(e.Kind == "event", "step %d has the event %s", step.Step, event.Type)
@@ -32,23 +30,6 @@ func event(e scenarios.Expectation, steps []rundata.Step) finding {
 		}
 	}
 	return found(e.Kind == "no_event", "no event matches %s", e.Data)
-}
-
-func toolCalled(e scenarios.Expectation, steps []rundata.Step) finding {
-	match := decode[scenarios.ToolMatch](e.Data)
-	reason := fmt.Sprintf("%s was not called", match.Name)
-	for _, step := range steps {
-		for _, action := range step.Actions {
-			if action.Name != match.Name {
-				continue
-			}
-			if match.Arguments == nil || reading.IsJSON(action.Arguments) && subset.Holds(gjson.Parse(action.Arguments), gjson.ParseBytes(match.Arguments)) {
-				return found(true, "%s was called with %.200s", match.Name, action.Arguments)
-			}
-			reason = fmt.Sprintf("%s was called with %.200s, not %s", match.Name, action.Arguments, match.Arguments)
-		}
-	}
-	return found(false, "%s", reason)
 }
 
 func state(e scenarios.Expectation, rows []minds.Row) finding {

@@ -19,6 +19,8 @@ const Version = "2"
 type Evidence struct {
 	// Steps are one step, a dialogue, or the whole fork.
 	Steps []rundata.Step
+	// Uses are the tool uses in those steps.
+	Uses []rundata.ToolUse
 	// Rows lists the mind's state.
 	Rows func() ([]minds.Row, error)
 	// Judge asks the scenario's judge.
@@ -74,9 +76,11 @@ func find(e scenarios.Expectation, evidence Evidence) (finding, error) {
 	case "judge":
 		return judge(e, evidence)
 	case "event", "no_event":
-		return event(e, evidence.Steps), nil
+		return event(e, evidence), nil
 	case "tool_called":
-		return toolCalled(e, evidence.Steps), nil
+		return toolCalled(e, evidence.ToolsAskedFor()), nil
+	case "tools_in_order":
+		return toolsInOrder(e, evidence.ToolsAskedFor()), nil
 	case "state":
 		rows, err := evidence.Rows()
 		return state(e, rows), err

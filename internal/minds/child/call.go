@@ -61,7 +61,7 @@ func (p *Process) Call(ctx context.Context, request Request) (json.RawMessage, e
 		return nil, p.withWithheld(err)
 	}
 	p.answered = true
-	return result, nil
+	return p.models.Steady(result), nil
 }
 
 func (p *Process) watchForHang(ctx context.Context, cancel context.CancelCauseFunc, session *session, method string) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/internal/recorder/loopback"
+	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/minds"
 )
 
@@ -39,8 +40,16 @@ type Pool struct {
 
 	mutex sync.Mutex
 	idle  []*Process
+	tools *toolbox.Box
 	// missing spares a large batch from finding the same package absent once per fork.
 	missing error
+}
+
+// Offer gives declared tools to the processes that start from now on.
+func (pool *Pool) Offer(tools *toolbox.Box) {
+	pool.mutex.Lock()
+	defer pool.mutex.Unlock()
+	pool.tools = tools
 }
 
 // Use passes an idle process, or a new one, to first. The caller gives any
@@ -97,6 +106,9 @@ func (pool *Pool) start() (*Process, error) {
 	p.launch = launch
 	// The real names would tell a mind its variant.
 	p.models = loopback.Serve(launch.Listener, "default")
+	pool.mutex.Lock()
+	p.models.Offer(pool.tools)
+	pool.mutex.Unlock()
 	environment, withheld := pool.environment(p.models, launch.Inherited())
 	p.withheld = withheld
 	if err := p.start(environment); err != nil {

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"context"
 	"github.com/forklab/forklab/internal/recorder/tape"
 	"github.com/forklab/forklab/recorder"
 )
@@ -16,7 +17,7 @@ func (r *Recorder) loadEarlier() error {
 		if err != nil {
 			return err
 		}
-		if !answer.Live {
+		if !answer.Live || !key.IsModels() {
 			continue
 		}
 		r.payer.budget.calls++
@@ -29,12 +30,15 @@ func (r *Recorder) loadEarlier() error {
 }
 
 // recallEarlier is recall from the run's own journal.
-func (r *Recorder) recallEarlier(p *prepared, key, own tape.Key) (Result, bool, error) {
+func (r *Recorder) recallEarlier(ctx context.Context, p *prepared, key, own tape.Key) (Result, bool, error) {
 	if r.options.Earlier == nil {
 		return Result{}, false, nil
 	}
 	answer, ok, err := r.options.Earlier.Answer(key)
-	if !ok {
+	if ok && answer.Status == tape.Intended && !r.options.RepeatDoubtful {
+		return Result{}, false, inDoubt(p)
+	}
+	if !ok || answer.IsPlaceholder() || !p.admits(ctx, answer, answer.Live) {
 		return Result{}, false, err
 	}
 	reply, failure := interpret(p, answer)
@@ -54,6 +58,9 @@ func (r *Recorder) recallEarlier(p *prepared, key, own tape.Key) (Result, bool, 
 // Claim returns the source of an earlier live answer for a fork that uses it:
 // Live for the first, Shared for the rest. So a resumed run counts each once.
 func (r *Recorder) Claim(key tape.Key) string {
+	if !key.IsModels() {
+		return recorder.Live
+	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if _, ok := r.unclaimed[key]; !ok {

@@ -25,6 +25,8 @@ type Result struct {
 	Owned bool
 	// Repeated says that this was no call, but a poll for an answer that the fork already had.
 	Repeated bool
+	// Stored is the Body with the fork's folder marked.
+	Stored []byte
 }
 
 // Group holds the answers of one case and trial, which its variants share.
@@ -137,6 +139,7 @@ func (f *Fork) Call(ctx context.Context, request Request) (Result, error) {
 	result.Key = p.key
 	result.Request = p.stored
 	result.Masked = p.masked
+	result.Stored = result.Body
 	result.Body = p.withDir(result.Body)
 	if p.live != nil {
 		result.Body = p.live

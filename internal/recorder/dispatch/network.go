@@ -11,7 +11,6 @@ import (
 	"math"
 	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -104,7 +103,7 @@ func newRequest(ctx context.Context, access *provider.Access, p *prepared) (*htt
 	passed := p.Model.Passed(p.Header)
 	request, err := dialect.Send(wire.Outgoing{Base: new(access.Base), Path: p.Path, Model: p.Model.ID, Body: p.Body, Header: passed})
 	if err != nil {
-		return nil, unsendable(recorder.TransportFailed, fmt.Sprintf("the model %q: %v", p.Name, withoutURL(err)))
+		return nil, unsendable(recorder.TransportFailed, fmt.Sprintf("the model %q: %v", p.Name, wire.WithoutURL(err)))
 	}
 	request = request.WithContext(ctx)
 	request.Header.Set("Content-Type", "application/json")
@@ -135,7 +134,7 @@ func (n *network) exchange(request *http.Request, secrets []string, p *prepared)
 }
 
 func transportFailure(err error, secrets []string) *fault {
-	failure := passing(recorder.TransportFailed, string(redact([]byte(withoutURL(err).Error()), secrets)))
+	failure := passing(recorder.TransportFailed, string(wire.Redact([]byte(wire.WithoutURL(err).Error()), secrets)))
 	if operation, ok := errors.AsType[*net.OpError](err); ok && (operation.Op == "dial" || operation.Op == "proxyconnect") {
 		failure.unbilled = true
 		failure.unreachable = true
@@ -148,25 +147,7 @@ func mediaType(response *http.Response) string {
 	return strings.ToLower(strings.TrimSpace(name))
 }
 
-// withoutURL drops the address from an error, since its query may hold a secret.
-func withoutURL(err error) error {
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		return withURL.Err
-	}
-	return err
-}
-
 // clean makes a server's bytes fit to keep.
 func clean(text []byte, secrets []string) []byte {
-	return redact(bytes.ToValidUTF8(text, []byte("\uFFFD")), secrets)
-}
-
-// redact blanks the keys that a server has echoed, or a mind has quoted.
-func redact(text []byte, secrets []string) []byte {
-	for _, secret := range secrets {
-		if bytes.Contains(text, []byte(secret)) {
-			text = bytes.ReplaceAll(text, []byte(secret), []byte("[key]"))
-		}
-	}
-	return text
+	return wire.Redact(bytes.ToValidUTF8(text, []byte("\uFFFD")), secrets)
 }

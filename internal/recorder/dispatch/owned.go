@@ -47,11 +47,14 @@ func (g *Group) findOwned(ctx context.Context, p *prepared) (Result, error) {
 	own := p.keyOf(p.Owners[0])
 	// The owners have been one fork so far, so what one of them earned the others would have.
 	for _, owner := range slices.Concat(p.Owners, p.Kin) {
-		if result, ok, err := r.recall(p, r.options.Sources, p.keyOf(owner), own); ok || err != nil {
+		if result, ok, err := r.recall(ctx, p, r.options.Sources, p.keyOf(owner), own); ok || err != nil {
 			return result, err
 		}
 	}
-	if result, ok, err := r.recallUnowned(p, own); ok || err != nil {
+	if p.Private {
+		return r.live(ctx, p, own)
+	}
+	if result, ok, err := r.recallUnowned(ctx, p, own); ok || err != nil {
 		return result, err
 	}
 	if p.isPrivate() {
@@ -64,7 +67,7 @@ func (g *Group) findOwned(ctx context.Context, p *prepared) (Result, error) {
 type roster interface{ Variants() []string }
 
 // recallUnowned serves files from before answers had owners, to the variants that they were made for.
-func (r *Recorder) recallUnowned(p *prepared, own tape.Key) (Result, bool, error) {
+func (r *Recorder) recallUnowned(ctx context.Context, p *prepared, own tape.Key) (Result, bool, error) {
 	var sources []Source
 	for _, source := range r.options.Sources {
 		listed, isRoster := source.(roster)
@@ -75,7 +78,7 @@ func (r *Recorder) recallUnowned(p *prepared, own tape.Key) (Result, bool, error
 			sources = append(sources, source)
 		}
 	}
-	return r.recall(p, sources, p.key, own)
+	return r.recall(ctx, p, sources, p.key, own)
 }
 
 // keepCopy journals an answer for one more variant.

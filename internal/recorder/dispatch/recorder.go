@@ -37,6 +37,8 @@ type Options struct {
 	Counted map[tape.Key]bool
 	// FailedBefore has the hashes of the requests that the interrupted run got no answer to.
 	FailedBefore map[string]bool
+	// RepeatDoubtful sends a tool's use again that the interrupted run sent and got no answer to.
+	RepeatDoubtful bool
 	// MaxCost and MaxCalls, if set, cap the run's live calls, and Ledger keeps their use.
 	MaxCost  *float64
 	MaxCalls *int
@@ -81,15 +83,15 @@ func (r *Recorder) Close() { r.network.client.CloseIdleConnections() }
 
 // find returns the answer known by a key from wherever it can be had, and journals it under own.
 func (r *Recorder) find(ctx context.Context, p *prepared, key, own tape.Key) (Result, error) {
-	if result, ok, err := r.recall(p, r.options.Sources, key, own); ok || err != nil {
+	if result, ok, err := r.recall(ctx, p, r.options.Sources, key, own); ok || err != nil {
 		return result, err
 	}
 	return r.live(ctx, p, own)
 }
 
 // recall is find without going live. An answer that today's rules read as a failure counts as none.
-func (r *Recorder) recall(p *prepared, sources []Source, key, own tape.Key) (Result, bool, error) {
-	if result, ok, err := r.recallEarlier(p, key, own); ok || err != nil {
+func (r *Recorder) recall(ctx context.Context, p *prepared, sources []Source, key, own tape.Key) (Result, bool, error) {
+	if result, ok, err := r.recallEarlier(ctx, p, key, own); ok || err != nil {
 		return result, ok, err
 	}
 	for _, source := range sources {
@@ -97,7 +99,7 @@ func (r *Recorder) recall(p *prepared, sources []Source, key, own tape.Key) (Res
 		if err != nil {
 			return Result{}, false, err
 		}
-		if !ok {
+		if !ok || answer.IsPlaceholder() || !p.admits(ctx, answer, false) {
 			continue
 		}
 		reply, failure := interpret(p, answer)
@@ -127,6 +129,7 @@ func (r *Recorder) live(ctx context.Context, p *prepared, own tape.Key) (Result,
 	if cause := r.Halted(); cause != nil {
 		return Result{}, stopped(cause)
 	}
+	p.own = own
 	result, failure := r.upstream.answer(ctx, p)
 	if failure != nil {
 		if failure.Stops && failure.Type != recorder.Missed && ctx.Err() == nil {

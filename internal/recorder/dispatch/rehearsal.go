@@ -65,7 +65,7 @@ func (r *Rehearsal) note(p *prepared, source string) {
 }
 
 func (r *Rehearsal) noteRecorded(p *prepared) {
-	if r != nil {
+	if r != nil && p.Tool == nil {
 		r.note(p, recorder.Recorded)
 	}
 }

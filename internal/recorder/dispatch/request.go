@@ -14,6 +14,7 @@ import (
 	"github.com/forklab/forklab/internal/recorder/mask"
 	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/recorder/tape"
+	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
@@ -38,6 +39,8 @@ type Request struct {
 	Private bool
 	// Sole says that the caller is never forked, so that whatever it uses on a server is its own.
 	Sole bool
+	// Tool is set, and Model is not, for a declared tool. Name is then the tool's.
+	Tool *toolbox.Session
 }
 
 // dirMark stands for a fork's folder in stored requests and answers.
@@ -59,8 +62,9 @@ type prepared struct {
 	// joins marks a conversation that is not the fork's own, under a rule that allowed it.
 	joins bool
 
-	key    tape.Key
-	stored tape.Request
+	// key names the call, and own is the key that a live answer is journalled under.
+	key, own tape.Key
+	stored   tape.Request
 	// formerHash is what older files know a request by that quotes a key.
 	formerHash string
 	// masked counts the places that masks blanked, and unmasked is a digest of the request before that.
@@ -76,6 +80,13 @@ func prepare(request Request, inForce *rules.Set) (*prepared, error) {
 		return nil, errors.New("the request's body is not a JSON object")
 	}
 	p := &prepared{Request: request, written: request.Body, rules: inForce, relayed: new(atomic.Bool)}
+	if request.Tool != nil {
+		p.Model = &provider.Model{}
+		p.endpoint = &wire.Endpoint{Modelless: true}
+		p.dialect = &wire.Dialect{}
+		p.hash()
+		return p, nil
+	}
 	p.endpoint, p.dialect = apis.At(request.Path)
 	if p.endpoint == nil {
 		return nil, fmt.Errorf("the path %.200s is not one that forklab records", request.Path)
@@ -104,7 +115,7 @@ func (p *prepared) hash() {
 		}
 	}
 	body = canon.Append(make([]byte, 0, len(body)), body, schemaKeys...)
-	p.stored = tape.Request{Model: p.Name, Path: p.Path, Features: apis.Features(p.Header), Body: redact(body, p.Model.Secrets())}
+	p.stored = tape.Request{Model: p.Name, Path: p.Path, Features: apis.Features(p.Header), Body: wire.Redact(body, p.Model.Secrets())}
 	// The hash is of the request as it is, so that it is the same where the key is not set.
 	p.stored.Hash = canon.Hash(p.Name, p.Path+p.stored.Features, string(body))
 	if !bytes.Equal(body, p.stored.Body) {

@@ -19,6 +19,9 @@ const maxRetryAfter = 5 * time.Minute
 
 // interpret reads an answer, live or recorded, in the same way. A rejection of the request itself is an answer.
 func interpret(p *prepared, answer tape.Answer) (wire.Reply, *fault) {
+	if p.Tool != nil {
+		return wire.Reply{}, nil
+	}
 	reply, err := p.endpoint.Answer(answer.Status, answer.Body, p.rules)
 	reported, isReported := errors.AsType[*wire.Error](err)
 	job, isPending := errors.AsType[*wire.Pending](err)

@@ -16,6 +16,7 @@ import (
 //	waiter      waits for a job in the background
 //	network     makes one attempt
 //
+// A router above them gives the uses of declared tools to a toolUser instead.
 // A dry run has a Rehearsal in place of the last four, and a replay has none of them.
 type upstream interface {
 	answer(ctx context.Context, p *prepared) (Result, *fault)
@@ -33,7 +34,7 @@ func (r *Recorder) chooseUpstream() upstream {
 	case r.options.Offline:
 		return offline{}
 	case r.options.Rehearsal != nil:
-		return keeper{translator{r.options.Rehearsal}}
+		return router{models: keeper{translator{r.options.Rehearsal}}, tools: offline{}}
 	}
-	return keeper{translator{mender{r.payer}}}
+	return router{models: keeper{translator{mender{r.payer}}}, tools: toolUser{r}}
 }

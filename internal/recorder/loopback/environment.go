@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/internal/recorder/apis"
+	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
@@ -56,6 +57,9 @@ func (s *Server) Environ(parent, keyVariables []string, lost ...string) []string
 		if d.Settings != nil {
 			maps.Copy(own, d.Settings(program))
 		}
+	}
+	for _, name := range s.tools.Load().Names() {
+		own[toolbox.Variable(name)] = s.toolsURL() + name
 	}
 	own["NO_PROXY"] = directHosts(parent)
 	own["no_proxy"] = own["NO_PROXY"]

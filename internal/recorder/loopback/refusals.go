@@ -30,6 +30,10 @@ func (s *Server) noteRefusal(r *http.Request, route wire.Route, reason *wire.Err
 	if route.Path == "" && slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, r.Method) {
 		refusal.Probe = fmt.Sprintf("%s %.200s", r.Method, withoutKey(r.URL.EscapedPath()))
 	}
+	s.addRefusal(refusal)
+}
+
+func (s *Server) addRefusal(refusal Refusal) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if len(s.refusals) == maxRefusals {

@@ -23,11 +23,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/recorder/apis"
+	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
@@ -66,6 +68,7 @@ type Server struct {
 
 	http   *http.Server
 	models []string
+	tools  atomic.Pointer[toolbox.Box]
 
 	mutex    sync.Mutex
 	session  *session
@@ -106,6 +109,10 @@ func (s *Server) Attach(ctx context.Context, call Call) (detach func()) {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, toolsPrefix) {
+		s.serveTool(w, r)
+		return
+	}
 	moveKeyToHeader(r)
 	if asksForModels(r) && len(s.models) > 0 && s.holdsKey(r) {
 		s.listModels(w)
@@ -164,6 +171,7 @@ func (s *Server) read(w http.ResponseWriter, r *http.Request, route wire.Route) 
 	case err != nil || !wire.IsObject(body):
 		return Request{}, refuse(http.StatusBadRequest, "a request's body is not a JSON object in UTF-8; send it as one, uncompressed")
 	}
+	body = s.Steady(body)
 	// The key differs on every run, so a prompt that quotes it would never replay.
 	if key := []byte(s.Key); bytes.Contains(body, key) {
 		body = bytes.ReplaceAll(body, key, []byte("[key]"))

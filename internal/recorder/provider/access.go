@@ -106,7 +106,7 @@ func (m *Model) Secrets() (secrets []string) {
 		return nil
 	}
 	secrets = append(secrets, m.credential().Value)
-	for _, name := range variablesIn(slices.Collect(maps.Values(m.Headers))...) {
+	for _, name := range VariablesIn(slices.Collect(maps.Values(m.Headers))...) {
 		secrets = append(secrets, strings.TrimSpace(os.Getenv(name)))
 	}
 	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < wire.MinSecret })
@@ -115,9 +115,9 @@ func (m *Model) Secrets() (secrets []string) {
 // Variables names those that a mind must not inherit: the ones in the model's
 // address and headers, and its API's credentials if it uses them.
 func (m *Model) Variables() []string {
-	names := variablesIn(slices.Collect(maps.Values(m.Headers))...)
+	names := VariablesIn(slices.Collect(maps.Values(m.Headers))...)
 	if m.BaseURL != m.Dialect().BaseURL {
-		names = append(names, variablesIn(m.BaseURL)...)
+		names = append(names, VariablesIn(m.BaseURL)...)
 	}
 	if m.KeyEnv == "" || m.hasUsualKey() {
 		names = append(names, m.Dialect().WithheldInUse...)
@@ -145,11 +145,25 @@ func only(header http.Header, names []string) http.Header {
 
 var variable = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
 
-func variablesIn(texts ...string) (names []string) {
+// VariablesIn names those that some texts refer to.
+func VariablesIn(texts ...string) (names []string) {
 	for _, match := range variable.FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
 		names = append(names, match[1])
 	}
 	return names
+}
+
+// ExpandAll fills the variables in some values, and returns theirs as secrets.
+func ExpandAll(templates map[string]string) (values map[string]string, secrets []string, err error) {
+	values = map[string]string{}
+	for name, template := range templates {
+		value, unset := expand(template)
+		if unset != "" {
+			return nil, nil, &MissingSecret{unset}
+		}
+		values[name] = value
+	}
+	return values, (&Model{Headers: templates}).Secrets(), nil
 }
 
 // expand fills ${NAME} and ${NAME:-default}, and names a variable that has no value.

@@ -21,7 +21,7 @@ var (
 	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	looksLikeKey = regexp.MustCompile(`[a-z].*\d.*[A-Za-z0-9]{16}|[A-Za-z0-9]{32}`)
 	headerName   = regexp.MustCompile(`^[\w-]+$`)
-	secretHeader = regexp.MustCompile(`(?i)(auth(orization)?|key|token|secret|cookie)$`)
+	secretHeader = regexp.MustCompile(`(?i)(auth(orization)?|key|token|secret|cookie|password)$`)
 	secretInURL  = regexp.MustCompile(`(?i)//[^/$]*@|[?&][\w-]*(key|token|secret|sig)[\w-]*=[^$]`)
 )
 
@@ -102,7 +102,6 @@ func parseModel(name string, definition *tree.Node, problems *problem.List) *Mod
 		wrong("api", "write one of "+strings.Join(apis.Names(), ", "), fmt.Sprintf("has the unknown api %.40q", m.API))
 	}
 	checkEndpoint(m, wrong)
-	checkHeaders(m, wrong)
 	if m.ID == "" {
 		wrong("model", "add `model:` with the id that its server knows", "has no id")
 	}
@@ -119,13 +118,7 @@ func parseModel(name string, definition *tree.Node, problems *problem.List) *Mod
 	if m.KeyEnv == "" && m.Dialect().KeyOptional {
 		m.KeyEnv = m.Dialect().Keys[0]
 	}
-	if secretInURL.MatchString(m.BaseURL) {
-		wrong("base_url", "name the key with key_env, or put the URL in a ${VARIABLE}", "has a credential in its base_url")
-	} else if _, unset := expand(m.BaseURL); unset == "" {
-		if _, err := m.base(); err != nil {
-			wrong("base_url", "", "cannot be reached: "+err.Error())
-		}
-	}
+	CheckAddress(m, "base_url", wrong)
 	if params := definition.Get("params"); !params.Is(tree.Null) && !params.Is(tree.Map) {
 		wrong("params", "write a map such as {temperature: 0}", "has params that are not a map")
 	} else if params.Get("model") != nil {
@@ -160,16 +153,28 @@ func appendNew(list []string, item string) []string {
 	return append(list, item)
 }
 
-// checkHeaders refuses a secret that is written out, since a run stores its scenario.
-func checkHeaders(m *Model, wrong func(key, mend, what string)) {
-	for name, value := range m.Headers {
+// CheckSecrets refuses a secret that is written out, since a run stores its scenario.
+func CheckSecrets(values map[string]string, key string, wrong func(key, mend, what string)) {
+	for name, value := range values {
 		switch {
 		case !headerName.MatchString(name) || strings.ContainsAny(value, "\r\n"):
-			wrong("headers", "write NAME: VALUE on one line", fmt.Sprintf("has a header %.40q that cannot be sent", name))
+			wrong(key, "write NAME: VALUE on one line", fmt.Sprintf("has an entry %.40q in its %s that cannot be sent", name, key))
 		case secretHeader.MatchString(name) && !variable.MatchString(value) && len(value) >= wire.MinSecret:
-			wrong("headers", "put the secret in a ${VARIABLE}", "has a credential in its header "+name)
+			wrong(key, "put the secret in a ${VARIABLE}", fmt.Sprintf("has a credential in its %s, as %s", key, name))
 		}
 	}
+}
+
+// CheckAddress checks a server's headers, and its address, which is written under key.
+func CheckAddress(m *Model, key string, wrong func(key, mend, what string)) {
+	if secretInURL.MatchString(m.BaseURL) {
+		wrong(key, "name a model's key with key_env, or put the URL in a ${VARIABLE}", "has a credential in its "+key)
+	} else if _, unset := expand(m.BaseURL); unset == "" {
+		if _, err := m.base(); err != nil {
+			wrong(key, "", "cannot be reached: "+strings.Replace(err.Error(), "base_url", key, 1))
+		}
+	}
+	CheckSecrets(m.Headers, "headers", wrong)
 	for _, name := range m.PassHeaders {
 		if !headerName.MatchString(name) || wire.IsOwnHeader(name) {
 			wrong("pass_headers", "list names such as X-Title, and give credentials under headers", fmt.Sprintf("cannot pass on the header %.40q", name))

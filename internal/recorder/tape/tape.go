@@ -14,6 +14,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -62,6 +63,27 @@ type Answer struct {
 	Unmasked    string
 	Translation *Translation
 }
+
+// ListingScope is that of the answers in which tools say what they offer. They belong to no fork.
+const ListingScope = "listing"
+
+// In a journal, these statuses hold the place of a tool's answer. The last line under a key counts.
+const (
+	// Intended is a use that is being sent, and Withdrawn one that then never was.
+	Intended  = 102
+	Withdrawn = 103
+)
+
+// IsPlaceholder is true of a line that is no answer.
+func (a Answer) IsPlaceholder() bool { return a.Status == Intended || a.Status == Withdrawn }
+
+// IsModels is false for the answer of a tool, which costs nothing.
+func (k Key) IsModels() bool {
+	return k.Scope != ListingScope && k.Scope != ToolScope && !strings.HasSuffix(k.Scope, "/"+ToolScope)
+}
+
+// ToolScope is that of a declared tool's uses. Outside the main phase it follows the phase and a slash.
+const ToolScope = "tool"
 
 // Translation is what an answer in the caller's API cannot say about the provider's.
 type Translation struct {

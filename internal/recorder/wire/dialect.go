@@ -188,6 +188,8 @@ type Endpoint struct {
 	// Framing is nil for server-sent events.
 	Framing *Framing
 
+	// Traffic, if set, reads the tools and their results in a request.
+	Traffic func(request gjson.Result) Traffic
 	// Stateful, if set, knows the requests that make or use something on the server which later ones change.
 	Stateful func(path string, request []byte) bool
 	// Storage is nil if the server keeps nothing for it. Modelless says that its requests take no `model`.

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -18,6 +19,17 @@ func JSON(value any) []byte {
 		panic(fmt.Sprintf("a prompt holds a schema that is not JSON: %v", err))
 	}
 	return data
+}
+
+// PlainJSON is JSON that leaves < and & as they are, for text that a person or a tool will read.
+func PlainJSON(value any) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic(fmt.Sprintf("a raw value is not JSON: %v", err))
+	}
+	return bytes.TrimSpace(out.Bytes())
 }
 
 // Raw returns a value's JSON, or nil for null and for one that is absent.

@@ -71,18 +71,30 @@ func (r *Results) Table(name string) (*Table, error) {
 	if table := r.open[name]; table != nil {
 		return table, nil
 	}
-	dir := r.scratch
-	if dir == "" {
-		dir = r.run.Dir
-		if err := verify(r.run, name+tableExtension); err != nil {
-			return nil, err
-		}
+	dir, err := r.dirOf(name)
+	if err != nil {
+		return nil, err
 	}
 	table, err := openTable(filepath.Join(dir, name+tableExtension))
 	if err == nil {
 		r.open[name] = table
 	}
 	return table, err
+}
+
+// dirOf makes a table from the journal if the run ended before there was such a table.
+func (r *Results) dirOf(table string) (dir string, err error) {
+	switch {
+	case !r.run.Ended():
+		return r.scratch, nil
+	case r.run.Checksums[table+tableExtension] != "" || table != "tool_uses":
+		return r.run.Dir, verify(r.run, table+tableExtension)
+	}
+	r.scratch, err = os.MkdirTemp("", "forklab-derived-")
+	if err == nil {
+		_, err = derive(r.run, r.scratch, r.run.StopReason)
+	}
+	return r.scratch, err
 }
 
 // Close closes every table.

@@ -55,9 +55,12 @@ type Fork struct {
 	RecordedScore *float64  `json:"recorded_score,omitempty"`
 	Mismatch      *Mismatch `json:"mismatch,omitempty"`
 	// Rescored says that its steps are exact, and it now fails an unchanged expectation after passing.
-	Rescored     bool               `json:"rescored,omitempty"`
-	Steps        []Step             `json:"steps,omitempty"`
-	Calls        []Call             `json:"calls,omitempty"`
+	Rescored bool      `json:"rescored,omitempty"`
+	Steps    []Step    `json:"steps,omitempty"`
+	Calls    []Call    `json:"calls,omitempty"`
+	ToolUses []ToolUse `json:"tool_uses,omitempty"`
+	// CaughtUp counts the recorded uses that were sent to a tool again.
+	CaughtUp     int                `json:"caught_up,omitempty"`
 	Expectations []Expectation      `json:"expectations,omitempty"`
 	State        []minds.Row        `json:"state,omitempty"`
 	Measures     map[string]float64 `json:"measures,omitempty"`

@@ -141,7 +141,7 @@ func (w *recordingWriter) writeAnswer(key tape.Key) error {
 	}
 	w.written[key] = true
 	answer, _, err := w.logs[i].Answer(key)
-	if err != nil {
+	if err != nil || answer.IsPlaceholder() {
 		return err
 	}
 	request, err := w.logs[i].Split(key.Hash)

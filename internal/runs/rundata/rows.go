@@ -48,11 +48,12 @@ func (t *tableSet) addDetails(f *Fork) {
 	for _, step := range f.Steps {
 		t.addStep(f, step)
 	}
-	for i, c := range f.Calls {
+	for i, c := range slices.DeleteFunc(slices.Clone(f.Calls), Call.IsTool) {
 		t.phaseRow("calls", f).positive(c.Step).int(i + 1).text(c.Scope).text(c.Role).text(c.Model).orNull(c.Served).orNull(c.Source).
 			text(c.Hash).positive(c.N).text(c.Outcome).int(c.Attempts).
 			count(c.Input).count(c.CacheRead).count(c.CacheWrite).count(c.Output).float(c.Cost).float(c.Spent()).float(c.LatencyMS).int(c.Masked)
 	}
+	t.addToolUses(f)
 	for i, e := range f.Expectations {
 		t.phaseRow("expectations", f).positive(e.Step).int(i + 1).text(e.Kind).orNull(e.Name).float(&e.Score).bool(&e.Passed).orNull(e.Reason).
 			float(cmp.Or(e.Weight, new(1.0))).bool(&e.Unread)
@@ -63,6 +64,18 @@ func (t *tableSet) addDetails(f *Fork) {
 	if m := f.Mismatch; m != nil {
 		t.phaseRow("mismatches", f).positive(m.Step).text(m.Label).text(m.Reason).orNull(m.Path).orNull(m.Was).orNull(m.Now).
 			list(m.OnlyRecorded).list(m.OnlyReplayed).list(m.Components)
+	}
+}
+
+func (t *tableSet) addToolUses(f *Fork) {
+	for i, use := range f.ToolUses {
+		row := t.phaseRow("tool_uses", f).int(use.Step).int(i + 1).text(use.Name).orNull(use.Arguments)
+		if use.Result == nil {
+			row.null()
+		} else {
+			row.text(*use.Result)
+		}
+		row.bool(&use.Failed).orNull(use.Source).positive(use.Call).orNull(use.Text).orNull(use.Declared)
 	}
 }
 

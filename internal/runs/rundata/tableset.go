@@ -80,6 +80,7 @@ func (t *tableSet) addFrom(log *Log, keep func(*Fork) bool) error {
 		if err != nil {
 			return err
 		}
+		log.recoverUses(fork)
 		// A kill during a resume can leave two forks that both claim to have paid for one answer.
 		for i, call := range fork.Calls {
 			if key := fork.Key(call); call.Source == sourceLive && call.N > 0 {
@@ -111,11 +112,12 @@ func (t *tableSet) add(f *Fork) error {
 		t.addResult(f)
 	}
 	t.totals.Label = WorseLabel(t.totals.Label, f.Label)
+	t.totals.CaughtUp += f.CaughtUp
 	if f.Rescored {
 		t.totals.Rescored++
 	}
 	for _, call := range f.Calls {
-		if call.Source == sourceLive {
+		if call.Source == sourceLive && !call.IsTool() {
 			t.totals.LiveCalls++
 			t.totals.Spent += *cmp.Or(call.Cost, new(0.0))
 		} else if call.Masked > 0 && call.N > 0 {

@@ -1,0 +1,80 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/forklab/forklab/internal/recorder/tape"
+	"github.com/forklab/forklab/internal/recorder/toolbox"
+	"github.com/forklab/forklab/recorder"
+)
+
+// Tools returns the box of a run's declared tools, whose listings this recorder answers. Commands run in dir.
+func (r *Recorder) Tools(specs toolbox.Specs, dir string) *toolbox.Box {
+	everyFork := r.Group("", 0)
+	return toolbox.New(specs, dir, func(ctx context.Context, tool string, asked []byte, live *toolbox.Session) ([]byte, error) {
+		result, err := everyFork.Fork("").Call(ctx, Request{Scope: tape.ListingScope, Name: tool, Path: toolbox.Path, Body: asked, Tool: live})
+		return result.Body, err
+	})
+}
+
+// router sends a use of a tool to one upstream, and a call of a model to another.
+type router struct{ models, tools upstream }
+
+func (r router) answer(ctx context.Context, p *prepared) (Result, *fault) {
+	if p.Tool != nil {
+		return r.tools.answer(ctx, p)
+	}
+	return r.models.answer(ctx, p)
+}
+
+// toolUser is the upstream of declared tools. It journals its intent first, so that
+// a use which a kill leaves without an answer is not made again unasked.
+type toolUser struct{ recorder *Recorder }
+
+func (u toolUser) answer(ctx context.Context, p *prepared) (Result, *fault) {
+	mark := func(status int) error {
+		if toolbox.IsListing(p.written) {
+			return nil
+		}
+		return u.recorder.journal(p, tape.Answer{Key: p.own, Status: status, ContentType: "application/json", Live: true})
+	}
+	started := time.Now()
+	intended := false
+	body, mayHaveActed, err := p.Tool.Use(ctx, p.written, func() error {
+		intended = true
+		return mark(tape.Intended)
+	})
+	if err == nil {
+		latency := math.Round(time.Since(started).Seconds()*1e4) / 10
+		answer := tape.Answer{Status: http.StatusOK, ContentType: "application/json", Body: body, LatencyMS: latency, Live: true, Attempts: 1}
+		return Result{Answer: answer, Source: recorder.Live}, nil
+	}
+	var result Result
+	if mayHaveActed {
+		result.Attempts = 1
+	} else if intended {
+		// A journal that cannot be written has halted the run.
+		_ = mark(tape.Withdrawn)
+	}
+	if ctx.Err() != nil {
+		return result, stopped(context.Cause(ctx))
+	}
+	failure, _ := errors.AsType[*recorder.Failure](err)
+	return result, &fault{Failure: *failure}
+}
+
+// admits asks a tool whether a stored answer can stand here. A model's always can.
+func (p *prepared) admits(ctx context.Context, answer tape.Answer, wasLive bool) bool {
+	return p.Tool == nil || p.Tool.Admit(ctx, p.written, p.withDir(answer.Body), wasLive)
+}
+
+func inDoubt(p *prepared) *fault {
+	use := toolbox.Read(p.Name, p.stored.Body, nil)
+	const form = "the tool %q was sent %s %.200s, and its answer never came, so it may have taken effect; once you have looked, `forklab resume --retry-errors` sends it again"
+	return lasting(recorder.ToolInDoubt, fmt.Sprintf(form, p.Name, use.Name, use.Arguments))
+}

@@ -1,0 +1,71 @@
+package loopback
+
+import (
+	"bytes"
+	"context"
+	"crypto/subtle"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/forklab/forklab/internal/recorder/toolbox"
+	"github.com/forklab/forklab/internal/recorder/wire"
+)
+
+const (
+	toolsPrefix = "/tools/"
+	// steadyTools stands for the tools' address where a program quotes it, as errors do. The real one differs on every run.
+	steadyTools = "http://tools.invalid/"
+)
+
+// Offer has the server pose as some tools too. Call it before Environ, and before any client starts.
+func (s *Server) Offer(tools *toolbox.Box) { s.tools.Store(tools) }
+
+// toolsURL holds the key, so that a client needs no header.
+func (s *Server) toolsURL() string { return s.URL + toolsPrefix + s.Key + "/" }
+
+// Steady takes the tools' address out of some text.
+func (s *Server) Steady(text []byte) []byte {
+	if s.tools.Load() == nil {
+		return text
+	}
+	return bytes.ReplaceAll(text, []byte(s.toolsURL()), []byte(steadyTools))
+}
+
+func (s *Server) serveTool(w http.ResponseWriter, r *http.Request) {
+	tools := s.tools.Load()
+	key, rest, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, toolsPrefix), "/")
+	name, _, _ := strings.Cut(rest, "/")
+	if subtle.ConstantTimeCompare([]byte(key), []byte(s.Key)) != 1 || !slices.Contains(tools.Names(), name) {
+		refusal := refuse(http.StatusNotFound, "there is no tool at %.200q; take its address from FORKLAB_TOOL_<NAME>", r.URL.Path)
+		s.noteRefusal(r, wire.Route{Path: toolbox.Path}, refusal)
+		http.Error(w, "forklab: "+refusal.Message, refusal.Status)
+		return
+	}
+	http.StripPrefix(toolsPrefix+key+"/"+name, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		tools.Serve(w, r, name, s.toolsURL()+name, s.callTool)
+	})).ServeHTTP(w, r)
+}
+
+// callTool goes on when its client leaves, since a use that was begun should be recorded.
+func (s *Server) callTool(client context.Context, tool string, asked []byte) ([]byte, error) {
+	s.mutex.Lock()
+	attached := s.session
+	if attached != nil {
+		attached.calls.Add(1)
+	}
+	s.mutex.Unlock()
+	switch {
+	case attached != nil:
+		defer attached.calls.Done()
+		response, err := attached.call(attached.ctx, Request{Role: tool, Path: toolbox.Path, Body: s.Steady(asked)})
+		return response.Body, err
+	case toolbox.IsListing(asked):
+		// An agent may connect when it starts.
+		return s.tools.Load().List(client, tool, asked)
+	}
+	err := errors.New("a tool was used outside a step; use tools only while handling `step`")
+	s.addRefusal(Refusal{Message: err.Error()})
+	return nil, err
+}

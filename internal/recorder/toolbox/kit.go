@@ -1,0 +1,53 @@
+package toolbox
+
+import (
+	"maps"
+	"slices"
+)
+
+// A Kit has one fork's session with each tool. The nil Kit has none.
+type Kit map[string]*Session
+
+// Kit starts a fork's sessions. A fork that goes on from another, as from its setup, has that one's uses behind it.
+func (b *Box) Kit(before Kit) Kit {
+	if b == nil {
+		return nil
+	}
+	kit := Kit{}
+	for name := range b.specs {
+		kit[name] = b.session(name)
+		if earlier := before[name]; earlier != nil {
+			kit[name].inherit(earlier)
+		}
+	}
+	return kit
+}
+
+func (b *Box) session(name string) *Session {
+	return &Session{name: name, spec: b.specs[name], dir: b.dir, advanced: make(chan struct{})}
+}
+
+func (s *Session) inherit(earlier *Session) {
+	earlier.mutex.Lock()
+	defer earlier.mutex.Unlock()
+	s.past = slices.Clone(earlier.past)
+	s.inherited = len(s.past)
+	if s.spec.outlivesFork() {
+		s.sent = earlier.sent
+	}
+}
+
+// CaughtUp counts the recorded uses that were sent again.
+func (k Kit) CaughtUp() (count int) {
+	for session := range maps.Values(k) {
+		count += session.CaughtUp()
+	}
+	return count
+}
+
+// Close ends the fork's servers and connections.
+func (k Kit) Close() {
+	for session := range maps.Values(k) {
+		session.close()
+	}
+}
