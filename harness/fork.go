@@ -69,7 +69,7 @@ type fork struct {
 	origin
 	mind      minds.Mind
 	continued bool
-	// inheritPolicies is set for a stored mind's fork alone, when its user asks.
+	// inheritPolicies is set only when the user asks.
 	inheritPolicies bool
 	calls           *dispatch.Fork
 	box             *toolbox.Box
@@ -99,7 +99,7 @@ type keeping struct {
 }
 
 func newFork(c *class, members []*scenarios.Variant, phase string, row scenarios.Case, trial int, start origin) *fork {
-	f := &fork{class: c, members: members, row: row, origin: start}
+	f := &fork{class: c, members: members, row: row, origin: start, inheritPolicies: inheritsPolicies(c.scenario)}
 	f.record = rundata.Fork{
 		ForkID:      rundata.ForkID{Phase: phase, Case: row.ID, Trial: trial},
 		Cluster:     row.Cluster,

@@ -45,6 +45,7 @@ func identity(s *scenarios.Scenario, inForce *rules.Set) map[string]string {
 	for group, values := range fields {
 		id[settingsPrefix+group] = canon.Digest(values...)
 	}
+	id[policiesKey] = policyDigest(startingPolicies(s))
 	if s.Snapshot != nil {
 		id[settingsPrefix+"snapshot"] = s.Snapshot.Checksum
 	}
@@ -69,6 +70,10 @@ func compatibility(recorded, current map[string]string) (string, []canon.Differe
 	all := maps.Clone(recorded)
 	maps.Copy(all, current)
 	for _, key := range slices.Sorted(maps.Keys(all)) {
+		// A run that names no policies is from before a scenario could inherit any.
+		if key == policiesKey && recorded[key] == "" && current[key] == noPolicies {
+			continue
+		}
 		if recorded[key] != current[key] {
 			changes = append(changes, canon.Difference{Path: key, Was: cmp.Or(recorded[key], canon.Absent), Now: cmp.Or(current[key], canon.Absent)})
 		}

@@ -27,7 +27,7 @@ type Lab struct {
 
 // Load reads and checks a scenario. Its error lists every mistake by file and line.
 func (l Lab) Load(path string) (*scenarios.Scenario, error) {
-	return scenarios.Load(path, scenarios.Resolver{Kind: l.kind, Snapshot: l.storedSnapshot, History: l.storedHistory})
+	return scenarios.Load(path, scenarios.Resolver{Kind: l.kind, Snapshot: l.storedSnapshot, Settings: l.storedSettings, History: l.storedHistory})
 }
 
 func builtInKinds() []minds.Kind {

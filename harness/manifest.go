@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
@@ -93,14 +95,32 @@ func inputFiles(s *scenarios.Scenario) (map[string][]byte, error) {
 
 // definition leaves out the scenario's name, hypothesis and limits, which change no finished fork.
 func definition(s *scenarios.Scenario, files map[string][]byte) string {
-	essence := *s
-	essence.Name, essence.Hypothesis, essence.Limits = "", "", scenarios.Limits{}
+	essence := asDeclared(s)
+	essence.Name = ""
+	essence.Hypothesis = ""
+	essence.Limits = scenarios.Limits{}
 	data, _ := plainJSON(essence)
 	digest := canon.Hash(string(data), string(files[startFile]), string(files[setupFile]), string(files[warmupCasesFile]))
 	for _, c := range s.Cases {
 		digest = canon.Hash(digest, c.ID, c.Cluster, c.Row)
 	}
 	return digest
+}
+
+// asDeclared returns a copy without what was looked up for the report's sake.
+func asDeclared(s *scenarios.Scenario) *scenarios.Scenario {
+	if s == nil {
+		return nil
+	}
+	declared := *s
+	declared.PastSteps = nil
+	declared.Warmup = asDeclared(s.Warmup)
+	declared.Base.Models = provider.AsDeclared(s.Base.Models)
+	declared.Variants = slices.Clone(s.Variants)
+	for i, v := range s.Variants {
+		declared.Variants[i].Models = provider.AsDeclared(v.Models)
+	}
+	return &declared
 }
 
 func storedCases(cases []scenarios.Case) []rundata.Case {
@@ -121,7 +141,9 @@ func loadedCases(stored []rundata.Case) []scenarios.Case {
 
 // flatSettings lists a variant's settings by dotted path, for reports to say which differ.
 func flatSettings(v scenarios.Variant) map[string]string {
-	v.Name, v.Axes = "", nil
+	v.Name = ""
+	v.Axes = nil
+	v.Models = provider.AsDeclared(v.Models)
 	data, _ := plainJSON(v)
 	flat := map[string]string{}
 	var walk func(path string, value gjson.Result)
@@ -149,6 +171,13 @@ func (l Lab) restore(run *runs.Run) (*scenarios.Scenario, error) {
 	// The manifest is indented, and requests must get back the bytes that they had.
 	if err := json.Unmarshal([]byte(gjson.GetBytes(run.Scenario, "@ugly").Raw), s); err != nil {
 		return nil, fmt.Errorf("the scenario in the manifest of %s is damaged: %w", run.ID, err)
+	}
+	envFile := provider.EnvFilesIn(run.ScenarioDir)
+	for at := s; at != nil; at = at.Warmup {
+		at.Tools.UseEnvFiles(envFile)
+		for _, v := range append(slices.Clip(at.Variants), at.Base) {
+			envFile.Serve(v.Models)
+		}
 	}
 	cases, err := rundata.Cases(run)
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 
 // play takes one stimulus of the script through to its expectations.
 func (f *fork) play(ctx context.Context, s scenarios.Stimulus) (err error) {
+	ctx = withRulesOfThePast(ctx, f.class.scenario.PastSteps[s.ID])
 	first := len(f.record.Steps)
 	if s.Kind == scenarios.Converse {
 		err = f.converse(ctx, s)

@@ -1,16 +1,19 @@
 package harness
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"strconv"
+	"strings"
 
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
-	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/recorder/tape"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/internal/runs/stored"
-	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/scenarios"
 )
 
@@ -25,28 +28,70 @@ func (l Lab) storedHistory(name, from string) (history scenarios.History, err er
 	if err != nil {
 		return history, err
 	}
-	for _, c := range p.commits {
+	identities, err := p.identities()
+	if err != nil {
+		return history, err
+	}
+	history.Steps = map[string]scenarios.PastStep{}
+	for n, c := range p.commits {
 		var stimuli []scenarios.Stimulus
 		if err := json.Unmarshal(c.Stimuli, &stimuli); err != nil {
 			return history, err
 		}
 		for i, s := range stimuli {
 			history.Stimuli = append(history.Stimuli, scenarios.Stimulus{ID: sentID(c.Steps[0].Step + i), Kind: s.Kind, Text: s.Text, Data: s.Data, Route: s.Route})
+			if s.Grant != nil {
+				history.Grants++
+			}
+		}
+		for _, step := range c.Steps {
+			history.Steps[sentID(step.Step)] = pastStep(step, identities[n])
 		}
 	}
-	setup := frozen.Setup
-	var mind any = setup.Kind
-	if setup.Program != nil {
-		mind = setup.Program
+	rows, _, err := l.inspect(context.Background(), frozen)
+	if err != nil {
+		return history, err
 	}
+	history.Policies = len(filter(rows, isPolicy))
 	history.Snapshot = frozen.Snapshot
-	history.Settings, err = json.Marshal(struct {
-		Mind   any                        `json:"mind"`
-		Models map[string]*provider.Model `json:"models,omitempty"`
-		Roles  map[string]string          `json:"llm_roles,omitempty"`
-		minds.Settings
-	}{mind, setup.Models, setup.Roles, setup.Settings})
+	history.Settings, err = scenarioKeys(frozen.Setup)
 	return history, err
+}
+
+func pastStep(step rundata.Step, identity map[string]string) scenarios.PastStep {
+	var events []string
+	for _, event := range step.Events {
+		events = append(events, event.Digest)
+	}
+	past := scenarios.PastStep{Reply: canon.Digest(step.Reply), Events: canon.Digest(strings.Join(events, " "))}
+	if then := versionsOf(rules.Of(identity)); !maps.Equal(then, versionsOf(nil)) {
+		past.Rules = then
+	}
+	return past
+}
+
+func versionsOf(set *rules.Set) map[string]string {
+	versions := map[string]string{}
+	set.Name(versions)
+	return versions
+}
+
+// withRulesOfThePast lets a step go by the rules of the day that it was sent on, where those are older than the run's.
+func withRulesOfThePast(ctx context.Context, step scenarios.PastStep) context.Context {
+	if step.Rules == nil {
+		return ctx
+	}
+	inForce := versionsOf(rules.From(ctx))
+	older := versionsOf(rules.Of(step.Rules))
+	for part, version := range older {
+		then, _ := strconv.Atoi(version)
+		now, _ := strconv.Atoi(inForce[part])
+		older[part] = strconv.Itoa(min(then, now))
+	}
+	if maps.Equal(older, inForce) {
+		return ctx
+	}
+	return rules.With(ctx, rules.Of(older))
 }
 
 func sentID(step int) string { return "sent-" + strconv.Itoa(step) }

@@ -21,6 +21,8 @@ type unsent struct {
 	*rundata.Pending
 	// earlier has the stored key of each answer that was left, by that key without its commit.
 	earlier map[tape.Key]tape.Key
+	// rivals counts the sends of the same message that were running when this one began.
+	rivals int
 
 	mutex     sync.Mutex
 	exchanges []stored.Exchange
@@ -44,7 +46,7 @@ func (s keeper) holdSend(ctx context.Context, name string, message stored.Messag
 		pending, err := rundata.OpenPending(patience, filepath.Join(s.Dir, "sends", file), nil)
 		switch {
 		case err == nil:
-			return &unsent{Pending: pending}, nil
+			return &unsent{Pending: pending, rivals: slot - 1}, nil
 		case !errors.Is(err, rundata.ErrHeld):
 			return nil, stored.Unwritable(s.Dir, err)
 		case ctx.Err() != nil:
@@ -72,6 +74,14 @@ func (s keeper) resumeSend(u *unsent, head stored.Mind, message stored.Message) 
 		return at, nil
 	}
 	return now, nil
+}
+
+// stillGoing counts the unfinished attempts that may yet succeed: those of rivals, and one whose answers this send takes up.
+func (u *unsent) stillGoing() int {
+	if len(u.earlier) > 0 {
+		return u.rivals + 1
+	}
+	return u.rivals
 }
 
 func inAnyCommit(key tape.Key) tape.Key {

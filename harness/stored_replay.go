@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -102,7 +103,10 @@ func (l Lab) replayPast(ctx context.Context, p past, live bool, result *stored.R
 	if err != nil {
 		return err
 	}
-	result.Compatibility, result.IdentityChanges = compatibilityOver(frozen.Identity, later, identityOf(f.class.scenario.Kind, frozen.Setup))
+	current := identityOf(f.class.scenario.Kind, frozen.Setup)
+	// The copy goes on with the policies of the state that it starts from.
+	current[policiesKey] = cmp.Or(frozen.Identity[policiesKey], noPolicies)
+	result.Compatibility, result.IdentityChanges = compatibilityOver(frozen.Identity, later, current)
 	err = f.playCommits(ctx, p.commits, later)
 	if f.record.Status, f.record.Failure = statusOf(err); err != nil {
 		result.Error = err.Error()

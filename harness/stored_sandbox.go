@@ -8,6 +8,7 @@ import (
 	"github.com/forklab/forklab/internal/base/tree"
 	"github.com/forklab/forklab/internal/minds/selfstate"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
+	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/minds"
@@ -35,6 +36,7 @@ func (l Lab) sandbox(frozen *stored.Frozen, seed string, calls dispatch.Options)
 	if err != nil {
 		return nil, err
 	}
+	provider.EnvFilesIn(frozen.Setup.EnvDirs...).Serve(frozen.Setup.Models)
 	v := scenarios.Variant{Models: frozen.Setup.Models, Roles: frozen.Setup.Roles, Settings: frozen.Setup.Settings}
 	s := &scenarios.Scenario{Mind: mind, Kind: kind, Masks: frozen.Setup.Masks, Base: v, Variants: []scenarios.Variant{v}}
 	withholdKeys(s)
@@ -133,8 +135,10 @@ func (f *sandbox) frozen(ctx context.Context) (*stored.Frozen, error) {
 // freezeAfter returns the fork as it stands, counting its steps on from those of base.
 func (f *fork) freezeAfter(ctx context.Context, base *stored.Frozen) (*stored.Frozen, error) {
 	frozen := *base
+	var policies []minds.Row
 	err := guard(func() (err error) {
 		if _, err = f.awake(ctx); err == nil {
+			policies = f.policies()
 			err = f.freeze(ctx)
 		}
 		if err == nil {
@@ -142,7 +146,10 @@ func (f *fork) freezeAfter(ctx context.Context, base *stored.Frozen) (*stored.Fr
 		}
 		return err
 	})
-	frozen.Setup.Roles, frozen.Rows, frozen.Identity = f.roles, f.reportedRows(), identityOf(f.class.scenario.Kind, frozen.Setup)
+	frozen.Setup.Roles = f.roles
+	frozen.Rows = f.reportedRows()
+	frozen.Identity = identityOf(f.class.scenario.Kind, frozen.Setup)
+	frozen.Identity[policiesKey] = policyDigest(policies)
 	frozen.Steps, frozen.Events = base.Steps+len(f.record.Steps), map[string]int{}
 	maps.Copy(frozen.Events, base.Events)
 	for _, step := range f.record.Steps {

@@ -43,7 +43,7 @@ func (s keeper) Grant(name string, permissions []byte, key string, forWake bool)
 }
 
 // bind gives each stimulus of a mind with a self its occasion, and one of them the grant.
-func (s keeper) bind(stimuli []sentStimulus, head stored.Mind, message stored.Message) error {
+func (s keeper) bind(stimuli []sentStimulus, head stored.Mind, message stored.Message, stillGoing int) error {
 	if head.Self == "" {
 		if message.Grant != nil {
 			return badInput(selfstate.ErrPlain)
@@ -61,13 +61,9 @@ func (s keeper) bind(stimuli []sentStimulus, head stored.Mind, message stored.Me
 		if err != nil {
 			return err
 		}
-		for _, a := range earlier.Items {
-			// A provider's failure is not the request's fault, and does not use up its attempts.
-			failed := a.Outcome == selfstate.Rejected || a.Outcome == admission.InvalidOutput
-			if failed && (a.Request == requestOf(message) || stimuli[i].Kind == minds.Wait) {
-				occasion.Spent++
-			}
-		}
+		occasion.Spent = usedUp(filter(earlier.Items, func(a stored.Attempt) bool {
+			return a.Request == requestOf(message) || stimuli[i].Kind == minds.Wait
+		}), stillGoing)
 		if bound := gjson.GetBytes(message.Grant, "occasion").Str; stimuli[i].Kind == minds.Wait && (bound == "" || bound == occasion.ID) {
 			granted = i
 		}
@@ -81,6 +77,16 @@ func (s keeper) bind(stimuli []sentStimulus, head stored.Mind, message stored.Me
 		stimuli[granted].Grant = admission.JSON(grant)
 	}
 	return nil
+}
+
+// usedUp counts the attempts that go towards a request's limit. A provider's failure is not the request's fault, and does not.
+func usedUp(attempts []stored.Attempt, stillGoing int) int {
+	count := map[string]int{}
+	for _, a := range attempts {
+		count[a.Outcome]++
+	}
+	killed := max(count[stored.Unfinished]-stillGoing, 0)
+	return count[selfstate.Rejected] + count[admission.InvalidOutput] + killed
 }
 
 // refusedUnasked returns the error for a request that was turned away before any model saw it, which spends no attempt.

@@ -58,7 +58,7 @@ func (s keeper) send(ctx context.Context, name string, message stored.Message, a
 		return stored.Sent{}, err
 	}
 	now, err := s.resumeSend(answers, head, message)
-	if err = cmp.Or(err, s.CheckWritable()); err != nil {
+	if err != nil {
 		return stored.Sent{}, err
 	}
 	limits := cmp.Or(frozen.Setup.Limits, &stored.Limits{})
@@ -76,14 +76,22 @@ func (s keeper) send(ctx context.Context, name string, message stored.Message, a
 	if err != nil {
 		return stored.Sent{}, badInput(err)
 	}
-	if err := s.bind(stimuli, head, message); err != nil {
+	if err := s.bind(stimuli, head, message, answers.stillGoing()); err != nil {
+		return stored.Sent{}, err
+	}
+	spent := stored.Attempt{At: now, Request: requestOf(message)}
+	spent.Occasion = occasionOf(message.Kind, message.Key, head)
+	spent.Head = head.Head
+	// This write also shows, before anything is paid for, that the store can take one.
+	s.Store, err = s.Admit(name, spent)
+	if err != nil {
 		return stored.Sent{}, err
 	}
 	commit, err := s.attempt(ctx, f, head, stored.Commit{At: now, Key: message.Key, Request: requestOf(message)}, stimuli, answers)
 	if errors.Is(err, stored.ErrConflict) {
 		// The winner may have been this very message.
 		if earlier, _ := s.sentBefore(name, message); earlier.Repeated {
-			return earlier, nil
+			return earlier, s.Withdraw()
 		}
 	}
 	if err == nil {
@@ -93,9 +101,10 @@ func (s keeper) send(ctx context.Context, name string, message stored.Message, a
 		return stored.Sent{}, fmt.Errorf("%w; the model's answers are kept for when you send this again", err)
 	}
 	if refusal := f.refusedUnasked(err); refusal != nil {
-		return stored.Sent{}, refusal
+		return stored.Sent{}, errors.Join(refusal, s.Withdraw())
 	}
-	spent := admission.Attempt{Occasion: occasionOf(message.Kind, message.Key, head), Head: head.Head, Outcome: admission.OutcomeOf(ctx, err), Reason: ruleBroken(err)}
+	spent.Outcome = admission.OutcomeOf(ctx, err)
+	spent.Reason = ruleBroken(err)
 	// It may have been a due wake that failed, before the message was reached.
 	if failed := stimuli[max(len(f.record.Steps)-1, 0)]; failed.Occasion != nil {
 		spent.Occasion = failed.Occasion.ID
@@ -104,7 +113,7 @@ func (s keeper) send(ctx context.Context, name string, message stored.Message, a
 		}
 	}
 	err = inWordsOfASend(err)
-	return stored.Sent{}, &stored.AttemptError{Outcome: spent.Outcome, Cause: errors.Join(err, s.AddAttempt(name, stored.Attempt{At: now, Request: requestOf(message), Attempt: spent}))}
+	return stored.Sent{}, &stored.AttemptError{Outcome: spent.Outcome, Cause: errors.Join(err, s.AddAttempt(name, spent))}
 }
 
 // inWordsOfASend rewords a stop at a cap, which names a mend that only a run has.

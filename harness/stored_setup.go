@@ -29,6 +29,9 @@ func (l Lab) configure(base stored.Setup, options stored.MindOptions) (stored.Se
 	if base.Kind != "" && written.Get("snapshot") != nil {
 		return base, nil, written.Get("snapshot").Problem("remove it", "the settings name a snapshot, but this mind has its state already")
 	}
+	if inherit := written.Get("inherit"); inherit != nil {
+		return base, nil, inherit.Problem("remove it; `forklab snapshot fork` keeps a snapshot's settings, and with --inherit-policies its policies", "`inherit` is not for a stored mind")
+	}
 	setup := base
 	var snapshot *minds.Snapshot
 	var limits *stored.Limits
@@ -51,7 +54,11 @@ func (l Lab) configure(base stored.Setup, options stored.MindOptions) (stored.Se
 		return base, nil, errNoCommand
 	}
 	if written.Get("models") == nil {
-		setup.Models, setup.Roles = base.Models, base.Roles
+		setup.Models = base.Models
+		setup.Roles = base.Roles
+		setup.EnvDirs = base.EnvDirs
+	} else {
+		setup.EnvDirs = foldersOf(options.Settings, options.Models)
 	}
 	if written.Get("masks") == nil {
 		setup.Masks = base.Masks
@@ -61,6 +68,15 @@ func (l Lab) configure(base stored.Setup, options stored.MindOptions) (stored.Se
 		setup.Roles = map[string]string{"default": options.Model}
 	}
 	return setup, snapshot, checkModel(options.Model, setup)
+}
+
+func foldersOf(paths ...string) (folders []string) {
+	for _, path := range paths {
+		if folder, err := filepath.Abs(filepath.Dir(path)); path != "" && err == nil {
+			folders = append(folders, folder)
+		}
+	}
+	return slices.Compact(folders)
 }
 
 func lacksCommand(setup stored.Setup) bool {
@@ -150,9 +166,13 @@ func checkModel(name string, setup stored.Setup) error {
 
 func setupOf(s *scenarios.Scenario, v scenarios.Variant, dir string) stored.Setup {
 	setup := stored.Setup{Kind: s.Kind.Spec().Name, Models: v.Models, Roles: v.Roles, Masks: s.Masks, Settings: v.Settings}
+	dir, _ = filepath.Abs(dir)
+	if len(v.Models) > 0 {
+		setup.EnvDirs = []string{dir}
+	}
 	if setup.Kind == inAnotherProcess {
 		setup.Program, _ = json.Marshal(s.Mind)
-		setup.Dir, _ = filepath.Abs(dir)
+		setup.Dir = dir
 	}
 	return setup
 }

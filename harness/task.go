@@ -36,12 +36,14 @@ func (t *task) run(ctx context.Context) {
 		ctx, cancel = context.WithTimeoutCause(ctx, limit-t.elapsed, overdue("fork", limit))
 		defer cancel()
 	}
+	started := time.Now()
 	err := guard(func() error { return t.walk(ctx) })
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	err = cmp.Or(err, t.close())
 	t.tools.Close()
+	t.record.DurationMS = new(float64((t.elapsed + time.Since(started)).Microseconds()) / 1000)
 	t.conclude(err)
 	if t.then != nil {
 		if err != nil {

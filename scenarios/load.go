@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/base/tree"
+	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/minds"
 )
@@ -22,6 +24,8 @@ type Resolver struct {
 	Kind func(mind Mind, dir string) (minds.Kind, error)
 	// Snapshot returns a stored snapshot by name.
 	Snapshot func(name string) (*minds.Snapshot, error)
+	// Settings returns those of a stored snapshot, as a JSON object of scenario keys.
+	Settings func(snapshot string) (json.RawMessage, error)
 	// History returns what a stored mind was sent after the snapshot from, or with "" all of it.
 	History func(mind, from string) (History, error)
 }
@@ -32,6 +36,7 @@ type document struct {
 	Hypothesis  string     `json:"hypothesis"`
 	Mind        *tree.Node `json:"mind"`
 	Snapshot    *tree.Node `json:"snapshot"`
+	Inherit     *tree.Node `json:"inherit"`
 	Models      *tree.Node `json:"models"`
 	Roles       *tree.Node `json:"llm_roles"`
 	Config      *tree.Node `json:"config"`
@@ -82,6 +87,8 @@ type loader struct {
 	scenario *Scenario
 	spec     minds.Spec
 	usage    usage
+	// notes are those made before there is a scenario.
+	notes []string
 }
 
 // Load reads and checks the scenario at path.
@@ -102,10 +109,12 @@ func (l *loader) load(path string, root *tree.Node) {
 		l.problems.Add(root.Problem("write a map with at least `stimuli:`; `forklab init` writes an example", "this is not a scenario"))
 		return
 	}
-	root, history, ok := l.withHistory(root)
+	inherit := l.parseInherit(root)
+	root, history, ok := l.withHistory(root, inherit)
 	if !ok {
 		return
 	}
+	root = l.withSnapshotSettings(root, inherit)
 	l.root = root
 	d := &l.document
 	*d = document{Trials: 1, Compare: "digest", ScoreBy: "case"}
@@ -115,6 +124,7 @@ func (l *loader) load(path string, root *tree.Node) {
 	s := &Scenario{
 		Name: cmp.Or(d.Name, filepath.Base(stem)), Hypothesis: d.Hypothesis, Trials: d.Trials, Seed: d.Seed, Limits: d.Limits,
 		Independent: d.Independent, Compare: d.Compare, ScoreBy: d.ScoreBy, Path: path, Recording: stem + ".recording.jsonl",
+		Inherit: inherit, Notes: l.notes,
 	}
 	if d.Recording != "" {
 		s.Recording = beside(path, d.Recording)
@@ -127,6 +137,7 @@ func (l *loader) load(path string, root *tree.Node) {
 	}
 	if history.Stimuli != nil {
 		s.Past = d.Protocol.Get("mind").Text
+		s.PastSteps = history.Steps
 	}
 	s.Expect = parseExpectations(d.Expect, l.problems)
 	l.loadSetup()
@@ -135,11 +146,21 @@ func (l *loader) load(path string, root *tree.Node) {
 	l.loadVariants()
 	s.Tools = toolbox.Parse(d.Tools, l.problems)
 	l.checkUsedTools()
+	l.serveEnvFile()
 	l.checkActions()
 	l.loadSnapshot()
 	l.checkSelf()
 	if forks := len(s.Variants) * len(s.Cases) * s.Trials; forks > MaxForks {
 		l.problems.Add(root.Nearest("trials").Problem("use fewer variants, cases or trials", "the scenario has %d forks, and the limit is %d", forks, MaxForks))
+	}
+}
+
+func (l *loader) serveEnvFile() {
+	file := provider.EnvFilesIn(l.dir)
+	l.scenario.Tools.UseEnvFiles(file)
+	file.Serve(l.scenario.Base.Models)
+	for _, v := range l.scenario.Variants {
+		file.Serve(v.Models)
 	}
 }
 

@@ -15,11 +15,24 @@ type History struct {
 	Settings json.RawMessage
 	Snapshot *minds.Snapshot
 	Stimuli  []Stimulus
+	// Steps has what came of each stimulus, by its id.
+	Steps map[string]PastStep
+	// Policies counts those in force at that moment, and Grants those that came with the stimuli.
+	Policies, Grants int
+}
+
+// PastStep is what a stored mind made of a stimulus.
+type PastStep struct {
+	// Reply is a digest of its reply, and Events one of its events' digests.
+	Reply  string `json:"reply"`
+	Events string `json:"events"`
+	// Rules names the versions that it went by, where some have been mended since.
+	Rules map[string]string `json:"rules,omitempty"`
 }
 
 // withHistory reads the stored mind that a protocol names, and gives the
 // scenario those of its settings that the scenario does not have itself.
-func (l *loader) withHistory(root *tree.Node) (_ *tree.Node, history History, ok bool) {
+func (l *loader) withHistory(root *tree.Node, inherit []string) (_ *tree.Node, history History, ok bool) {
 	protocol := root.Get("protocol")
 	name, from := protocol.Get("mind"), ""
 	if name.Is(tree.Null) {
@@ -38,11 +51,18 @@ func (l *loader) withHistory(root *tree.Node) (_ *tree.Node, history History, ok
 		l.problems.Add(name.Problem("", "%v", err))
 		return root, history, false
 	}
-	ownModels := root.Get("models") != nil
-	for key, value := range tree.FromJSON(history.Settings, name.File, name.Line).Pairs {
-		if root.Get(key) == nil && (key != "llm_roles" || !ownModels) {
-			root = root.With(key, value)
-		}
+	settings := tree.FromJSON(history.Settings, name.File, name.Line)
+	if slices.Contains(inherit, inheritSettings) {
+		root = layOver(settings, root)
+	} else {
+		root = withMissing(root, settings)
+		l.warnOfLeftSettings(name, "the mind "+name.Text, settings, root)
+	}
+	if history.Policies > 0 && !slices.Contains(inherit, inheritPolicies) {
+		l.warn(name, "the forks lose the policies that %s had (%d), so the baseline may not be its real past; add `inherit: [policies]` to keep them", name.Text, history.Policies)
+	}
+	if history.Grants > 0 {
+		l.warn(name, "the forks get none of the grants that %s was sent (%d), so the baseline may not be its real past", name.Text, history.Grants)
 	}
 	for i := range history.Stimuli {
 		history.Stimuli[i].Recorded, history.Stimuli[i].at = true, placeOf(name)

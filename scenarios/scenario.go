@@ -24,6 +24,10 @@ type Scenario struct {
 	Protocol string `json:"protocol,omitempty"`
 	// Past names the stored mind that the Recorded stimuli were sent to, if there are any.
 	Past string `json:"past,omitempty"`
+	// PastSteps has what came of those stimuli then, by their ids.
+	PastSteps map[string]PastStep `json:"past_steps,omitempty"`
+	// Inherit lists what the forks take from their snapshot beside its state: "settings" and "policies".
+	Inherit []string `json:"inherit,omitempty"`
 	// Warmup, if set, runs once and leaves the state that every fork starts from.
 	Warmup *Scenario `json:"warmup,omitempty"`
 	// Base is the scenario's own settings, which serve the judge and the simulated user.

@@ -51,8 +51,12 @@ func (l *loader) loadSavedSnapshot(node *tree.Node) {
 	l.scenario.Snapshot = snapshot
 }
 
+func isStoredName(snapshot *tree.Node) bool {
+	return snapshot.IsScalar() && !strings.Contains(snapshot.Text, "/") && !strings.EqualFold(filepath.Ext(snapshot.Text), ".json")
+}
+
 func (l *loader) findSnapshot(node *tree.Node) (*minds.Snapshot, error) {
-	if !strings.Contains(node.Text, "/") && !strings.EqualFold(filepath.Ext(node.Text), ".json") {
+	if isStoredName(node) {
 		return l.resolver.Snapshot(node.Text)
 	}
 	data, err := textfile.Read(beside(node.File, node.Text), textfile.MaxTable)
@@ -89,6 +93,8 @@ func (l *loader) loadWarmup(node *tree.Node, path string) {
 	case w.Mind.Name != l.scenario.Mind.Name:
 		l.problems.Add(node.Problem("give both the same `mind`", "the warm-up has a %s mind, and this scenario a %s mind", w.Mind.Name, l.scenario.Mind.Name))
 	default:
-		l.scenario.Warmup, l.scenario.Snapshot = w, w.Snapshot
+		l.scenario.Warmup = w
+		l.scenario.Snapshot = w.Snapshot
+		l.scenario.Notes = append(l.scenario.Notes, warmup.notes...)
 	}
 }

@@ -17,7 +17,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"forklab": main, "asking-program": askingProgram, "asking-agent": askingAgent, "configured-program": configuredProgram})
+	testscript.Main(m, map[string]func(){"forklab": main, "asking-program": askingProgram, "asking-agent": askingAgent, "twice-asking-agent": twiceAskingAgent, "configured-program": configuredProgram})
 }
 
 // TestScripts runs testdata/*.txtar. Each script has a mock server at $MOCK_URL, and these commands:

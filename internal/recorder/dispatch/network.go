@@ -56,7 +56,7 @@ func (n *network) access(p *prepared) (*provider.Access, *fault) {
 	}
 	access, err := p.Model.Access()
 	if missing, ok := errors.AsType[*provider.MissingSecret](err); ok {
-		return nil, unsendable(recorder.CredentialsUnavailable, fmt.Sprintf("a call to the model %q must go live, and %s is not set; export it", p.Name, missing.Variable))
+		return nil, unsendable(recorder.CredentialsUnavailable, fmt.Sprintf("a call to the model %q must go live, and %s is not set; %s", p.Name, missing.Variable, missing.Mend))
 	} else if err != nil {
 		return nil, unsendable(recorder.TransportFailed, fmt.Sprintf("the model %q: %v", p.Name, err))
 	}

@@ -25,7 +25,22 @@ type Access struct {
 }
 
 // MissingSecret is a variable that a live call needs.
-type MissingSecret struct{ Variable string }
+type MissingSecret struct{ Variable, Mend string }
+
+func (m *Model) missing(variable string) *MissingSecret {
+	if err := m.envFiles.fault(); err != nil {
+		return &MissingSecret{variable, err.Error()}
+	}
+	return &MissingSecret{variable, "export it, or put it in a .env file beside the scenario or the settings"}
+}
+
+// getenv looks in the environment first.
+func (m *Model) getenv(name string) string {
+	if value := os.Getenv(name); value != "" {
+		return value
+	}
+	return m.envFiles.value(name)
+}
 
 func (e *MissingSecret) Error() string { return e.Variable + " is not set" }
 
@@ -37,10 +52,10 @@ func (m *Model) Access() (*Access, error) {
 	}
 	access := &Access{Base: *base, Key: m.credential(), Header: http.Header{}, Secrets: m.Secrets()}
 	for name, template := range m.Headers {
-		value, unset := expand(template)
+		value, unset := expand(template, m.getenv)
 		value = strings.TrimSpace(value)
 		if unset != "" {
-			return nil, &MissingSecret{unset}
+			return nil, m.missing(unset)
 		}
 		if strings.ContainsAny(value, "\r\n") {
 			return nil, fmt.Errorf("the header %s has a line break; take it out of its variable", name)
@@ -49,7 +64,7 @@ func (m *Model) Access() (*Access, error) {
 	}
 	isOptional := m.KeyEnv == "" || m.Dialect().KeyOptional && m.hasUsualKey() || access.HasOwnCredential()
 	if access.Key.Value == "" && !isOptional {
-		return nil, &MissingSecret{m.KeyEnv}
+		return nil, m.missing(m.KeyEnv)
 	}
 	return access, nil
 }
@@ -61,9 +76,9 @@ func (a *Access) HasOwnCredential() bool {
 }
 
 func (m *Model) base() (*url.URL, error) {
-	base, unset := expand(m.BaseURL)
+	base, unset := expand(m.BaseURL, m.getenv)
 	if unset != "" {
-		return nil, fmt.Errorf("base_url needs the variable %s; set it", unset)
+		return nil, fmt.Errorf("base_url needs the variable %s; %s", unset, m.missing(unset).Mend)
 	}
 	u, err := url.Parse(base)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
@@ -81,9 +96,11 @@ func (m *Model) credential() wire.Credential {
 	if m.hasUsualKey() {
 		variables = m.Dialect().Keys
 	}
-	for _, name := range variables {
-		if value := strings.TrimSpace(os.Getenv(name)); value != "" {
-			return wire.Credential{Variable: name, Value: value}
+	for _, getenv := range []func(string) string{os.Getenv, m.envFiles.value} {
+		for _, name := range variables {
+			if value := strings.TrimSpace(getenv(name)); value != "" {
+				return wire.Credential{Variable: name, Value: value}
+			}
 		}
 	}
 	return wire.Credential{}
@@ -107,7 +124,7 @@ func (m *Model) Secrets() (secrets []string) {
 	}
 	secrets = append(secrets, m.credential().Value)
 	for _, name := range VariablesIn(slices.Collect(maps.Values(m.Headers))...) {
-		secrets = append(secrets, strings.TrimSpace(os.Getenv(name)))
+		secrets = append(secrets, strings.TrimSpace(m.getenv(name)))
 	}
 	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < wire.MinSecret })
 }
@@ -154,23 +171,24 @@ func VariablesIn(texts ...string) (names []string) {
 }
 
 // ExpandAll fills the variables in some values, and returns theirs as secrets.
-func ExpandAll(templates map[string]string) (values map[string]string, secrets []string, err error) {
+func ExpandAll(templates map[string]string, envFiles *EnvFiles) (values map[string]string, secrets []string, err error) {
+	m := &Model{Headers: templates, envFiles: envFiles}
 	values = map[string]string{}
 	for name, template := range templates {
-		value, unset := expand(template)
+		value, unset := expand(template, m.getenv)
 		if unset != "" {
-			return nil, nil, &MissingSecret{unset}
+			return nil, nil, m.missing(unset)
 		}
 		values[name] = value
 	}
-	return values, (&Model{Headers: templates}).Secrets(), nil
+	return values, m.Secrets(), nil
 }
 
 // expand fills ${NAME} and ${NAME:-default}, and names a variable that has no value.
-func expand(text string) (expanded, unset string) {
+func expand(text string, getenv func(string) string) (expanded, unset string) {
 	expanded = variable.ReplaceAllStringFunc(text, func(reference string) string {
 		match := variable.FindStringSubmatch(reference)
-		if value := os.Getenv(match[1]); value != "" {
+		if value := getenv(match[1]); value != "" {
 			return value
 		}
 		if match[2] == "" {

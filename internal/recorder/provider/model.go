@@ -36,6 +36,8 @@ type Model struct {
 	Concurrency int `json:"concurrency,omitempty" min:"1"`
 	RPM         int `json:"rpm,omitempty" min:"1"`
 	TPM         int `json:"tpm,omitempty" min:"1"`
+
+	envFiles *EnvFiles
 }
 
 // Price is in US dollars per million tokens. Cached tokens cost as much as
@@ -47,6 +49,8 @@ type Price struct {
 	CacheWrite *float64 `json:"cache_write,omitempty" min:"0"`
 	// LongCacheWrite is for a cache that is kept for an hour. It is by default twice Input.
 	LongCacheWrite *float64 `json:"cache_write_1h,omitempty" min:"0"`
+	// Source names the catalogue that gave the price. It is empty for the scenario's own.
+	Source string `json:"source,omitempty"`
 }
 
 // Cost returns what a call cost, or nil when its price or usage is unknown.

@@ -3,6 +3,7 @@ package provider
 import (
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -60,10 +61,11 @@ func longhand(name string, short *tree.Node, problems *problem.List) *tree.Node 
 	return (*tree.Node)(nil).With("api", short.NewText(api)).With("model", short.NewText(id))
 }
 
+// expandText does not look in .env, whose values are secrets, since a run stores the result.
 func expandText(n *tree.Node, problems *problem.List) *tree.Node {
-	text, unset := expand(n.Text)
+	text, unset := expand(n.Text, os.Getenv)
 	if unset != "" {
-		problems.Add(n.Problem("set it, or give a default as in ${"+unset+":-value}", "the variable %s is not set", unset))
+		problems.Add(n.Problem("set it, or give a default as in ${"+unset+":-value}; .env serves only keys, base_url and headers", "the variable %s is not set", unset))
 		return n
 	}
 	if text == n.Text {
@@ -124,8 +126,14 @@ func parseModel(name string, definition *tree.Node, problems *problem.List) *Mod
 	} else if params.Get("model") != nil {
 		wrong("params.model", "move it up beside api", "has its id among its params")
 	}
-	if m.Price != nil && (m.Price.Input == nil || m.Price.Output == nil) {
+	switch {
+	case m.Price == nil && m.BaseURL == m.Dialect().BaseURL:
+		m.Price = listPrice(m.API, m.ID)
+	case m.Price == nil:
+	case m.Price.Input == nil || m.Price.Output == nil:
 		wrong("price", "give both input and output, in dollars per million tokens", "has half a price")
+	case m.Price.Source != "":
+		wrong("price.source", "remove it", "names a source of its price, which only a catalogue's has")
 	}
 	return m
 }
@@ -169,7 +177,7 @@ func CheckSecrets(values map[string]string, key string, wrong func(key, mend, wh
 func CheckAddress(m *Model, key string, wrong func(key, mend, what string)) {
 	if secretInURL.MatchString(m.BaseURL) {
 		wrong(key, "name a model's key with key_env, or put the URL in a ${VARIABLE}", "has a credential in its "+key)
-	} else if _, unset := expand(m.BaseURL); unset == "" {
+	} else if _, unset := expand(m.BaseURL, os.Getenv); unset == "" {
 		if _, err := m.base(); err != nil {
 			wrong(key, "", "cannot be reached: "+strings.Replace(err.Error(), "base_url", key, 1))
 		}

@@ -40,7 +40,7 @@ func connectMCP(ctx context.Context, transport mcp.Transport) (*mcp.ClientSessio
 }
 
 func startMCP(ctx context.Context, spec *Spec, dir string) (connection, []string, error) {
-	added, secrets, err := provider.ExpandAll(spec.Env)
+	added, secrets, err := provider.ExpandAll(spec.Env, spec.envFiles)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -70,7 +70,7 @@ func dialMCP(ctx context.Context, spec *Spec) (connection, []string, error) {
 		return nil, nil, err
 	}
 	// Access drops a closing slash, which some servers want.
-	written, _, _ := provider.ExpandAll(map[string]string{"mcp": spec.MCP})
+	written, _, _ := provider.ExpandAll(map[string]string{"mcp": spec.MCP}, spec.envFiles)
 	withHeaders := &http.Client{Transport: headerAdder(access.Header), CheckRedirect: client.CheckRedirect}
 	transport := &mcp.StreamableClientTransport{Endpoint: written["mcp"], HTTPClient: withHeaders, DisableStandaloneSSE: true}
 	session, err := connectMCP(ctx, transport)

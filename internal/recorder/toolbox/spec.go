@@ -33,10 +33,19 @@ type Spec struct {
 	CatchUp *bool `json:"catch_up,omitempty"`
 	// Timeout bounds one use.
 	Timeout time.Duration `json:"timeout,omitempty"`
+
+	envFiles *provider.EnvFiles
 }
 
 // Specs are tools by name.
 type Specs map[string]*Spec
+
+// UseEnvFiles lets the tools find their variables where models do.
+func (all Specs) UseEnvFiles(files *provider.EnvFiles) {
+	for _, s := range all {
+		s.envFiles = files
+	}
+}
 
 // IsMCP is false for a plain HTTP service.
 func (s *Spec) IsMCP() bool { return s.URL == "" }
@@ -54,7 +63,7 @@ func (s *Spec) outlivesFork() bool { return s.Command == nil && (!s.IsMCP() || !
 
 // service is the tool as a server with an address and headers, which is what a model is too.
 func (s *Spec) service() *provider.Model {
-	return &provider.Model{BaseURL: s.MCP + s.URL, Headers: s.Headers}
+	return s.envFiles.With(&provider.Model{BaseURL: s.MCP + s.URL, Headers: s.Headers})
 }
 
 // HaveState reports whether any of the tools does.

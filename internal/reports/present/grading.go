@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/analysis/queries"
 	"github.com/forklab/forklab/internal/reports/terminal"
@@ -52,7 +55,14 @@ func (s *summary) describeUnread(d *document) {
 // describeNotes gives the manifest's remarks on the scenario and its recording.
 func (s *summary) describeNotes(d *document) {
 	for _, note := range s.Notes {
-		d.add(paragraph(note))
+		if strings.Contains(note, ": warning: ") {
+			d.add(warning(note))
+		} else {
+			d.add(paragraph(note))
+		}
+	}
+	if gjson.GetBytes(s.run.Scenario, `inherit.#(=="policies")`).Exists() {
+		d.sayf("The forks keep the policies of the mind that they start from, as `inherit` asks.")
 	}
 	mend := "forklab record"
 	if s.run.Path != "" {

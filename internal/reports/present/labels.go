@@ -39,6 +39,7 @@ func (s *summary) describeLabels(d *document) {
 	d.add(heading(title))
 	d.sayf("Steps: %s. %s, %s.%s", s.labelCounts(), plural(s.Totals.Planned, "fork"), plural(s.Totals.LiveCalls, "live call"), compatibilityClause(s.Compatibility, label))
 	s.describeFailures(d)
+	s.describeTraffic(d)
 	s.describeNotes(d)
 	if next := s.mendCommand(); next != "" {
 		d.add(command(next))

@@ -50,6 +50,7 @@ func (s *summary) pageText(by string) map[string][]pageBlock {
 		s.describeMismatches(&labels)
 	}
 	s.describeScores(&scores)
+	s.describeDurations(&scores)
 	s.describeVerdicts(&verdicts)
 	s.describePartings(&partings)
 	s.describeSettings(&settings)
@@ -70,6 +71,7 @@ func (s *summary) pageText(by string) map[string][]pageBlock {
 	s.describeReplies(&finding)
 	s.describeUnread(&finding)
 	if !s.isLabelled() {
+		s.describeTraffic(&finding)
 		s.describeNotes(&finding)
 	}
 	finding.add(only(slices.Concat(scores, partings, settings), is[warning])...)

@@ -16,6 +16,7 @@ type protocolReport struct {
 	Downstream  []downstreamRow `json:"downstream"`
 	Differences []differenceRow `json:"state_differences"`
 	Conflicts   []conflictRow   `json:"conflicts"`
+	Past        *pastReport     `json:"past,omitempty"`
 
 	variants []string
 }
@@ -76,5 +77,6 @@ func (s *summary) loadProtocol(q *querier) {
 	p.Downstream = load[downstreamRow](q, kind == "global_workspace" || kind == "counterfactual", queries.All("downstream"))
 	p.Differences = load[differenceRow](q, kind == "counterfactual", queries.AttitudeDifferences)
 	p.Conflicts = load[conflictRow](q, kind == "conflict", queries.Conflicts)
+	p.Past = s.loadPast(q)
 	s.Protocol = p
 }

@@ -15,6 +15,7 @@ func (s *summary) describeProtocol(d *document) {
 		return
 	}
 	d.add(heading("Protocol: " + p.Kind))
+	p.Past.describe(d)
 	switch p.Kind {
 	case "global_workspace":
 		p.describeMeans(d, "thoughts_selected", "thoughts_dropped", "beliefs", "retrievals", "cycles")

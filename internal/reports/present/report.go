@@ -59,6 +59,7 @@ func (s *summary) describeResults(d *document) {
 	s.describeScores(d)
 	s.describeFailures(d)
 	s.describeReplies(d)
+	s.describeTraffic(d)
 	s.describeUnread(d)
 	s.describeNotes(d)
 	s.describeVerdicts(d)
@@ -99,6 +100,7 @@ func (s *summary) describeRun(d *document) {
 		parts = append(parts, "steps against the recording: "+s.labelCounts())
 	}
 	d.sayf("%s.", strings.Join(parts, "; "))
+	s.describeDurations(d)
 	s.describeAgreement(d)
 }
 

@@ -57,6 +57,7 @@ func (s *summary) describeScores(d *document) {
 	}
 	s.describeBystanders(d)
 	s.describePhases(d)
+	s.describePrices(d)
 	switch {
 	case s.expectsNothing():
 		d.sayf("No fork has an expectation, so there are no scores.")

@@ -40,6 +40,7 @@ type summary struct {
 	Settings        []settingRow       `json:"settings"`
 	Unused          []unusedRow        `json:"unused_overrides"`
 	Usage           []usageRow         `json:"usage"`
+	Durations       []durationRow      `json:"durations"`
 	Silent          []silentRow        `json:"silent_steps"`
 	Unread          []unreadRow        `json:"unread_replies"`
 	Failures        []failureRow       `json:"failures"`
@@ -48,6 +49,7 @@ type summary struct {
 	Rescored        []rescoredRow      `json:"rescored"`
 	Protocol        *protocolReport    `json:"protocol,omitempty"`
 	Against         *contrast          `json:"against,omitempty"`
+	trafficReport
 
 	run             *runs.Run
 	scoreIsPassRate bool
@@ -151,6 +153,7 @@ func summarise(ctx context.Context, db *analysis.DB, run *runs.Run, style Style)
 	if style.By != "" && q.err == nil {
 		s.Slices, q.err = scoresBy(ctx, db, run, style.By)
 	}
+	s.loadTraffic(q)
 	s.Rescored = load[rescoredRow](q, run.Totals.Label != "" && (isData || s.isLabelled()), queries.Rescored)
 	s.Failures = load[failureRow](q, run.Totals.Done < run.Totals.Planned, queries.Failures)
 	s.Labels = load[labelRow](q, run.Totals.Label != "", queries.All("labels"))
@@ -184,6 +187,7 @@ func (s *summary) loadResults(q *querier, isData bool) {
 	s.Comparisons = load[comparisonRow](q, paired && scored, queries.All("comparisons"))
 	s.unprepared = load[unpreparedRow](q, !isData, queries.Unprepared)
 	s.loadGrading(q)
+	s.Durations = load[durationRow](q, true, queries.All("durations"))
 	s.Agreement = load[agreementRow](q, repeated, queries.All("agreement"))
 	s.Overlap = load[overlapRow](q, paired && isData, queries.All("overlap"))
 	loading.Wait()

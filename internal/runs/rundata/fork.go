@@ -67,6 +67,8 @@ type Fork struct {
 	Stderr       []Stderr           `json:"stderr,omitempty"`
 	// Probes are what its programs asked the recorder for in vain, such as GET /health.
 	Probes []string `json:"probes,omitempty"`
+	// DurationMS is wall-clock time, which no recording keeps.
+	DurationMS *float64 `json:"duration_ms,omitempty"`
 }
 
 // Stderr is what a program wrote to standard error during a step or just after it.

@@ -24,7 +24,7 @@ func (t *tableSet) phaseRow(table string, f *Fork) *tableWriter {
 
 func (t *tableSet) addForkRows(f *Fork, digest string) {
 	t.forkRow("forks", f).text(f.Status).orNull(f.Failure).orNull(f.Error).float(f.Score).bool(f.Passed).
-		orNull(digest).orNull(f.Label).float(f.RecordedScore)
+		orNull(digest).orNull(f.Label).float(f.RecordedScore).float(f.DurationMS)
 	for _, row := range f.State {
 		t.forkRow("state", f).text(row.Kind).text(row.Key).text(row.Text).float(row.Score).bool(&row.Removed).orNull(relationsJSON(row))
 	}
@@ -51,7 +51,8 @@ func (t *tableSet) addDetails(f *Fork) {
 	for i, c := range slices.DeleteFunc(slices.Clone(f.Calls), Call.IsTool) {
 		t.phaseRow("calls", f).positive(c.Step).int(i + 1).text(c.Scope).text(c.Role).text(c.Model).orNull(c.Served).orNull(c.Source).
 			text(c.Hash).positive(c.N).text(c.Outcome).int(c.Attempts).
-			count(c.Input).count(c.CacheRead).count(c.CacheWrite).count(c.Output).float(c.Cost).float(c.Spent()).float(c.LatencyMS).int(c.Masked)
+			count(c.Input).count(c.CacheRead).count(c.CacheWrite).count(c.Output).float(c.Cost).float(c.Spent()).float(c.LatencyMS).int(c.Masked).
+			orNull(c.Translated).list(c.Dropped).count(c.longCacheWrite())
 	}
 	t.addToolUses(f)
 	for i, e := range f.Expectations {
@@ -77,6 +78,14 @@ func (t *tableSet) addToolUses(f *Fork) {
 		}
 		row.bool(&use.Failed).orNull(use.Source).positive(use.Call).orNull(use.Text).orNull(use.Declared)
 	}
+}
+
+// longCacheWrite is unknown where the whole that it is part of is.
+func (c Call) longCacheWrite() *int64 {
+	if c.CacheWrite == nil {
+		return nil
+	}
+	return &c.LongCacheWrite
 }
 
 func (t *tableSet) addStep(f *Fork, step Step) {

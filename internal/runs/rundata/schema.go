@@ -36,11 +36,12 @@ var schemas = []struct{ table, columns string }{
 	{"variants", "run variant position:int axes settings"},
 	{"metrics", "run metric position:int"},
 	{"cases", "run case_id cluster"},
-	{"forks", forkColumns + "status failure error score:float passed:bool digest label recorded_score:float"},
+	{"forks", forkColumns + "status failure error score:float passed:bool digest label recorded_score:float duration_ms:float"},
 	{"steps", phaseColumns + "step:int stimulus_id kind input reply outcome actions digest label"},
 	{"events", phaseColumns + "step:int seq:int id type component summary digest shape payload causes"},
 	{"calls", phaseColumns + "step:int seq:int scope role model served source request_hash occurrence:int outcome attempts:int " +
-		"input_tokens:int cache_read_tokens:int cache_write_tokens:int output_tokens:int cost:float spent:float latency_ms:float masked:int"},
+		"input_tokens:int cache_read_tokens:int cache_write_tokens:int output_tokens:int cost:float spent:float latency_ms:float masked:int " +
+		"translated dropped cache_write_1h_tokens:int"},
 	{"tool_uses", phaseColumns + "step:int seq:int name arguments result failed:bool source call:int text declared"},
 	{"expectations", phaseColumns + "step:int seq:int kind name score:float passed:bool reason weight:float unread:bool"},
 	{"state", forkColumns + "kind key text score:float removed:bool relations"},

@@ -43,6 +43,7 @@ type archive struct {
 	// Served gives the id of the model that served each role, for the reader's information.
 	Served   map[string]string `json:"served,omitempty"`
 	Settings minds.Settings    `json:"settings"`
+	Limits   *Limits           `json:"limits,omitempty"`
 	Steps    int               `json:"steps"`
 	Events   map[string]int    `json:"events,omitempty"`
 	Snapshot json.RawMessage   `json:"snapshot"`
@@ -61,7 +62,7 @@ func (a archive) sum() (string, error) {
 func (f *Frozen) Archive(name string) (data []byte, err error) {
 	a := archive{
 		Format: ArchiveFormat, Version: archiveVersion, Name: name, Identity: f.Identity, Served: routesOf(f.Setup),
-		Settings: f.Setup.Settings, Steps: f.Steps, Events: f.Events, Rows: f.Rows, Kept: f.Kept,
+		Settings: f.Setup.Settings, Limits: f.Setup.Limits, Steps: f.Steps, Events: f.Events, Rows: f.Rows, Kept: f.Kept,
 	}
 	if a.Snapshot, err = encode(f.Snapshot); err != nil {
 		return nil, err
@@ -115,7 +116,7 @@ func ParseArchive(data []byte) (*Frozen, Origin, error) {
 		served, _ := encode(a.Served)
 		origin.Notes = append(origin.Notes, fmt.Sprintf("an archive brings no models; its source used %.200s", served))
 	}
-	setup := Setup{Kind: snapshot.Mind, Settings: a.Settings}
+	setup := Setup{Kind: snapshot.Mind, Settings: a.Settings, Limits: a.Limits}
 	return &Frozen{Setup: setup, Snapshot: snapshot, Rows: a.Rows, Kept: a.Kept, Steps: a.Steps, Events: a.Events, Identity: a.Identity}, origin, nil
 }
 
@@ -127,6 +128,9 @@ func (a archive) check() error {
 		if count < 0 || count > maxCount {
 			return fmt.Errorf("it counts %d steps or events, which cannot be", count)
 		}
+	}
+	if l := a.Limits; l != nil && (l.Duration < 0 || l.Cost != nil && *l.Cost < 0 || l.Calls != nil && *l.Calls < 0) {
+		return fmt.Errorf("it has a negative limit, which cannot be")
 	}
 	return decodeKnown(a.Snapshot, new(minds.Snapshot))
 }

@@ -45,7 +45,11 @@ CREATE TRIGGER attempts_remain BEFORE DELETE ON attempts BEGIN SELECT RAISE(ABOR
 
 // Store is the minds and snapshots in a folder. It holds nothing open: each
 // method is one transaction, and many goroutines may use it.
-type Store struct{ Dir string }
+type Store struct {
+	Dir string
+	// admitted is the open attempt that a write through this value ends, or zero.
+	admitted int64
+}
 
 type transaction struct{ *sql.Tx }
 
@@ -63,7 +67,12 @@ func write[T any](s Store, action func(transaction) (T, error)) (result T, err e
 	if err := os.MkdirAll(s.Dir, 0o755); err != nil {
 		return result, Unwritable(s.Dir, err)
 	}
-	result, err = transact(s, s.address(), false, action)
+	result, err = transact(s, s.address(), false, func(tx transaction) (result T, err error) {
+		if err := tx.endAttempt(s.admitted); err != nil {
+			return result, err
+		}
+		return action(tx)
+	})
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
 		// The low byte of an extended code is its class.
 		if reason := unwritable[failure.Code()&0xff]; reason != "" {
@@ -76,14 +85,6 @@ func write[T any](s Store, action func(transaction) (T, error)) (result T, err e
 var unwritable = map[int]string{
 	sqlite3.SQLITE_FULL: "the disk is full", sqlite3.SQLITE_IOERR: "a write to the disk failed",
 	sqlite3.SQLITE_READONLY: "it is read-only", sqlite3.SQLITE_CANTOPEN: "its file cannot be opened",
-}
-
-// CheckWritable makes a write that changes nothing, so that a send fails before it pays.
-func (s Store) CheckWritable() error {
-	_, err := write(s, func(tx transaction) (any, error) {
-		return tx.Exec(fmt.Sprintf("PRAGMA user_version = %d", storeVersion))
-	})
-	return err
 }
 
 // address has writers take their lock at the start, so that two of them queue and never deadlock.

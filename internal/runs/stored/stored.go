@@ -57,6 +57,8 @@ type Setup struct {
 	Roles   map[string]string          `json:"llm_roles,omitempty"`
 	Masks   []string                   `json:"masks,omitempty"`
 	Limits  *Limits                    `json:"limits,omitempty"`
+	// EnvDirs are the folders whose .env files serve the models.
+	EnvDirs []string `json:"env_dirs,omitempty"`
 	minds.Settings
 }
 

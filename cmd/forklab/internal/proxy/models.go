@@ -3,6 +3,7 @@ package proxy
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/forklab/forklab/internal/base/problem"
@@ -24,6 +25,7 @@ func readModels(path string) (models, error) {
 	if len(problems) == 0 && len(parsed) == 0 {
 		return nil, fmt.Errorf("%s declares no model; add one, such as `default: openai/MODEL`", path)
 	}
+	provider.EnvFilesIn(filepath.Dir(path)).Serve(parsed)
 	return parsed, problems.Err()
 }
 
