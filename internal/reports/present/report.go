@@ -100,7 +100,10 @@ func (s *summary) describeRun(d *document) {
 		parts = append(parts, "steps against the recording: "+s.labelCounts())
 	}
 	d.sayf("%s.", strings.Join(parts, "; "))
-	s.describeDurations(d)
+	// Without a live call, the text is the same each time.
+	if s.Totals.LiveCalls > 0 {
+		s.describeDurations(d)
+	}
 	s.describeAgreement(d)
 }
 
