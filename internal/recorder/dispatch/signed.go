@@ -16,14 +16,14 @@ import (
 )
 
 // maxMends bounds the requests that are tried in place of a rejected one.
-const maxMends = 2
+const maxMends = 3
 
 // thoughts is the signed reasoning in one fork's answers. It goes back to the
 // model that signed it and to no other, whatever the caller's API has room for.
 type thoughts struct {
 	mutex sync.Mutex
-	// turns has what translated replies could not carry, by turnKey.
-	turns map[string]signedTurn
+	// turns has what translated replies could not carry, by turnKey. A model may say the same many times.
+	turns map[string][]signedTurn
 	// signedBy has the model behind each signature that the caller was given.
 	signedBy map[string]string
 }
@@ -56,7 +56,7 @@ func (t *thoughts) learn(p *prepared, result Result) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if t.turns == nil {
-		t.turns = map[string]signedTurn{}
+		t.turns = map[string][]signedTurn{}
 		t.signedBy = map[string]string{}
 	}
 	for _, signature := range reply.Signatures {
@@ -64,21 +64,31 @@ func (t *thoughts) learn(p *prepared, result Result) {
 	}
 	if notes != nil && len(notes.Signed) > 0 {
 		turn := signedTurn{signer{p.Model.ID, notes.Endpoint}, strings.TrimSpace(reply.Text), p.withDir(notes.Signed)}
-		t.turns[turnKey(reply.Text, reply.ToolCalls)] = turn
+		key := turnKey(reply.Text, reply.ToolCalls)
+		// A branch shares the list.
+		t.turns[key] = append(slices.Clip(t.turns[key]), turn)
 	}
 }
 
 // restore gives a model's turns back as it signed them, unless the caller has edited them.
+// Equal turns are matched from the last, since a caller that forgets loses the first.
 func (t *thoughts) restore(prompt *wire.Prompt, to signer) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	prompt.Turns = slices.Clone(prompt.Turns)
-	for i, turn := range prompt.Turns {
+	seen := map[string]int{}
+	for i, turn := range slices.Backward(prompt.Turns) {
 		if turn.Role != wire.Assistant || t.turns == nil {
 			continue
 		}
 		text := strings.TrimSpace(wire.TextOf(turn.Parts))
-		known := t.turns[turnKey(text, turn.Calls())]
+		key := turnKey(text, turn.Calls())
+		seen[key]++
+		equal := t.turns[key]
+		if seen[key] > len(equal) {
+			continue
+		}
+		known := equal[len(equal)-seen[key]]
 		if known.signer == to && (text == "" || text == known.text) {
 			prompt.Turns[i].Signed = known.signed
 		}

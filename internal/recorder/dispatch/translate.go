@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -107,8 +108,9 @@ func (t *translation) back(result Result) (Result, *fault) {
 	reply := result.Reply
 	notes := &tape.Translation{
 		APIs:  t.asked.dialect.Title(t.asked.endpoint) + " → " + t.asked.Model.Dialect().Title(t.sent.endpoint),
-		Usage: reply.Usage, Outcome: reply.Outcome, Served: reply.Served, Dropped: t.dropped,
-		Signed: t.asked.withoutDir(reply.Signed), Endpoint: t.sent.endpoint.Name,
+		Usage: reply.Usage, Outcome: reply.Outcome, Served: reply.Served,
+		Dropped: slices.Concat(t.dropped, t.sent.endpoint.Extras.In(result.Body)),
+		Signed:  t.asked.withoutDir(reply.Signed), Endpoint: t.sent.endpoint.Name,
 	}
 	if mended := result.Translation; mended != nil {
 		notes.Dropped = append(notes.Dropped, mended.Dropped...)

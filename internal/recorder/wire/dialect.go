@@ -197,7 +197,8 @@ type Endpoint struct {
 	Modelless bool
 
 	// Codec is nil if its requests are not translated.
-	Codec Codec
+	Codec  Codec
+	Extras Extras
 	// Unsign, if set, takes from a request the reasoning whose signature is to go.
 	Unsign func(request []byte, goes func(signature string) bool) []byte
 	// Mend, if set, returns a request to try in place of one that was rejected for

@@ -38,7 +38,8 @@ var Dialect = &wire.Dialect{
 // Messages is the endpoint that writes replies.
 var Messages = &wire.Endpoint{
 	Name: "anthropic", Path: MessagesPath, List: "messages", Limits: []string{"max_tokens"},
-	Read: readMessage, ReadStream: readMessageStream, Closes: closesMessage, Traffic: traffic, Codec: codec{}, Unsign: unsign, Mend: mend,
+	Read: readMessage, ReadStream: readMessageStream, Closes: closesMessage, Traffic: traffic,
+	Codec: codec{}, Extras: extras, Unsign: reasoning.Unsign, Mend: reasoning.Mend,
 }
 
 var tokenCount = &wire.Endpoint{Name: "count_tokens", Path: MessagesPath + "/count_tokens", Use: wire.Manage, List: "messages", Read: readTokenCount}

@@ -17,6 +17,11 @@ var finishes = map[string]wire.Finish{
 	"max_tokens": wire.OutOfTokens, "model_context_window_exceeded": wire.OutOfTokens, "refusal": wire.Declined,
 }
 
+var extras = wire.Extras{
+	Citations:   []string{"content.#(citations.0)", "delta.citation"},
+	HostedTools: []string{`content.#(type%"*_tool_use")`, `[content_block].#(type%"*_tool_use")`},
+}
+
 func readMessage(root gjson.Result) (wire.Reply, error) {
 	content := root.Get("content")
 	if !content.IsArray() {

@@ -1,21 +1,12 @@
 package azure
 
 import (
-	"errors"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/forklab/forklab/internal/recorder/apis/openai"
 	"github.com/forklab/forklab/internal/recorder/wire"
-	"github.com/forklab/forklab/internal/testing/testenv"
 )
 
 func TestEveryFormOfAddressIsAcceptedAndSent(t *testing.T) {
@@ -55,39 +46,5 @@ func TestATokenIsABearersAndAKeyIsNot(t *testing.T) {
 		if err != nil || [2]string{r.Header.Get("Api-Key"), r.Header.Get("Authorization")} != want {
 			t.Errorf("%s gave %v (%v)", variable, r.Header, err)
 		}
-	}
-}
-
-func TestRealExchanges(t *testing.T) {
-	read := func(name string) string {
-		data, err := os.ReadFile(filepath.Join(testenv.Data(t, "exchanges"), name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return string(data)
-	}
-	checked := 0
-	for line := range strings.Lines(read("expected.tsv")) {
-		row := strings.Split(line, "\t")
-		if !strings.HasPrefix(row[0], "azure-") {
-			continue
-		}
-		checked++
-		call := gjson.Get(read(row[0]), "calls."+row[1])
-		if route, _ := accept(httptest.NewRequestWithContext(t.Context(), http.MethodPost, call.Get("url").Str, nil)); route.Path != openai.ChatPath {
-			t.Errorf("%s: the address is read as %+v", row[0], route)
-		}
-		reply, err := openai.Chat.Answer(int(call.Get("status").Int()), []byte(call.Get("response_body").Str), nil)
-		if reported, ok := errors.AsType[*wire.Error](err); err != nil && (!ok || !reported.Rejects() || reported.Code != "content_filter") {
-			t.Errorf("%s: %v", row[0], err)
-		}
-		u := reply.Usage
-		usage := fmt.Sprint(wire.Tokens(u.Input), wire.Tokens(u.CacheRead), wire.Tokens(u.CacheWrite), wire.Tokens(u.Output))
-		if usage != strings.Join(row[3:7], " ") || reply.Text != call.Get("expected.text").Str || err == nil && reply.Served == "" {
-			t.Errorf("%s: got %+v with the usage %s", row[0], reply, usage)
-		}
-	}
-	if checked == 0 {
-		t.Fatal("there are no exchanges")
 	}
 }

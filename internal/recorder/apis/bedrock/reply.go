@@ -19,6 +19,12 @@ var finishes = map[string]wire.Finish{
 	"guardrail_intervened": wire.Declined, "content_filtered": wire.Declined, "refusal": wire.Declined,
 }
 
+var extras = wire.Extras{
+	Citations:   []string{"output.message.content.#(citationsContent)", "delta.citation"},
+	Media:       []string{"output.message.content.#(image)", "output.message.content.#(audio)", "output.message.content.#(video)", "start.image"},
+	HostedTools: []string{`output.message.content.#(toolUse.type=="server_tool_use")`, `[start.toolUse].#(type=="server_tool_use")`},
+}
+
 func readReply(root gjson.Result) (wire.Reply, error) {
 	content := root.Get("output.message.content")
 	if !content.IsArray() {

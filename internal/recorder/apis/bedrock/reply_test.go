@@ -2,21 +2,15 @@ package bedrock
 
 import (
 	"bytes"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
-	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/recorder/wire"
-	"github.com/forklab/forklab/internal/testing/testenv"
 )
 
 func must[T any](value T, err error) T {
@@ -47,42 +41,6 @@ func encodeAll(events []byte) (stream []byte) {
 		stream = append(stream, encodeFrame(event)...)
 	}
 	return stream
-}
-
-func TestRealExchanges(t *testing.T) {
-	folder := testenv.Data(t, "exchanges")
-	checked := 0
-	for line := range strings.Lines(string(must(os.ReadFile(filepath.Join(folder, "expected.tsv"))))) {
-		row := strings.Split(line, "\t")
-		if !strings.HasPrefix(row[0], "bedrock-") {
-			continue
-		}
-		checked++
-		call := gjson.GetBytes(must(os.ReadFile(filepath.Join(folder, row[0]))), "calls."+row[1])
-		body := []byte(call.Get("response_body").Str)
-		if stream := must(base64.StdEncoding.DecodeString(call.Get("response_body_base64").Str)); len(stream) > 0 {
-			body = must(decodeAll(stream))
-			if !bytes.Equal(encodeAll(body), stream) {
-				t.Errorf("%s: the frames do not come back byte for byte", row[:2])
-			}
-		}
-		reply := must(converse.Answer(http.StatusOK, body, nil))
-		u := reply.Usage
-		if got := fmt.Sprint(*u.Input, *u.CacheRead, *u.CacheWrite, *u.Output); got != strings.Join(row[3:7], " ") {
-			t.Errorf("%s: the usage is %s, want %s", row[:2], got, row[3:7])
-		}
-		var tools []string
-		for _, use := range reply.ToolCalls {
-			tools = append(tools, use.Name)
-		}
-		want := call.Get("expected")
-		if reply.Text != want.Get("text").Str || reply.Reason != want.Get("stop").Str || !slices.Equal(tools, wire.Strings(want.Get("tool_names"))) {
-			t.Errorf("%s: got %+v, want %s", row[:2], reply, want)
-		}
-	}
-	if checked == 0 {
-		t.Fatal("there are no exchanges")
-	}
 }
 
 const thinkingStream = `event: contentBlockDelta

@@ -34,7 +34,7 @@ var (
 		"AWS_CONTAINER_AUTHORIZATION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", noMetadata,
 	})
 
-	regionSetting = regexp.MustCompile(`(?m)^\s*region\s*=`)
+	regionSetting = regexp.MustCompile(`(?im)^\s*region\s*[=:]`)
 )
 
 // settings lets an SDK start with no credentials and no region, and shuts the ways in which it finds credentials with no variable.

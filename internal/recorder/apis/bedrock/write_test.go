@@ -86,11 +86,11 @@ func TestReasoningThatNoLongerFitsIsDropped(t *testing.T) {
 		"a final `assistant` message must start with a thinking block":  `{` + unsigned + `,"additionalModelRequestFields":{}}`,
 		"Input is too long for requested model.":                        "",
 	} {
-		if got := mend([]byte(request), complaint); string(got) != want {
+		if got := reasoning.Mend([]byte(request), complaint); string(got) != want {
 			t.Errorf("%s gave %s", complaint, got)
 		}
 	}
-	if got := unsign([]byte(request), func(signature string) bool { return signature != "sig" }); string(got) != request {
+	if got := reasoning.Unsign([]byte(request), func(signature string) bool { return signature != "sig" }); string(got) != request {
 		t.Errorf("the model's own reasoning became %s", got)
 	}
 }

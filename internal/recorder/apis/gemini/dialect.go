@@ -49,7 +49,8 @@ var (
 		List: "contents",
 		// The wildcards take either spelling.
 		Limits: []string{"generationConfig.maxOutputTokens", "generation*onfig.max*utput*okens"}, Copies: "generation*onfig.candidate*ount",
-		Read: readResponse, ReadStream: readStream, Closes: closes, Framing: framing, Traffic: traffic, Codec: codec{}, Unsign: unsign, Mend: mend,
+		Read: readResponse, ReadStream: readStream, Closes: closes, Framing: framing, Traffic: traffic,
+		Codec: codec{}, Extras: extras, Unsign: unsign, Mend: mend,
 	}
 	tokenCount = &wire.Endpoint{
 		Name: "count_tokens", Path: ownVersion + modelPath + ":countTokens", Matches: versioned(`/models/\{model\}:countTokens`),

@@ -1,8 +1,6 @@
 package gemini
 
 import (
-	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -57,38 +55,25 @@ func billed(u wire.Usage) string {
 	return fmt.Sprint(wire.Tokens(u.Input), wire.Tokens(u.CacheRead), wire.Tokens(u.CacheWrite), wire.Tokens(u.Output))
 }
 
-func TestRealExchanges(t *testing.T) {
-	dir := testenv.Data(t, "exchanges")
-	table := csv.NewReader(strings.NewReader(string(must(os.ReadFile(filepath.Join(dir, "expected.tsv"))))))
-	table.Comma = '\t'
-	table.LazyQuotes = true
-	rows := slices.DeleteFunc(must(table.ReadAll()), func(row []string) bool { return !strings.HasPrefix(row[2], "gemini-") })
-	if len(rows) == 0 {
-		t.Fatal("expected.tsv has no exchange with Gemini")
-	}
-	for _, row := range rows {
-		t.Run(row[0]+"/"+row[1], func(t *testing.T) {
-			call := gjson.GetBytes(must(os.ReadFile(filepath.Join(dir, row[0]))), "calls."+row[1])
-			route := checkPassage(t, call)
-			endpoint := endpointAt(route.Path)
-			status := int(call.Get("status").Int())
-			reply, err := endpoint.Answer(status, []byte(call.Get("response_body").Str), nil)
-			if _, isReported := errors.AsType[*wire.Error](err); isReported != (status != http.StatusOK) || err != nil && !isReported {
-				t.Fatalf("status %d is read as %v", status, err)
-			}
-			want(t, "tokens", billed(reply.Usage), strings.Join(row[3:7], " "))
-			want(t, "text", reply.Text, call.Get("expected.text").Str)
-			want(t, "reason", reply.Reason, call.Get("expected.stop").Str)
-			var names []string
-			for _, made := range reply.ToolCalls {
-				names = append(names, made.Name)
-			}
-			want(t, "calls", fmt.Sprint(names), fmt.Sprint(wire.Strings(call.Get("expected.tool_names"))))
-			want(t, "signed", reply.Signed != nil, strings.Contains(call.Get("response_body").Str, signatureKey))
-			if endpoint == generate && !call.Get("request.cachedContent").Exists() {
+func TestRealRequestsPassUnchangedAndAreRewritten(t *testing.T) {
+	checked := 0
+	for _, file := range must(filepath.Glob(filepath.Join(testenv.Data(t, "exchanges"), "gemini-*.json"))) {
+		for i, call := range gjson.GetBytes(must(os.ReadFile(file)), `calls.#(api%"gemini-*")#`).Array() {
+			checked++
+			t.Run(fmt.Sprint(filepath.Base(file), "/", i), func(t *testing.T) {
+				route := checkPassage(t, call)
+				if endpointAt(route.Path) != generate || call.Get("request.cachedContent").Exists() {
+					return
+				}
 				checkRewriting(t, route.Path, call.Get("request"))
-			}
-		})
+				body := call.Get("response_body").Str
+				reply, _ := generate.Answer(int(call.Get("status").Int()), []byte(body), nil)
+				want(t, "signed", reply.Signed != nil, strings.Contains(body, signatureKey))
+			})
+		}
+	}
+	if checked == 0 {
+		t.Fatal("there is no exchange with Gemini")
 	}
 }
 

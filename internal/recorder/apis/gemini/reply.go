@@ -27,6 +27,12 @@ var errorFinishes = map[string]wire.Error{
 	"PUP_LIMITED_DISABLED":      {Status: http.StatusPaymentRequired, Message: "the account is limited or disabled (PUP_LIMITED_DISABLED)"},
 }
 
+var extras = wire.Extras{
+	Citations:   []string{"candidates.0.citationMetadata", "candidates.0.groundingMetadata"},
+	Media:       []string{"candidates.0.content.parts.#(inlineData)", "candidates.0.content.parts.#(fileData)"},
+	HostedTools: []string{"candidates.0.content.parts.#(executableCode)", "candidates.0.content.parts.#(toolCall)"},
+}
+
 // framing is server-sent events, but for an error, which the API sends and its SDKs expect as bare JSON.
 var framing = &wire.Framing{
 	ContentType: wire.StreamType,

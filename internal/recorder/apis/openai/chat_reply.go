@@ -18,6 +18,11 @@ var finishes = map[string]wire.Finish{
 	"abort": wire.Aborted, "insufficient_system_resource": wire.Aborted, "network_error": wire.Aborted,
 }
 
+var chatExtras = wire.Extras{
+	Citations: []string{"choices.0.message.annotations", "choices.0.delta.annotations", "citations"},
+	Media:     []string{"choices.0.message.images", "choices.0.delta.images", "choices.0.message.audio", "choices.0.delta.audio"},
+}
+
 func readChat(root gjson.Result) (wire.Reply, error) {
 	choices, model, usage := threeFields(root, "choices", "model", "usage")
 	choice := choices.Get("0")

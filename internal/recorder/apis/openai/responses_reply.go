@@ -10,6 +10,20 @@ import (
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
+var responsesExtras = wire.Extras{
+	Citations:   inOutput("#(content.#(annotations.0))"),
+	Media:       inOutput(`#(type=="image_generation_call")`),
+	HostedTools: inOutput(`#(type%"*_search_call")`, `#(type=="code_interpreter_call")`, `#(type=="mcp_call")`),
+}
+
+// inOutput looks among the items of a whole response, and of the event that closes a stream.
+func inOutput(queries ...string) (paths []string) {
+	for _, query := range queries {
+		paths = append(paths, "output."+query, "response.output."+query)
+	}
+	return paths
+}
+
 func readResponse(root gjson.Result) (wire.Reply, error) {
 	output := root.Get("output")
 	switch status := root.Get("status").Str; {
