@@ -9,7 +9,13 @@ TOOLS = [{"name": "weather", "description": weather.__doc__, "input_schema": CIT
 
 
 def ask(memory: Memory, streamed: bool) -> Message:
-    request = dict(model="main", max_tokens=2000, system=memory.system, tools=TOOLS, messages=memory.history)
+    request = {
+        "model": "main",
+        "max_tokens": 2000,
+        "system": memory.system,
+        "tools": TOOLS,
+        "messages": memory.history,
+    }
     if not streamed:
         return client.messages.create(**request)
     with client.messages.stream(**request) as stream:
