@@ -39,6 +39,11 @@ type Options struct {
 	Shard Shard
 	// Reuse, in Run and Record, is an earlier run whose answers are taken before any others.
 	Reuse *runs.Run
+	// Offer, if set, is called at most once, in Run and Record, just before an answer
+	// is paid for that an earlier run in the store holds. It gets the number of all that run's answers.
+	Offer func(earlier *runs.Run, answers int)
+	// Invocation is stored with the run.
+	Invocation *runs.Invocation
 	// Started, if set, is called with the run's id once its folder exists.
 	Started func(id string)
 	// Progress, if set, is called from one goroutine several times a second.
@@ -53,6 +58,7 @@ func (l Lab) Run(ctx context.Context, s *scenarios.Scenario, options Options) (*
 	if err != nil {
 		return nil, err
 	}
+	j.offer = l.newOffer(j.options, s.Name)
 	return l.execute(ctx, s, j)
 }
 
@@ -82,37 +88,4 @@ func (l Lab) Replay(ctx context.Context, run *runs.Run, options Options) (*runs.
 	j := &job{command: "replay", options: options, reference: journal, referencePath: run.Dir, sources: []dispatch.Source{journal}, original: run}
 	j.options.Calls = cmp.Or(options.Calls, Recorded)
 	return l.execute(ctx, s, j)
-}
-
-// Record runs a scenario and writes its recording. Forks that the options leave
-// out, or that fail, keep the entries that they had.
-func (l Lab) Record(ctx context.Context, s *scenarios.Scenario, options Options) (*runs.Run, error) {
-	j, err := newJob("record", s, options)
-	defer j.close()
-	if err != nil {
-		return nil, err
-	}
-	run, err := l.execute(ctx, s, j)
-	if err != nil {
-		return nil, err
-	}
-	return run, writeRecording(s, run, j.replaced)
-}
-
-func writeRecording(s *scenarios.Scenario, run *runs.Run, old *rundata.Log) error {
-	journal, err := rundata.OpenJournal(run)
-	if err != nil {
-		return err
-	}
-	defer journal.Close()
-	if run.Totals.Done == 0 && len(journal.Keys()) == 0 {
-		return nil
-	}
-	if !run.Plan.Filtered && run.Totals.Done == run.Totals.Planned {
-		old = nil
-	}
-	if err := rundata.WriteRecording(s.Recording, rundata.Header{Scenario: s.Name, Models: modelIDs(s), Identity: run.Identity}, journal, old); err != nil {
-		return &BrokenError{run.ID, err}
-	}
-	return nil
 }

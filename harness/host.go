@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/forklab/forklab/internal/base/tree"
 	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/provider"
@@ -62,8 +63,8 @@ func (h *host) Rand() *rand.Rand {
 }
 
 func (h *host) Emit(event minds.Event) string {
-	if len(event.Payload) > 0 && !gjson.ValidBytes(event.Payload) {
-		h.halt(fmt.Errorf("the payload of the event %q is not JSON", event.Type))
+	if len(event.Payload) > 0 && !tree.IsJSON(event.Payload, tree.MaxStoredDepth) {
+		h.halt(fmt.Errorf("the payload of the event %q is not JSON, or nests more than %d deep", event.Type, tree.MaxStoredDepth))
 		event.Payload = nil
 	}
 	stored := digestEvent(event)

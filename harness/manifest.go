@@ -59,6 +59,8 @@ func (l Lab) create(p *plan, j *job) (*rundata.Writer, error) {
 		m.Path, m.ScenarioDir, m.Plan.Filtered = j.original.Path, j.original.ScenarioDir, j.original.Plan.Filtered || p.filtered
 		keepSettingsIdentity(m.Identity, j.original.Identity)
 	}
+	m.Invocation = j.options.Invocation
+	m.Code = codeOf(resolved, m.ScenarioDir)
 	if j.reference != nil {
 		m.Compatibility, m.IdentityChanges = compatibility(j.reference.Header.Identity, m.Identity)
 	}

@@ -6,50 +6,155 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 )
 
+// mergeFailed is the reason for the forks that a merge did not get to.
+const mergeFailed = "the merge failed"
+
+// MergeOptions adjust a merge.
+type MergeOptions struct {
+	// AllowMixedCode joins shards although their agents or scorers differ, and marks the run.
+	AllowMixedCode bool
+	// Invocation is stored with the run.
+	Invocation *runs.Invocation
+}
+
 // Merge joins the shards of one plan into a new run in the store.
 func (l Lab) Merge(shards ...*runs.Run) (*runs.Run, error) {
-	if err := checkShards(shards); err != nil {
-		return nil, err
-	}
-	shards = slices.SortedFunc(slices.Values(shards), func(a, b *runs.Run) int { return a.Plan.Shard.Index - b.Plan.Shard.Index })
-	var journals []*rundata.Log
-	for _, shard := range shards {
-		journal, err := rundata.OpenJournal(shard)
-		if err != nil {
-			return nil, err
-		}
-		defer journal.Close()
-		journals = append(journals, journal)
-	}
-	warmup, err := commonWarmup(shards, journals)
+	return l.MergeWith(MergeOptions{}, shards...)
+}
+
+// MergeWith is Merge with options. If it is cut off, Resume does it again, from the same shards.
+func (l Lab) MergeWith(options MergeOptions, shards ...*runs.Run) (*runs.Run, error) {
+	parts, err := openShards(shards)
+	defer parts.close()
 	if err != nil {
 		return nil, err
 	}
-	cases, files, err := mergedInputs(shards)
+	m, err := l.mergedManifest(parts.shards, options)
 	if err != nil {
 		return nil, err
 	}
-	m := shards[0].Manifest
-	m.Definition, m.Plan.Filtered, m.Plan.Shard, m.Checksums = m.Plan.Shard.Definition, m.Plan.Shard.Filtered, nil, nil
+	cases, files, err := mergedInputs(parts.shards)
+	if err != nil {
+		return nil, err
+	}
 	writer, err := rundata.Create(l.Store, m, cases, files)
 	if err != nil {
 		return nil, err
 	}
-	if warmup != nil {
-		err = writer.AppendFork(warmup)
+	return l.absorb(writer, parts)
+}
+
+func (l Lab) mergeAgain(run *runs.Run) (*runs.Run, error) {
+	var shards []*runs.Run
+	for _, dir := range run.Merging {
+		shard, err := runs.Open(dir)
+		if err != nil {
+			return nil, fmt.Errorf("the run %s is a merge that was cut off, and a shard cannot be read: %w; merge the shards again from where they are now", run.ID, err)
+		}
+		shards = append(shards, shard)
 	}
-	for _, journal := range journals {
-		err = cmp.Or(err, writer.Absorb(journal))
+	parts, err := openShards(shards)
+	defer parts.close()
+	if err != nil {
+		return nil, err
 	}
-	run, finishErr := writer.Finish("the merge failed", l.judgeReproducibility)
-	return run, cmp.Or(err, finishErr)
+	m, err := l.mergedManifest(parts.shards, MergeOptions{AllowMixedCode: run.MixedCode != nil})
+	if err != nil {
+		return nil, err
+	}
+	if m.Definition != run.Definition {
+		return nil, fmt.Errorf("the shards of the run %s have been replaced by others; merge those", run.ID)
+	}
+	markMixed(&run.Manifest, m.MixedCode)
+	writer, err := rundata.Restart(run)
+	if err != nil {
+		return nil, err
+	}
+	return l.absorb(writer, parts)
+}
+
+// shardSet is all shards of a plan, in order, with their journals open.
+type shardSet struct {
+	shards   []*runs.Run
+	journals []*rundata.Log
+	warmup   *rundata.Fork
+}
+
+// openShards returns a set to close even after an error.
+func openShards(shards []*runs.Run) (set *shardSet, err error) {
+	set = &shardSet{}
+	if err := checkShards(shards); err != nil {
+		return set, err
+	}
+	set.shards = slices.SortedFunc(slices.Values(shards), func(a, b *runs.Run) int { return a.Plan.Shard.Index - b.Plan.Shard.Index })
+	for _, shard := range set.shards {
+		journal, err := rundata.OpenJournal(shard)
+		if err != nil {
+			return set, err
+		}
+		set.journals = append(set.journals, journal)
+	}
+	set.warmup, err = commonWarmup(set.shards, set.journals)
+	return set, err
+}
+
+func (s *shardSet) close() {
+	for _, journal := range s.journals {
+		journal.Close()
+	}
+}
+
+func (l Lab) mergedManifest(shards []*runs.Run, options MergeOptions) (runs.Manifest, error) {
+	first := shards[0]
+	m := first.Manifest
+	m.Definition = first.Plan.Shard.Definition
+	m.Plan.Filtered = first.Plan.Shard.Filtered
+	m.Plan.Shard = nil
+	m.Totals = runs.Totals{}
+	m.Invocation = options.Invocation
+	m.Notes = slices.Clone(m.Notes)
+	m.MixedCode = slices.Clone(m.MixedCode)
+	for _, shard := range shards {
+		changes := l.shardChanges(first, shard)
+		if len(changes) > 0 && shard != first && !options.AllowMixedCode {
+			return m, fmt.Errorf("%w, between %s and %s: %s; run the older shards again with `--reuse`, which pays for no answer twice; `--allow-mixed-code` merges them, and marks the run",
+				ErrMixedCode, first.Dir, shard.Dir, strings.Join(changes, ", "))
+		}
+		markMixed(&m, slices.Concat(shard.MixedCode, changes))
+		dir, _ := filepath.Abs(shard.Dir)
+		m.Merging = append(m.Merging, dir)
+	}
+	return m, nil
+}
+
+func (l Lab) absorb(writer *rundata.Writer, parts *shardSet) (_ *runs.Run, err error) {
+	if parts.warmup != nil {
+		err = writer.AppendFork(parts.warmup)
+	}
+	for _, journal := range parts.journals {
+		if err == nil {
+			err = writer.Absorb(journal)
+		}
+	}
+	run, finishErr := writer.Finish(mergeFailed, func(m *runs.Manifest) {
+		if err == nil {
+			m.Merging = nil
+		}
+		l.judgeReproducibility(m)
+	})
+	if err := cmp.Or(err, finishErr); err != nil {
+		return nil, &BrokenError{writer.ID, err}
+	}
+	return run, nil
 }
 
 func checkShards(shards []*runs.Run) error {

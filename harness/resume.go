@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"syscall"
 
 	"github.com/forklab/forklab/internal/base/rules"
@@ -26,19 +25,34 @@ type ResumeOptions struct {
 	// MaxCost and MaxCalls, if set, replace the scenario's limits for the whole run.
 	MaxCost  *float64
 	MaxCalls *int
+	// AllowMixedCode goes on although the agent or a scorer has been edited, and marks the run.
+	AllowMixedCode bool
 }
 
 // Resume finishes a run that was stopped or killed, and pays for no journalled
 // answer again. It runs the scenario as the run's folder has it. A run made by
-// Record goes on to write its recording.
+// Record goes on to write its recording, and one made by Merge is merged again.
 func (l Lab) Resume(ctx context.Context, run *runs.Run, options ResumeOptions) (*runs.Run, error) {
 	if _, err := rundata.Repair(run); err != nil {
 		return nil, err
+	}
+	switch {
+	case run.Merging != nil:
+		return l.mergeAgain(run)
+	case run.StopReason == mergeFailed:
+		return nil, fmt.Errorf("the run %s is a merge that failed, and its shards hold the rest; merge them again", run.ID)
+	case run.Command == whyCommand && run.Scenario == nil:
+		return nil, fmt.Errorf("the run %s holds the answers of a search that was cut off; run that `forklab why` again with `--reuse %[1]s`", run.ID)
 	}
 	unfinished := run.Status != runs.Done || run.Totals.Errored > 0 && run.Scenario != nil
 	if !unfinished && !awaitsRecording(run) {
 		return run, nil
 	}
+	release, err := claimRecording(run)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	s, err := l.restore(run)
 	if err != nil {
 		return nil, err
@@ -55,6 +69,10 @@ func (l Lab) Resume(ctx context.Context, run *runs.Run, options ResumeOptions) (
 }
 
 func (l Lab) goOn(ctx context.Context, run *runs.Run, s *scenarios.Scenario, options ResumeOptions) (*runs.Run, error) {
+	amend, err := l.admitCode(run, s, options.AllowMixedCode)
+	if err != nil {
+		return nil, err
+	}
 	s.Limits.Cost, s.Limits.Calls = cmp.Or(options.MaxCost, s.Limits.Cost), cmp.Or(options.MaxCalls, s.Limits.Calls)
 	resolved, err := plainJSON(s)
 	if err != nil {
@@ -84,6 +102,12 @@ func (l Lab) goOn(ctx context.Context, run *runs.Run, s *scenarios.Scenario, opt
 		return nil, err
 	}
 	defer journal.Close()
+	if amend != nil {
+		if err := rundata.Amend(writer, amend); err != nil {
+			_, _ = writer.Leave(nil)
+			return nil, &BrokenError{run.ID, err}
+		}
+	}
 	j.earlier.journal, j.earlier.answers = journal, journal.Reader
 	return l.carryOut(ctx, p, j, writer)
 }
@@ -103,30 +127,4 @@ func (j *job) reopenSources(run *runs.Run, p *plan) error {
 		}
 	}
 	return j.reuse(run.Reuse)
-}
-
-// awaitsRecording is true if the process died between the end of a run and the writing of its recording.
-func awaitsRecording(run *runs.Run) bool {
-	info, err := os.Stat(run.Recording)
-	return run.Recording != "" && (err != nil || info.ModTime().Before(run.Finished))
-}
-
-// finishRecording never lets an old run replace the work of a newer one.
-func (l Lab) finishRecording(run *runs.Run, s *scenarios.Scenario) error {
-	s.Recording = run.Recording
-	if _, err := os.Stat(s.Recording); err != nil {
-		return writeRecording(s, run, nil)
-	}
-	for later, err := range l.Store.All() {
-		if err == nil && later.ID > run.ID && later.Recording == run.Recording && later.Totals.Done > 0 {
-			return fmt.Errorf("the run %s has ended, but the later run %s has made %s since, so that stays; `forklab record %s --reuse %[1]s` replaces it",
-				run.ID, later.ID, run.Recording, run.Path)
-		}
-	}
-	old, err := rundata.OpenRecording(s.Recording)
-	if err != nil {
-		return err
-	}
-	defer old.Close()
-	return writeRecording(s, run, old)
 }

@@ -46,7 +46,10 @@ type job struct {
 	replaced *rundata.Log
 	// rehearsal makes the job a dry run.
 	rehearsal *dispatch.Rehearsal
-	opened    []*rundata.Log
+	// offer, if set, hears of each call that is about to go live, and alsoJournal of each answer.
+	offer       *offer
+	alsoJournal dispatch.Journal
+	opened      []*rundata.Log
 }
 
 // runner carries out one plan.
@@ -187,7 +190,7 @@ func (r *runner) run(ctx context.Context) (err error) {
 		return err
 	}
 	r.recorder, err = dispatch.New(dispatch.Options{
-		Sources: r.sources, Offline: r.options.Calls == Recorded, Journal: r.writer, Rehearsal: r.rehearsal,
+		Sources: r.sourcesAndOffer(), Offline: r.options.Calls == Recorded, Journal: r.journalIn(r.writer), Rehearsal: r.rehearsal,
 		Earlier: r.earlier.answers, Counted: r.earlier.counted, FailedBefore: r.earlier.failed, RepeatDoubtful: r.earlier.retryErrors,
 		MaxCost: maxCost, MaxCalls: maxCalls, Ledger: r.writer,
 	})

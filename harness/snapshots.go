@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
+	"github.com/forklab/forklab/scenarios"
 )
 
 // restart takes the state through its stored form, so that whatever a mind fails to save is lost.
@@ -47,10 +50,7 @@ func (f *fork) takeSnapshot(ctx context.Context, name string) error {
 // of one fork also stores it by name, for other scenarios to start from.
 func (r *runner) keepSnapshot(ctx context.Context, f *fork, name string) error {
 	for _, v := range f.members {
-		file := fmt.Sprintf("%s.%s.%d%s", fileName(v.Name), fileName(f.record.Case), f.record.Trial, snapshotExtension)
-		if f.record.Phase != rundata.Main {
-			file = f.record.Phase + "." + file
-		}
+		file := r.plan.snapshotFile(f.record.Phase, v.Name, f.record.Case, f.record.Trial)
 		if _, err := r.saveSnapshot(path.Join(name, file), f.state, f.now); err != nil {
 			return err
 		}
@@ -59,6 +59,34 @@ func (r *runner) keepSnapshot(ctx context.Context, f *fork, name string) error {
 		}
 	}
 	return nil
+}
+
+// snapshotFile joins a fork's names with dots. Where that could be read as another fork, the dots in them are escaped.
+func (p *plan) snapshotFile(phase, variant, caseID string, trial int) string {
+	names := []string{fileName(variant), fileName(caseID)}
+	if p.readsAsAnother(phase, variant, caseID) {
+		for i, name := range names {
+			names[i] = strings.ReplaceAll(name, ".", "%2E")
+		}
+	}
+	if phase != rundata.Main {
+		names = slices.Insert(names, 0, phase)
+	}
+	return fmt.Sprintf("%s.%d%s", strings.Join(names, "."), trial, snapshotExtension)
+}
+
+// readsAsAnother leaves the plain name to the longer variant, and to a setup or a warm-up.
+func (p *plan) readsAsAnother(phase, variant, caseID string) bool {
+	joined := variant + "." + caseID
+	first, _, _ := strings.Cut(joined, ".")
+	if phase == rundata.Main && (first == rundata.Setup && p.Setup != nil || first == rundata.Warmup && p.Warmup != nil) {
+		return true
+	}
+	return slices.ContainsFunc(p.Variants, func(other scenarios.Variant) bool {
+		rest, isStart := strings.CutPrefix(joined, other.Name+".")
+		// A shard cannot tell which cases the others have.
+		return isStart && len(other.Name) > len(variant) && (p.filtered || p.caseIDs[rest] || p.setupIDs[rest])
+	})
 }
 
 // fileName makes any name safe to use as part of one.

@@ -33,6 +33,28 @@ func (j *job) close() {
 	for _, log := range j.opened {
 		log.Close()
 	}
+	j.offer.close()
+}
+
+func (j *job) sourcesAndOffer() []dispatch.Source {
+	if j.offer == nil {
+		return j.sources
+	}
+	return append(slices.Clip(j.sources), j.offer)
+}
+
+// journalIn returns where the job's answers go.
+func (j *job) journalIn(run *rundata.Writer) dispatch.Journal {
+	if j.alsoJournal == nil {
+		return run
+	}
+	return twoJournals{j.alsoJournal, run}
+}
+
+type twoJournals [2]dispatch.Journal
+
+func (t twoJournals) AppendAnswer(request tape.Request, answer tape.Answer) error {
+	return cmp.Or(t[0].AppendAnswer(request, answer), t[1].AppendAnswer(request, answer))
 }
 
 func (j *job) useRecording(s *scenarios.Scenario, required bool) error {
@@ -53,13 +75,42 @@ func (j *job) reuse(dir string) error {
 	if dir == "" {
 		return nil
 	}
-	journal, err := j.open(dir)
+	journals, err := j.openReused(dir)
 	if err != nil {
 		return err
 	}
+	for i, journal := range journals {
+		j.sources = slices.Insert(j.sources, i, dispatch.Source(journal))
+	}
 	// The recording cannot judge a run that has other answers.
-	j.sources, j.reference = slices.Insert(j.sources, 0, dispatch.Source(journal)), nil
+	j.reference = nil
 	return nil
+}
+
+// openReused opens the intact answers of the run in a folder. If that stopped
+// before it had taken all that it was itself reusing, those follow.
+func (j *job) openReused(dir string) (journals []*rundata.Log, err error) {
+	for seen := map[string]bool{}; dir != "" && !seen[dir]; {
+		seen[dir] = true
+		run, err := runs.Open(dir)
+		if errors.Is(err, fs.ErrNotExist) && journals != nil {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		journal, _, err := rundata.Salvage(run)
+		if err != nil {
+			return nil, err
+		}
+		j.opened = append(j.opened, journal)
+		journals = append(journals, journal)
+		if run.Status == runs.Done && run.Command != whyCommand {
+			break
+		}
+		dir = run.Reuse
+	}
+	return journals, nil
 }
 
 // replaceRecording is for a run that will replace its reference, and so is not judged by it.

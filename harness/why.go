@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/base/stats"
 	"github.com/forklab/forklab/internal/harness/causes"
@@ -34,7 +35,7 @@ type inquiry struct {
 }
 
 // Why searches by intervention for minimal sets of stimuli, or of settings,
-// that flip a case's outcome. It stores one run, with the variant beside each set.
+// that flip a case's outcome. It stores one run, with the variant beside each set and all that was paid for.
 // It serves `forklab why`, whose JSON is the way to use it from another program.
 func (l Lab) Why(ctx context.Context, s *scenarios.Scenario, q causes.Question) (*causes.Finding, error) {
 	in := &inquiry{finding: &causes.Finding{Scenario: s.Name, Against: q.Against, Causes: []causes.Cause{}, Rejected: []causes.Cause{}}}
@@ -42,10 +43,11 @@ func (l Lab) Why(ctx context.Context, s *scenarios.Scenario, q causes.Question) 
 	if err != nil {
 		return nil, err
 	}
-	if in.prober, err = newProber(l, s, q, in.variant.Name); err != nil {
+	in.prober, err = newProber(l, s, q, in.variant.Name)
+	defer in.close()
+	if err != nil {
 		return nil, err
 	}
-	defer in.close()
 	rows, err := in.suspects(q.Case)
 	if err != nil {
 		return nil, err
@@ -56,13 +58,63 @@ func (l Lab) Why(ctx context.Context, s *scenarios.Scenario, q causes.Question) 
 	if q.Announce != nil {
 		q.Announce(in.finding.Budget)
 	}
+	in.kept, err = l.startSearchRun(s, in.variant.Name, rows[0], in.base)
+	if err != nil {
+		return nil, err
+	}
+	in.row = rows[0]
 	err = in.answer(ctx, rows)
 	var stop *stopError
 	if errors.As(err, &stop) {
 		in.finding.Conclusion, in.finding.Note, err = causes.Stopped, stop.Error(), nil
 	}
 	in.finding.LiveCalls = in.liveCalls
-	return in.finding, err
+	return in.finding, in.store(ctx, err)
+}
+
+// store ends the search's run, and returns the search's error or its own.
+func (in *inquiry) store(ctx context.Context, err error) error {
+	if err == nil && in.stored == nil && in.liveCalls > 0 {
+		in.base.options.Calls = Recorded
+		_, err = in.conclude(ctx, in.row, in.compared(), in.trials, nil)
+	}
+	// A stage's own run goes with the search, so there is none to resume.
+	broken, isBroken := errors.AsType[*BrokenError](err)
+	if isBroken {
+		err = broken.Err
+	}
+	isWanted := in.stored == nil && (in.liveCalls > 0 || isBroken)
+	in.kept.end(isWanted)
+	switch {
+	case isWanted:
+		return fmt.Errorf("%w; the answers so far are kept, for `--reuse %s`", err, in.kept.writer.ID)
+	case in.stored != nil:
+		in.finding.Run = in.stored.ID
+	}
+	return err
+}
+
+func (in *inquiry) compared() []scenarios.Variant {
+	if in.against == nil {
+		return []scenarios.Variant{in.variant}
+	}
+	return []scenarios.Variant{in.variant, *in.against}
+}
+
+// nameOf gives a candidate the name that its answers go by. Under a mask that is one of its own,
+// since a change that the mask hides must not get the answers of the variant as it was.
+func (in *inquiry) nameOf(factors factorSet, set []int) string {
+	switch {
+	case len(in.scenario.Masks) == 0:
+		return in.variant.Name
+	case in.against != nil && len(set) == len(factors.names):
+		return in.against.Name
+	}
+	changed := []string{in.finding.Against}
+	for _, i := range slices.Sorted(slices.Values(set)) {
+		changed = append(changed, factors.names[i])
+	}
+	return in.variant.Name + " as " + canon.Digest(changed...)
 }
 
 func (in *inquiry) chooseVariants(s *scenarios.Scenario, q causes.Question) error {
@@ -134,7 +186,7 @@ func (in *inquiry) setBudget(q causes.Question, rows []scenarios.Case) error {
 	if limit := in.scenario.Limits.Calls; limit != nil {
 		b.LiveCalls = min(b.LiveCalls, *limit)
 	}
-	if in.options.Calls == Recorded {
+	if in.base.options.Calls == Recorded {
 		b.LiveCalls = 0
 	}
 	in.maxCalls = b.LiveCalls
@@ -170,14 +222,10 @@ func (in *inquiry) answer(ctx context.Context, rows []scenarios.Case) error {
 
 // chooseCase settles on the first case with something steady to explain, or else the first of all.
 func (in *inquiry) chooseCase(ctx context.Context, rows []scenarios.Case) error {
-	variants := []scenarios.Variant{in.variant}
-	if in.against != nil {
-		variants = append(variants, *in.against)
-	}
 	f, best := in.finding, -1
 	f.Case = rows[0].ID
 	for _, row := range rows {
-		results, err := in.probe(ctx, row, variants)
+		results, err := in.probe(ctx, row, in.compared())
 		if err != nil {
 			return err
 		}
@@ -216,28 +264,39 @@ func (in *inquiry) flips(ctx context.Context, factors factorSet, set []int) (boo
 		in.finding.Failed++
 		return false, nil
 	}
-	results, err := in.probe(ctx, in.row, []scenarios.Variant{candidate})
+	candidate.Name = in.nameOf(factors, set)
+	variants := []scenarios.Variant{candidate}
+	// The two are one fork up to the first omission, so the candidate takes the variant's answers that far and no further.
+	if in.against == nil && candidate.Name != in.variant.Name {
+		variants = []scenarios.Variant{in.variant, candidate}
+	}
+	results, err := in.probe(ctx, in.row, variants)
 	if err != nil {
 		return false, err
 	}
-	if results[0].failure != "" {
+	result := results[len(results)-1]
+	if result.failure != "" {
 		in.finding.Failed++
 	}
-	return 2*results[0].count(!in.passes) > in.trials, nil
+	return 2*result.count(!in.passes) > in.trials, nil
 }
 
 // confirm measures each set on trials that the search has not seen, since those that it has flatter its choice.
 func (in *inquiry) confirm(ctx context.Context, factors factorSet, sets [][]int) error {
 	f, variants := in.finding, []scenarios.Variant{in.variant}
+	names := map[string]string{}
 	for i, set := range sets {
 		changed, err := factors.change(set)
 		if err != nil {
 			return err
 		}
 		changed.Name = "cause-" + strconv.Itoa(i+1)
+		if name := in.nameOf(factors, set); name != in.variant.Name {
+			names[changed.Name] = name
+		}
 		variants = append(variants, changed)
 	}
-	run, results, err := in.play(ctx, in.lab, in.row, variants, in.trials+f.Budget.FreshTrials)
+	results, err := in.conclude(ctx, in.row, variants, in.trials+f.Budget.FreshTrials, names)
 	if err != nil {
 		return err
 	}
@@ -248,7 +307,7 @@ func (in *inquiry) confirm(ctx context.Context, factors factorSet, sets [][]int)
 			shortfall = cmp.Or(shortfall, result.failure)
 		}
 	}
-	f.Run, f.Conclusion = run.ID, causes.TooNoisy
+	f.Conclusion = causes.TooNoisy
 	for i, set := range sets {
 		cause := causes.Cause{Set: i + 1}
 		if shortfall != "" {

@@ -3,8 +3,9 @@ package harness
 import (
 	"cmp"
 	"context"
-	"os"
+	"slices"
 
+	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/harness/causes"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/tape"
@@ -22,40 +23,73 @@ func (e *stopError) Error() string { return e.reason }
 // prober runs altered variants of one case. Each run is answered by the
 // recording and by the runs before it, so no request is paid for twice.
 type prober struct {
-	lab, scratch Lab
-	scenario     *scenarios.Scenario
-	options      Options
-	trials       int
-	recording    *rundata.Log
-	sources      []dispatch.Source
-	journals     []*rundata.Log
+	scenario *scenarios.Scenario
+	trials   int
+	// base has the options, and holds the recording and the reused runs open.
+	base      *job
+	recording *rundata.Log
+	reused    []*rundata.Log
+	// independent serves the recording of an `independent` scenario.
+	independent []dispatch.Source
+	kept        *searchRun
+	// journals are those of the stages that paid for something.
+	journals []*rundata.Log
+	// stored is the run of the last stage, once there is one.
+	stored *runs.Run
 
 	maxCalls, liveCalls int
 	spent               float64
 }
 
-func newProber(l Lab, s *scenarios.Scenario, q causes.Question, variant string) (*prober, error) {
-	p := &prober{lab: l, scratch: l, scenario: s, options: Options{Calls: cmp.Or(Calls(q.Calls), Auto), Jobs: q.Jobs}, trials: cmp.Or(q.Trials, min(s.Trials, mostSearchTrials))}
-	if p.options.Calls != Live {
-		j := &job{}
-		if err := j.useRecording(s, false); err != nil {
-			return nil, err
+// newProber returns a prober to close even after an error.
+func newProber(l Lab, s *scenarios.Scenario, q causes.Question, variant string) (p *prober, err error) {
+	options := Options{Calls: cmp.Or(Calls(q.Calls), Auto), Jobs: q.Jobs, Reuse: q.Reuse, Offer: q.Offer}
+	p = &prober{scenario: s, base: &job{options: options}, trials: cmp.Or(q.Trials, min(s.Trials, mostSearchTrials))}
+	if options.Calls != Live {
+		if err := p.base.useRecording(s, false); err != nil {
+			return p, err
 		}
-		p.recording, p.sources = j.reference, j.sources
+		p.recording = p.base.reference
+	}
+	if p.recording != nil {
+		p.base.rules = rules.Of(p.recording.Header.Identity)
 	}
 	if p.recording != nil && s.Independent {
-		p.sources = append(p.sources, ownAnswers{p.recording, variant}, ownAnswers{p.recording, q.Against})
+		p.independent = []dispatch.Source{ownAnswers{p.recording, variant}, ownAnswers{p.recording, q.Against}}
 	}
-	var err error
-	p.scratch.Store.Dir, err = os.MkdirTemp("", "forklab-why-")
+	if q.Reuse != nil {
+		p.reused, err = p.base.openReused(q.Reuse.Dir)
+	}
+	p.base.offer = l.newOffer(options, s.Name, s.Name+whySuffix)
 	return p, err
 }
 
 func (p *prober) close() {
-	for _, log := range append(p.journals, p.recording) {
+	for _, log := range p.journals {
 		log.Close()
 	}
-	_ = os.RemoveAll(p.scratch.Store.Dir)
+	p.base.close()
+}
+
+// sources serve a stage whose variants the search knows by other names.
+func (p *prober) sources(names map[string]string) (sources []dispatch.Source) {
+	for _, log := range slices.Concat(p.reused, []*rundata.Log{p.recording}, p.journals) {
+		if log != nil {
+			sources = append(sources, renamed{log, names})
+		}
+	}
+	return append(sources, p.independent...)
+}
+
+// renamed finds a variant's own answers under the name that it had when it earned them.
+type renamed struct {
+	*rundata.Log
+	names map[string]string
+}
+
+func (r renamed) Answer(key tape.Key) (tape.Answer, bool, error) {
+	key.Variant = cmp.Or(r.names[key.Variant], key.Variant)
+	return r.Log.Answer(key)
 }
 
 // ownAnswers serves what one variant of an `independent` scenario recorded to all its candidates.
@@ -64,7 +98,13 @@ type ownAnswers struct {
 	variant   string
 }
 
+// Variants keeps an answer to a masked request for the variant that earned it.
+func (o ownAnswers) Variants() []string { return []string{o.variant} }
+
 func (o ownAnswers) Answer(key tape.Key) (tape.Answer, bool, error) {
+	if key.Variant != "" {
+		return tape.Answer{}, false, nil
+	}
 	own := key
 	own.Variant = o.variant
 	answer, ok, err := o.recording.Answer(own)
@@ -133,7 +173,12 @@ func (o outcomes) isSteady() bool { return 3*o.count(o.passes()) >= 2*len(o.pass
 func (o outcomes) from(skipped int) outcomes { return outcomes{passed: o.passed[skipped:]} }
 
 func (p *prober) probe(ctx context.Context, row scenarios.Case, variants []scenarios.Variant) ([]outcomes, error) {
-	_, results, err := p.play(ctx, p.scratch, row, variants, p.trials)
+	cut, j := p.stage(row, variants, p.trials, nil)
+	run, err := p.kept.probe(ctx, cut, j)
+	if err != nil {
+		return nil, err
+	}
+	results, err := p.outcomesOf(run, cut)
 	for _, result := range results {
 		if err == nil && result.stop != "" {
 			err = &stopError{result.stop}
@@ -142,35 +187,47 @@ func (p *prober) probe(ctx context.Context, row scenarios.Case, variants []scena
 	return results, err
 }
 
-func (p *prober) play(ctx context.Context, l Lab, row scenarios.Case, variants []scenarios.Variant, trials int) (*runs.Run, []outcomes, error) {
+// conclude runs the stage that is stored. names has what the search called its variants.
+func (p *prober) conclude(ctx context.Context, row scenarios.Case, variants []scenarios.Variant, trials int, names map[string]string) ([]outcomes, error) {
+	cut, j := p.stage(row, variants, trials, names)
+	run, err := p.kept.conclude(ctx, cut, j, names, p.journals)
+	if err != nil {
+		return nil, err
+	}
+	p.stored = run
+	return p.outcomesOf(run, cut)
+}
+
+func (p *prober) stage(row scenarios.Case, variants []scenarios.Variant, trials int, names map[string]string) (*scenarios.Scenario, *job) {
 	cut := *p.scenario
-	cut.Name, cut.Hypothesis, cut.Cases, cut.Variants, cut.Trials = cut.Name+"-why", "", []scenarios.Case{row}, variants, trials
+	cut.Name, cut.Hypothesis, cut.Cases, cut.Variants, cut.Trials = cut.Name+whySuffix, "", []scenarios.Case{row}, variants, trials
 	cut.Independent, cut.Limits.Calls = false, new(max(p.maxCalls-p.liveCalls, 0))
 	if cut.Limits.Cost != nil {
 		cut.Limits.Cost = new(max(*cut.Limits.Cost-p.spent, 0))
 	}
-	run, err := l.execute(ctx, &cut, &job{command: "why", options: p.options, sources: p.sources, repeats: p.recording})
-	if err != nil {
-		return nil, nil, err
-	}
+	return &cut, &job{command: whyCommand, options: p.base.options, sources: p.sources(names), repeats: p.recording, offer: p.base.offer}
+}
+
+// outcomesOf also counts what a stage paid, and keeps its answers for the next.
+func (p *prober) outcomesOf(run *runs.Run, s *scenarios.Scenario) ([]outcomes, error) {
 	p.liveCalls, p.spent = p.liveCalls+run.Totals.LiveCalls, p.spent+run.Totals.Spent
 	journal, err := rundata.OpenJournal(run)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if run.Totals.LiveCalls > 0 {
-		p.journals, p.sources = append(p.journals, journal), append(p.sources, journal)
+		p.journals = append(p.journals, journal)
 	} else {
 		defer journal.Close()
 	}
-	results := make([]outcomes, len(variants))
-	for i, v := range variants {
+	results := make([]outcomes, len(s.Variants))
+	for i, v := range s.Variants {
 		o := &results[i]
-		o.passed = make([]*bool, trials)
-		for trial := range trials {
-			switch fork, err := journal.Fork(mainFork(v.Name, row, trial+1)); {
+		o.passed = make([]*bool, s.Trials)
+		for trial := range s.Trials {
+			switch fork, err := journal.Fork(mainFork(v.Name, s.Cases[0], trial+1)); {
 			case err != nil:
-				return nil, nil, err
+				return nil, err
 			case fork == nil || fork.Status == runs.Stopped:
 				o.stop = p.stopReason(run)
 			case fork.Status == runs.Error:
@@ -180,12 +237,12 @@ func (p *prober) play(ctx context.Context, l Lab, row scenarios.Case, variants [
 			}
 		}
 	}
-	return run, results, nil
+	return results, nil
 }
 
 func (p *prober) stopReason(run *runs.Run) string {
 	switch {
-	case run.StopReason == "" && p.options.Calls == Recorded:
+	case run.StopReason == "" && p.base.options.Calls == Recorded:
 		return "the recording has no answer to a request; allow live calls with --calls auto"
 	case p.liveCalls >= p.maxCalls && rundata.KindOf(run.StopKind, run.StopReason) == rundata.AtCallCap:
 		return "the budget of live calls is spent; raise --max-calls, and limits.calls if the scenario sets it"

@@ -31,6 +31,10 @@ type Manifest struct {
 	// Recording that of the file which a record writes.
 	Reuse     string `json:"reuse,omitempty"`
 	Recording string `json:"recording,omitempty"`
+	// Invocation is the command line that began the run, which resume goes on with.
+	Invocation *Invocation `json:"invocation,omitempty"`
+	// Merging has the absolute paths of the shards, until a merge has taken them all in.
+	Merging []string `json:"merging,omitempty"`
 
 	Status string `json:"status"`
 	// StopReason says why a stopped run could not go on.
@@ -51,6 +55,10 @@ type Manifest struct {
 	Identity        map[string]string  `json:"identity"`
 	Compatibility   string             `json:"compatibility,omitempty"`
 	IdentityChanges []canon.Difference `json:"identity_changes,omitempty"`
+	// Code has a digest of each source file of the scenario's programs, by its path from ScenarioDir.
+	Code map[string]string `json:"code,omitempty"`
+	// MixedCode says how that code differs between the run's forks, where this was allowed.
+	MixedCode []string `json:"mixed_code,omitempty"`
 	// OldRules are flaws, since mended, that the run kept so as to repeat an older recording.
 	OldRules []string `json:"old_rules,omitempty"`
 	// Notes are remarks about the scenario, which reports print once.
@@ -58,8 +66,20 @@ type Manifest struct {
 
 	Plan     Plan            `json:"plan"`
 	Scenario json.RawMessage `json:"scenario,omitempty"`
-	// Checksums has the SHA-256 of each other file, once the run has ended.
+	// Checksums has the SHA-256 of each other file once the run has ended, and until then of its inputs.
 	Checksums map[string]string `json:"checksums,omitempty"`
+}
+
+// Invocation is one command that makes a run for each of its scenarios.
+type Invocation struct {
+	// ID is the same in all those runs.
+	ID      string `json:"id"`
+	Command string `json:"command"`
+	// Flags are spelled --name=value.
+	Flags []string `json:"flags,omitempty"`
+	// Scenarios are absolute paths, and Index is the place of the run's own among them.
+	Scenarios []string `json:"scenarios,omitempty"`
+	Index     int      `json:"index,omitempty"`
 }
 
 // Plan says which forks a run has: each variant × each case × each trial.

@@ -95,7 +95,7 @@ func (f *filler) script(written []Stimulus, expect []Expectation) Script {
 func (f *filler) listed(s Stimulus) (stimuli []Stimulus) {
 	column := eachColumn(s)
 	cell := f.c.cell(column)
-	if cell.Type == gjson.String && gjson.Valid(cell.Str) {
+	if cell.Type == gjson.String && tree.IsJSON([]byte(cell.Str), tree.MaxStoredDepth) {
 		cell = gjson.Parse(cell.Str)
 	}
 	if !cell.IsArray() {

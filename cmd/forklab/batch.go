@@ -57,16 +57,13 @@ func runEach(c *cli.Context, all []*scenarios.Scenario, start starter, report fu
 	if err != nil {
 		return nil, err
 	}
+	invocation := newInvocation(c, all, reused)
 	for i, s := range all {
 		if c.Err() != nil {
 			notef("interrupted before %s", s.Path)
 			return done, unfinished
 		}
-		present.Anticipate(len(s.Variants)*len(s.Cases)*s.Trials, c.Command.Name == "check")
-		run, err := withProgress(c, s.Name, func(o harness.Options) (*runs.Run, error) {
-			o.Reuse = reused
-			return start(s, o)
-		})
+		run, err := startOne(c, s, start, reused, *invocation, i)
 		if err != nil {
 			return done, err
 		}
@@ -79,6 +76,18 @@ func runEach(c *cli.Context, all []*scenarios.Scenario, start starter, report fu
 		}
 	}
 	return done, nil
+}
+
+// startOne runs the scenario at an index of an invocation.
+func startOne(c *cli.Context, s *scenarios.Scenario, start starter, reused *runs.Run, invocation runs.Invocation, index int) (*runs.Run, error) {
+	invocation.Index = index
+	present.Anticipate(len(s.Variants)*len(s.Cases)*s.Trials, c.Command.Name == "check")
+	return withProgress(c, s.Name, func(o harness.Options) (*runs.Run, error) {
+		o.Reuse = reused
+		o.Offer = offerReuse(c, s.Path)
+		o.Invocation = &invocation
+		return start(s, o)
+	})
 }
 
 func printReport(c *cli.Context, run *runs.Run) error {

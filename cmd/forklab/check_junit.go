@@ -79,5 +79,5 @@ func saveJUnit(path string, produce func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return os.WriteFile(path, data.Bytes(), 0o644)
+	return replaceFile(path, data.Bytes())
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/internal/reports/present"
-	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
 
@@ -16,17 +15,13 @@ import (
 func spendingFlags() []cli.Flag {
 	return []cli.Flag{
 		callsFlag(),
-		&cli.StringFlag{Name: "reuse", Usage: "take the answers that `RUN` has, and pay only for the rest"},
+		reuseFlag(),
 		&cli.BoolFlag{Name: "dry-run", Usage: "count forks and calls and estimate the cost, without calling a model"},
 	}
 }
 
-// reusedRun returns the run that --reuse names, if any.
-func reusedRun(c *cli.Context) (*runs.Run, error) {
-	if !c.IsSet("reuse") {
-		return nil, nil
-	}
-	return lab(c).Store.Find(c.String("reuse"))
+func reuseFlag() cli.Flag {
+	return &cli.StringFlag{Name: "reuse", Usage: "take the answers that `RUN` has, and pay only for the rest"}
 }
 
 func dryRun(c *cli.Context, all []*scenarios.Scenario) error {

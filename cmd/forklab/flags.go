@@ -16,8 +16,10 @@ import (
 	"github.com/forklab/forklab/runs"
 )
 
+const defaultStore = ".forklab"
+
 func storeFlag() cli.Flag {
-	return &cli.StringFlag{Name: "store", Value: ".forklab", EnvVars: []string{"FORKLAB_STORE"}, Usage: "keep runs in `DIR`"}
+	return &cli.StringFlag{Name: "store", Value: defaultStore, EnvVars: []string{"FORKLAB_STORE"}, Usage: "keep runs in `DIR`"}
 }
 
 func lab(c *cli.Context) harness.Lab {
@@ -95,5 +97,5 @@ func output(c *cli.Context, produce func(io.Writer, present.Style) error) error 
 	if err := produce(&result, style); err != nil {
 		return err
 	}
-	return os.WriteFile(path, result.Bytes(), 0o644)
+	return replaceFile(path, result.Bytes())
 }

@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -41,10 +43,16 @@ func warnOfLiveWarmup(s *scenarios.Scenario, o harness.Options) {
 	}
 }
 
+func lacksManifest(dir string) bool {
+	info, err := os.Stat(dir)
+	_, openErr := runs.Open(dir)
+	return err == nil && info.IsDir() && filepath.Base(filepath.Dir(absolute(dir))) == "runs" && errors.Is(openErr, fs.ErrNotExist)
+}
+
 func mergeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "merge", Usage: "join the shards of one plan into a run, and print its report", ArgsUsage: "RUN_DIR…",
-		Flags: []cli.Flag{formatFlag(), minPassFlag()},
+		Flags: []cli.Flag{formatFlag(), minPassFlag(), mixedCodeFlag()},
 		Action: func(c *cli.Context) error {
 			if err := wantArgs(c, 1, -1); err != nil {
 				return err
@@ -54,13 +62,17 @@ func mergeCommand() *cli.Command {
 				if _, err := os.Stat(filepath.Join(dir, "runs")); err == nil {
 					return fmt.Errorf("%s is a store; name the runs in it, as in %s", dir, filepath.Join(dir, "runs", "*"))
 				}
+				if lacksManifest(dir) {
+					notef("note: %s has no manifest, as when a shard is killed while it starts, so it is left out", dir)
+					continue
+				}
 				shard, err := lab(c).Store.Find(dir)
 				if err != nil {
 					return err
 				}
 				shards = append(shards, shard)
 			}
-			run, err := lab(c).Merge(shards...)
+			run, err := lab(c).MergeWith(harness.MergeOptions{AllowMixedCode: c.Bool("allow-mixed-code"), Invocation: newInvocation(c, nil, nil)}, shards...)
 			if err != nil {
 				return err
 			}

@@ -26,17 +26,7 @@ func recordCommand() *cli.Command {
 			if c.Bool("dry-run") {
 				return dryRun(c, all)
 			}
-			done, err := runAll(c, all, func(s *scenarios.Scenario, o harness.Options) (*runs.Run, error) {
-				run, err := lab(c).Record(c.Context, s, o)
-				if err != nil {
-					return nil, err
-				}
-				notef("recorded %d of %d forks in %s", run.Totals.Done, run.Totals.Planned, s.Recording)
-				if o.Calls == harness.Live && completion(run) != nil {
-					notef("the other forks keep any entries that they had, and those may not fit the new answers; finish with `forklab resume %s`", run.ID)
-				}
-				return run, nil
-			})
+			done, err := runAll(c, all, func(s *scenarios.Scenario, o harness.Options) (*runs.Run, error) { return startRecord(c, s, o) })
 			if err != nil {
 				return err
 			}
@@ -51,6 +41,18 @@ func recordCommand() *cli.Command {
 			return verdict
 		},
 	}
+}
+
+func startRecord(c *cli.Context, s *scenarios.Scenario, o harness.Options) (*runs.Run, error) {
+	run, err := lab(c).Record(c.Context, s, o)
+	if err != nil {
+		return nil, err
+	}
+	notef("recorded %d of %d forks in %s", run.Totals.Done, run.Totals.Planned, s.Recording)
+	if o.Calls == harness.Live && completion(run) != nil {
+		notef("the other forks keep any entries that they had, and those may not fit the new answers; finish with `forklab resume %s`", run.ID)
+	}
+	return run, nil
 }
 
 // requireOwnRecordings keeps one scenario from dropping the answers that another has just paid for.

@@ -21,7 +21,7 @@ func whyCommand() *cli.Command {
 			countFlag("confirm", "confirm what is found on `N` fresh trials", "10"),
 			countFlag("max-candidates", "try at most `N` candidates", "by the number of stimuli or settings"),
 			countFlag("max-calls", "make at most `N` live calls", "enough for those candidates"),
-			callsFlag(), jobsFlag(), formatFlag(), outputFlag(),
+			callsFlag(), reuseFlag(), jobsFlag(), formatFlag(), outputFlag(),
 		},
 		Action: func(c *cli.Context) error {
 			if err := wantArgs(c, 1, 1); err != nil {
@@ -34,15 +34,23 @@ func whyCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
+			reused, err := reusedRun(c)
+			if err != nil {
+				return err
+			}
 			finding, err := lab(c).Why(c.Context, s, causes.Question{
 				Variant: c.String("variant"), Case: c.String("case"), Against: c.String("against"), Calls: c.String("calls"), Jobs: c.Int("jobs"),
 				Trials: c.Int("trials"), FreshTrials: c.Int("confirm"), MaxCandidates: c.Int("max-candidates"), MaxCalls: c.Int("max-calls"),
+				Reuse: reused, Offer: offerReuse(c, s.Path),
 				Announce: func(b causes.Budget) {
 					notef("budget: at most %d live calls (candidates: up to %d; trials of each: %d; fresh trials to confirm: %d)", b.LiveCalls, b.Candidates, b.Trials, b.FreshTrials)
 				},
 			})
 			if err != nil {
 				return err
+			}
+			if finding.LiveCalls > 0 && finding.Conclusion != causes.Confirmed {
+				notef("note: the search's answers are kept; another takes them with `--reuse %s`", finding.Run)
 			}
 			err = output(c, func(out io.Writer, style present.Style) error { return present.Why(out, finding, style) })
 			if err == nil && (finding.Conclusion == causes.Stopped || c.Err() != nil) {

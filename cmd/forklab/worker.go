@@ -14,7 +14,7 @@ import (
 func fleetFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "temporal", Usage: "meet the fleet at the Temporal server `ADDRESS`, as HOST:PORT"},
-		&cli.StringFlag{Name: "bucket", Usage: "pass the fleet's data through `URL`: s3://NAME or file:///PATH"},
+		&cli.StringFlag{Name: "bucket", Usage: "pass the fleet's data through `URL`: s3://NAME[/PREFIX] or file:///PATH"},
 		&cli.StringFlag{Name: "queue", Usage: "use the task queue `NAME`", DefaultText: "forklab"},
 	}
 }

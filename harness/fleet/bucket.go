@@ -19,11 +19,16 @@ func openBucket(ctx context.Context, address string) (bucket *blob.Bucket, err e
 	u, err := url.Parse(address)
 	switch {
 	case err != nil || u.Scheme != "s3" && (u.Scheme != "file" || u.Host != ""):
-		return nil, fmt.Errorf("the bucket %q is neither s3://NAME nor file:///PATH; give one of those", address)
+		return nil, fmt.Errorf("the bucket %q is neither s3://NAME[/PREFIX] nor file:///PATH; give one of those", address)
 	case u.Scheme == "file":
 		// A temporary file elsewhere could not be renamed onto a network drive.
 		bucket, err = fileblob.OpenBucket(u.Path, &fileblob.Options{CreateDir: true, NoTempDir: true, Metadata: fileblob.MetadataDontWrite})
 	default:
+		if prefix := strings.Trim(u.Path, "/"); prefix != "" {
+			query := u.Query()
+			query.Set("prefix", prefix+"/"+query.Get("prefix"))
+			u.RawQuery = query.Encode()
+		}
 		// Otherwise the SDK prints a line for every object from a server that sends no checksums.
 		if query := u.Query(); !query.Has("response_checksum_validation") {
 			query.Set("response_checksum_validation", "when_required")

@@ -7,10 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
+	"net/url"
 	"path/filepath"
 	"time"
 
+	"github.com/google/renameio/v2"
 	"go.temporal.io/sdk/client"
 	"gocloud.dev/gcerrors"
 
@@ -45,6 +46,8 @@ type Options struct {
 
 type fleetEntry struct {
 	Version int `json:"version"`
+	// Prefixed says that the path of an s3:// bucket counts. The first release passed over it.
+	Prefixed bool `json:"prefixed,omitempty"`
 	Fleet
 }
 
@@ -62,8 +65,8 @@ func (f Fleet) Run(ctx context.Context, s *scenarios.Scenario, plan harness.Opti
 	if err != nil {
 		return nil, err
 	}
-	entry, _ := encode(fleetEntry{fleetVersion, f})
-	if err := os.WriteFile(filepath.Join(run.Dir, fleetFile), entry, 0o644); err != nil {
+	entry, _ := encode(fleetEntry{Version: fleetVersion, Prefixed: true, Fleet: f})
+	if err := renameio.WriteFile(filepath.Join(run.Dir, fleetFile), entry, 0o644, renameio.WithTempDir(run.Dir)); err != nil {
 		return nil, err
 	}
 	return f.carryOut(ctx, c, run, Options{harness.ResumeOptions{Progress: plan.Progress}, batches})
@@ -82,11 +85,18 @@ func Of(run *runs.Run) (*Fleet, error) {
 	if entry.Version > fleetVersion {
 		err = &runs.TooNewError{Path: filepath.Join(run.Dir, fleetFile), Version: entry.Version, Known: fleetVersion}
 	}
+	if u, parseErr := url.Parse(entry.Bucket); parseErr == nil && u.Scheme == "s3" && !entry.Prefixed {
+		u.Path = ""
+		entry.Bucket = u.String()
+	}
 	return &entry.Fleet, err
 }
 
 // Resume joins a run's workflow if that is still going, and else starts one for the batches that are left.
 func (f Fleet) Resume(ctx context.Context, run *runs.Run, options Options) (*runs.Run, error) {
+	if options.AllowMixedCode {
+		return nil, errors.New("a run on a fleet cannot mix code; give the workers the code that it began with, or start again")
+	}
 	c, err := f.connect(ctx)
 	if err != nil {
 		return nil, err

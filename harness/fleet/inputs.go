@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -162,6 +163,11 @@ func (in *inputs) seed(ctx context.Context, store runs.Store, a assignment, dir 
 	}
 	m := in.Manifest
 	m.ScenarioDir, m.Plan.Filtered = dir, true
+	// A client that has none of the scenario's programs cannot say what they should be.
+	if m.Code == nil {
+		m.Identity = maps.Clone(m.Identity)
+		delete(m.Identity, "version.agent")
+	}
 	if m.Scenario, err = a.share(m, warmup.Used); err != nil {
 		return nil, warmup, err
 	}

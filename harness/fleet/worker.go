@@ -94,6 +94,11 @@ func (b *batchWorker) run(ctx context.Context, a assignment) (report, error) {
 		return report{}, err
 	}
 	run, err := b.resume(ctx, store, u, a, &progress)
+	if errors.Is(err, harness.ErrMixedCode) {
+		changes, _, _ := strings.Cut(err.Error(), ";")
+		err = fmt.Errorf("a worker was refused by the run %s: %s; give it the client's files in --dir", a.Run, changes)
+		b.quit(err)
+	}
 	if err != nil {
 		return report{}, err
 	}

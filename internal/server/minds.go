@@ -29,6 +29,9 @@ func (s *Server) mindOptions(in mindSetup) (options stored.MindOptions, err erro
 	if options.Model = in.Model; in.Settings != "" {
 		options.Settings, err = s.yamlFile(in.Settings)
 	}
+	if err == nil && in.Settings != "" {
+		err = s.checkNamedFiles(options.Settings)
+	}
 	if err == nil && in.Models != "" {
 		options.Models, err = s.yamlFile(in.Models)
 	}

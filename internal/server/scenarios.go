@@ -62,9 +62,15 @@ func (s *Server) loadScenario(name string) (*scenarios.Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.checkNamedFiles(path); err != nil {
+		return nil, err
+	}
 	scenario, err := s.Lab.Load(path)
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "%v", err)
+	}
+	if !s.holds(scenario.Recording) {
+		return nil, refuse(http.StatusForbidden, "%s links out of the folder that the server was started on; move it there, or use the command line", scenario.Recording)
 	}
 	return scenario, nil
 }

@@ -83,7 +83,7 @@ func (c *config) answer(call minds.ToolCall) string {
 	if i < 0 {
 		return fmt.Sprintf("error: there is no tool named %q", call.Name)
 	}
-	if call.Arguments != "" && !gjson.Valid(call.Arguments) {
+	if call.Arguments != "" && !isJSON(call.Arguments) {
 		return "error: the arguments are not valid JSON"
 	}
 	result := c.Tools[i].Result
@@ -101,3 +101,6 @@ func (c *config) answer(call minds.ToolCall) string {
 	}
 	return string(result)
 }
+
+// isJSON leaves room for the payload that an event puts around a call's arguments.
+func isJSON(arguments string) bool { return tree.IsJSON([]byte(arguments), tree.MaxStoredDepth-1) }

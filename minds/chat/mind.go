@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/internal/guard"
@@ -78,7 +76,7 @@ func (m *mind) respond(ctx context.Context, host minds.Host, cause string, outco
 func (m *mind) answerTools(ctx context.Context, host minds.Host, calls []minds.ToolCall, causes []string, outcome *minds.Outcome) (answered []string, err error) {
 	for _, call := range calls {
 		arguments := json.RawMessage(call.Arguments)
-		if !gjson.Valid(call.Arguments) {
+		if !isJSON(call.Arguments) {
 			arguments = canon.AppendString(nil, call.Arguments)
 		}
 		payload := slices.Concat([]byte(`{"name":`), canon.AppendString(nil, call.Name), []byte(`,"arguments":`), arguments, []byte("}"))

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/base/rules"
+	"github.com/forklab/forklab/internal/base/tree"
 	"github.com/forklab/forklab/internal/minds/selfstate"
 	"github.com/forklab/forklab/minds/cognitive/internal/state"
 	"github.com/forklab/forklab/minds/internal/guard"
@@ -62,7 +63,7 @@ func (t *turn) followSelf(cause string) error {
 
 // readTerms takes prose as a description, and a JSON object as an operator's `commitment`.
 func (t *turn) readTerms(terms string) (commitmentAction, error) {
-	if !gjson.Valid(terms) || !gjson.Parse(terms).IsObject() {
+	if !tree.IsJSON([]byte(terms), tree.MaxStoredDepth) || !gjson.Parse(terms).IsObject() {
 		return commitmentAction{Description: terms}, nil
 	}
 	a, _, err := parseOperator([]byte(`{"commitment":` + terms + "}"))

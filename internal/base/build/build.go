@@ -98,6 +98,12 @@ func Name() string {
 // Differences lists what suggests that this build has other code than the one in a runtime identity.
 func Differences(other map[string]string) []string { return differences(own(), other) }
 
+// Between is Differences for any two identities.
+func Between(one, other map[string]string) []string { return differences(one, other) }
+
+// Names reports whether a key of a runtime identity is one of the build's.
+func Names(key string) bool { return strings.HasPrefix(key, prefix) }
+
 func differences(own, other map[string]string) (found []string) {
 	all := maps.Clone(own)
 	maps.Copy(all, other)

@@ -66,7 +66,7 @@ type Finding struct {
 	Candidates int `json:"candidates"`
 	Failed     int `json:"failed_candidates"`
 	LiveCalls  int `json:"live_calls"`
-	// Run has the variant beside each set, which is named `cause-N` there.
+	// Run has the variant beside each set, which is named `cause-N` there, and every answer that the search paid for.
 	Run string `json:"run,omitempty"`
 }
 

@@ -1,5 +1,7 @@
 package causes
 
+import "github.com/forklab/forklab/runs"
+
 // Question asks what decides whether one case passes. Every field may be left out.
 type Question struct {
 	// Variant is by default the first that is not Against.
@@ -14,6 +16,9 @@ type Question struct {
 	// Trials decide each candidate by majority, and FreshTrials confirm what is found.
 	Trials, FreshTrials     int
 	MaxCandidates, MaxCalls int
+	// Reuse and Offer are as for a run.
+	Reuse *runs.Run
+	Offer func(earlier *runs.Run, answers int)
 	// Announce is called before anything runs.
 	Announce func(Budget)
 }

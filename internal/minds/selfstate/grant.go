@@ -53,7 +53,7 @@ type Grant struct {
 // commitment goes by its id or its full key, terms that are a map become its
 // JSON, and a settlement may be a bare status.
 func ParsePermissions(data []byte) (Permissions, error) {
-	if !gjson.ValidBytes(data) {
+	if !tree.IsJSON(data, tree.MaxDepth) {
 		return Permissions{}, admission.Refuse(Malformed, "the grant is not JSON")
 	}
 	var written struct {
@@ -95,7 +95,7 @@ func ParsePermissions(data []byte) (Permissions, error) {
 func ParseGrant(data []byte) (*Grant, error) {
 	header := gjson.GetManyBytes(data, "format", "version")
 	switch {
-	case !gjson.ValidBytes(data) || header[0].Str != grantFormat || header[1].Int() < 1:
+	case !tree.IsJSON(data, tree.MaxDepth) || header[0].Str != grantFormat || header[1].Int() < 1:
 		return nil, admission.Refuse(Malformed, "this is not a grant; make one with `forklab mind grant`")
 	case header[1].Int() > grantVersion:
 		return nil, admission.Refuse(Malformed, "the grant has format version %d, and this build reads up to %d; upgrade forklab", header[1].Int(), grantVersion)

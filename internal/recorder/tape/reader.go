@@ -1,6 +1,7 @@
 package tape
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -11,6 +12,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
 // maxRemembered bounds the requests whose messages are kept worked out.
@@ -82,6 +86,34 @@ func (r *Reader) Index(kind string, line gjson.Result, at Span) bool {
 	return true
 }
 
+// FitsItsID reports whether a line of valid JSON, if it is a part, has the content that its id is the hash of.
+func FitsItsID(line []byte) bool {
+	if !bytes.HasPrefix(bytes.TrimLeft(line, `{ "`), []byte(`part"`)) {
+		return true
+	}
+	id := parseID(gjson.GetBytes(line, "part").Str)
+	content := gjson.GetBytes(line, "json").Raw
+	// A tool may have changed the spacing or the escapes, and nothing else.
+	return idOf(content) == id || idOf(string(canon.Append(nil, []byte(content)))) == id
+}
+
+// amount reads a time or a price. One that cannot be true counts as nothing.
+func amount(value gjson.Result) float64 {
+	const most = 1e12
+	if value.Num >= 0 && value.Num <= most {
+		return value.Num
+	}
+	return 0
+}
+
+func parseTranslation(value gjson.Result) (t *Translation) {
+	_ = json.Unmarshal([]byte(value.Raw), &t)
+	if t != nil && !t.Usage.IsCredible() {
+		t.Usage = wire.Usage{}
+	}
+	return t
+}
+
 func parseAnswer(line gjson.Result, whole bool) Answer {
 	a := Answer{ContentType: jsonType}
 	line.ForEach(func(key, value gjson.Result) bool {
@@ -102,7 +134,7 @@ func parseAnswer(line gjson.Result, whole bool) Answer {
 		case "status":
 			a.Status = int(value.Num)
 		case "latency_ms":
-			a.LatencyMS = value.Num
+			a.LatencyMS = amount(value)
 		case "content_type":
 			a.ContentType = value.Str
 		case "live":
@@ -112,11 +144,11 @@ func parseAnswer(line gjson.Result, whole bool) Answer {
 		case "unmasked":
 			a.Unmasked = value.Str
 		case "translation":
-			_ = json.Unmarshal([]byte(value.Raw), &a.Translation)
+			a.Translation = parseTranslation(value)
 		case "attempts":
 			a.Attempts = int(value.Num)
 		case "charged":
-			a.Charged = value.Num
+			a.Charged = amount(value)
 		case "json":
 			a.Body = []byte(value.Raw)
 		case "text":

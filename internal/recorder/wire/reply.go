@@ -40,7 +40,8 @@ type Usage struct {
 // Free is the usage of a call that is not paid for.
 func Free() Usage { return Usage{Input: new(int64(0)), Output: new(int64(0))} }
 
-func (u Usage) isCredible() bool {
+// IsCredible reports whether no count is negative, or larger than any model takes.
+func (u Usage) IsCredible() bool {
 	return !slices.ContainsFunc([]*int64{u.Input, u.CacheRead, u.CacheWrite, u.Output, &u.LongCacheWrite}, func(n *int64) bool {
 		return n != nil && (*n < 0 || *n > maxTokens)
 	})
@@ -118,7 +119,7 @@ func (e *Endpoint) Answer(status int, body []byte, inForce *rules.Set) (Reply, e
 	if reply.Finish == Aborted && !inForce.Predates(rules.FinishReasons) {
 		return Reply{}, cmp.Or(reply.Reported, &Error{Message: "the server gave up on the reply: " + reply.Reason})
 	}
-	if !reply.Usage.isCredible() {
+	if !reply.Usage.IsCredible() {
 		reply.Usage = Usage{}
 	}
 	reply.Outcome = e.outcome(reply, inForce)

@@ -51,7 +51,7 @@ func checksumAll(dir string) (map[string]string, error) {
 	return sums, cmp.Or(files.Wait(), err)
 }
 
-// verify checks a file against the manifest, if the run has ended.
+// verify checks a file against the manifest, which lists only the inputs until the run has ended.
 func verify(r *runs.Run, name string) error {
 	want, listed := r.Checksums[name]
 	if !listed {
@@ -62,8 +62,16 @@ func verify(r *runs.Run, name string) error {
 		return nil
 	}
 	mend := "restore it from a copy"
-	if strings.HasSuffix(name, tableExtension) {
+	switch {
+	case strings.HasSuffix(name, tableExtension):
 		mend = "`forklab resume " + r.ID + "` rebuilds it from the journal"
+	case name == journalFile:
+		mend += ", " + salvageMend(r)
 	}
-	return fmt.Errorf("%s is missing or damaged: it does not match its checksum; %s", path, mend)
+	return damage{fmt.Errorf("%s is missing or damaged: it does not match its checksum; %s", path, mend)}
+}
+
+// isInput reports whether a file is written before the run's first fork and never again, so that its checksum holds from the start.
+func isInput(name string) bool {
+	return name == casesFile || name != ledgerFile && filepath.Ext(name) == ".json" && name == filepath.Base(name)
 }

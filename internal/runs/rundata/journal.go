@@ -24,8 +24,10 @@ type journal struct {
 	file        *os.File
 	stop, ended chan struct{}
 
-	mutex   sync.Mutex
-	tape    tape.Writer
+	mutex sync.Mutex
+	tape  tape.Writer
+	// lines is room for those of one answer, before they get their sums.
+	lines   []byte
 	pending []byte
 	answers int
 	err     error
@@ -39,7 +41,7 @@ func openJournal(path string, size int64, identity map[string]string) (*journal,
 	}
 	j := &journal{file: file, stop: make(chan struct{}), ended: make(chan struct{})}
 	if size == 0 {
-		j.pending = append([]byte(jsonText(Header{Format: journalFormat, Version: logVersion, Identity: identity})), '\n')
+		j.pending = appendSummed(nil, []byte(jsonText(Header{Format: journalFormat, Version: logVersion, Identity: identity})+"\n"))
 	}
 	if err := cmp.Or(file.Truncate(size), j.flush()); err != nil {
 		_ = file.Close()
@@ -92,9 +94,11 @@ func (j *journal) appendAnswer(request tape.Request, answer tape.Answer) (err er
 	split := request.Split()
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
-	if j.pending, err = j.tape.Append(j.pending, split, answer); err != nil {
+	j.lines, err = j.tape.Append(j.lines[:0], split, answer)
+	if err != nil {
 		return err
 	}
+	j.pending = appendSummed(j.pending, j.lines)
 	j.answers++
 	if answer.Live || len(j.pending) >= flushAt {
 		return j.flush()
@@ -120,7 +124,8 @@ func (j *journal) appendFork(fork *Fork) error {
 	}
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
-	if j.pending = append(j.pending, line.Bytes()...); len(j.pending) >= flushAt {
+	j.pending = appendSummed(j.pending, line.Bytes())
+	if len(j.pending) >= flushAt {
 		return j.flush()
 	}
 	return j.err

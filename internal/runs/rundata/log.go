@@ -1,20 +1,16 @@
 package rundata
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+	"unsafe"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/recorder/tape"
@@ -27,11 +23,9 @@ const (
 	logVersion      = 1
 	// pendingFormat is a journal that may be headed as a recording, as the first release's proxy did.
 	pendingFormat = "forklab.pending"
-
-	maxLineBytes = 1 << 30
-	// maxUnpackedBytes bounds a compressed recording, which is read into memory.
-	maxUnpackedBytes = 8 << 30
 )
+
+var byteOrderMark = []byte("\uFEFF")
 
 // Header is the first line of a journal or a recording.
 type Header struct {
@@ -58,33 +52,31 @@ type Log struct {
 	probes   probeIndex
 	// size is where the last whole line ends.
 	size int64
+	// runDir is the folder of a run's journal.
+	runDir string
+	// unvouched says that neither a checksum nor the lines' sums cover all of a run's journal.
+	unvouched bool
 }
 
 // OpenRecording opens a recording, compressed if its name ends in .zst.
 func OpenRecording(path string) (*Log, error) {
 	if !strings.HasSuffix(path, ".zst") {
-		return openLog(path, recordingFormat)
+		return openLog(path, recordingFormat, false)
 	}
-	data, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	return ParseRecording(path, data)
+	defer func() { _ = file.Close() }()
+	return openPacked(path, file)
 }
 
 // ParseRecording is OpenRecording for the bytes of the file called name.
 func ParseRecording(name string, data []byte) (*Log, error) {
 	if strings.HasSuffix(name, ".zst") {
-		decoder, err := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxUnpackedBytes))
-		if err != nil {
-			return nil, err
-		}
-		defer decoder.Close()
-		if data, err = decoder.DecodeAll(data, nil); err != nil {
-			return nil, fmt.Errorf("%s is damaged (%w); restore it, or delete it and record again", name, err)
-		}
+		return openPacked(name, bytes.NewReader(data))
 	}
-	return indexLog(name, bytes.NewReader(data), recordingFormat)
+	return indexLog(name, bytes.NewReader(data), recordingFormat, false)
 }
 
 // OpenJournal opens the run's journal as it stands.
@@ -92,74 +84,62 @@ func OpenJournal(r *runs.Run) (*Log, error) {
 	if err := verify(r, journalFile); err != nil {
 		return nil, err
 	}
-	log, err := openLog(filepath.Join(r.Dir, journalFile), journalFormat)
-	if err == nil {
-		log.Header.Identity = r.Identity
+	log, err := openLog(JournalPath(r), journalFormat, r.Checksums[journalFile] == "")
+	if isDamage(err) {
+		return nil, fmt.Errorf("%w, %s", err, salvageMend(r))
 	}
-	return log, err
+	if err != nil {
+		return nil, err
+	}
+	log.Header.Identity = r.Identity
+	log.runDir = r.Dir
+	return log, nil
 }
 
-func openLog(path, format string) (*Log, error) {
+func openLog(path, format string, bySums bool) (*Log, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	log, err := indexLog(path, file, format)
+	return indexFile(path, file, format, bySums)
+}
+
+func indexFile(name string, file *os.File, format string, bySums bool) (*Log, error) {
+	log, err := indexLog(name, file, format, bySums)
 	if err != nil {
 		_ = file.Close()
 	}
 	return log, err
 }
 
-func scanLines(file io.ReaderAt, format string) *bufio.Scanner {
-	scanner := bufio.NewScanner(io.NewSectionReader(file, 0, math.MaxInt64))
-	scanner.Buffer(make([]byte, 1<<18), maxLineBytes)
-	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		if i := bytes.IndexByte(data, '\n'); i >= 0 {
-			return i + 1, data[:i+1], nil
+func emptyLog(name string, file io.ReaderAt) *Log {
+	return &Log{Reader: tape.NewReader(file), name: name, file: file, forks: map[ForkID]tape.Span{}}
+}
+
+func indexLog(name string, file io.ReaderAt, format string, bySums bool) (*Log, error) {
+	l := emptyLog(name, file)
+	source := blocks{file: file}
+	check := inspector{bySums: bySums}
+	for number := 1; ; {
+		block, err := source.next()
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %w; restore the file, or move it away", name, number, err)
 		}
 		// A journal's last line may be torn by a crash, and then never happened.
-		if atEOF && len(data) > 0 && format == recordingFormat {
-			return len(data), data, nil
+		if len(block) == 0 || format != recordingFormat && block[len(block)-1] != '\n' {
+			break
 		}
-		return 0, nil, nil
-	})
-	return scanner
-}
-
-// firstInvalidLine returns the number of the first line after the header that is not JSON, or zero.
-func firstInvalidLine(file io.ReaderAt, format string) int {
-	scanner := scanLines(file, format)
-	for number := 1; scanner.Scan(); number++ {
-		if line := scanner.Bytes(); number > 1 && !gjson.ValidBytes(line) && len(bytes.TrimSpace(line)) > 0 {
-			return number
-		}
-	}
-	return 0
-}
-
-func indexLog(name string, file io.ReaderAt, format string) (*Log, error) {
-	l := &Log{Reader: tape.NewReader(file), name: name, file: file, forks: map[ForkID]tape.Span{}}
-	// Checking the lines takes as long as indexing them, so another core does that.
-	invalid := make(chan int, 1)
-	go func() { invalid <- firstInvalidLine(file, format) }()
-	scanner, unknown := scanLines(file, format), 0
-	for number := 1; unknown == 0 && scanner.Scan(); number++ {
-		at := tape.Span{Offset: l.size, Length: len(scanner.Bytes())}
-		l.size += int64(at.Length)
 		if number == 1 {
-			if err := l.readHeader(scanner.Bytes(), format); err != nil {
+			header, _, _ := bytes.Cut(block, []byte("\n"))
+			if err := l.readHeader(header, format); err != nil {
 				return nil, err
 			}
-		} else if !l.index(scanner.Text(), at) {
-			unknown = number
+			l.unvouched = bySums && !hasRightSum(header)
 		}
-	}
-	if number := <-invalid; number+unknown > 0 {
-		return nil, l.damaged(fmt.Sprintf("%s:%d", name, min(cmp.Or(number, unknown), cmp.Or(unknown, number))))
-	}
-	if err := scanner.Err(); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		if fault := l.indexBlock(block, &check); fault >= 0 {
+			return nil, l.damaged(fmt.Sprintf("%s:%d", name, number+fault))
+		}
+		number += bytes.Count(block, []byte("\n"))
 	}
 	if l.size == 0 && format == recordingFormat {
 		return nil, fmt.Errorf("%s is empty; delete it and record again", name)
@@ -167,8 +147,39 @@ func indexLog(name string, file io.ReaderAt, format string) (*Log, error) {
 	return l, nil
 }
 
+// indexBlock returns the index of the first of its lines that is damaged, or -1.
+func (l *Log) indexBlock(block []byte, check *inspector) int {
+	// Checking the lines takes as long as indexing them, so another core does that.
+	found := make(chan int, 1)
+	go func() { found <- check.firstFault(block) }()
+	unknown := -1
+	index := 0
+	// The index clones what it keeps, and a copy would double the memory that a long line takes.
+	for line := range strings.Lines(unsafe.String(unsafe.SliceData(block), len(block))) {
+		if l.size > 0 && !l.index(line, tape.Span{Offset: l.size, Length: len(line)}) {
+			unknown = index
+			break
+		}
+		l.size += int64(len(line))
+		index++
+	}
+	if fault := <-found; fault >= 0 && (unknown < 0 || fault < unknown) {
+		return fault
+	}
+	return unknown
+}
+
+// damage is the refusal of a file that is not as it was written.
+type damage struct{ error }
+
+func isDamage(err error) bool { return errors.As(err, new(damage)) }
+
+func salvageMend(r *runs.Run) string {
+	return "or start again with `--reuse " + r.ID + "`, which takes every intact answer"
+}
+
 func (l *Log) readHeader(line []byte, format string) error {
-	err := json.Unmarshal(bytes.TrimPrefix(line, []byte("\uFEFF")), &l.Header)
+	err := json.Unmarshal(bytes.TrimPrefix(line, byteOrderMark), &l.Header)
 	if format == pendingFormat && l.Header.Format == recordingFormat {
 		l.Header.Format = journalFormat
 	}
@@ -179,7 +190,7 @@ func (l *Log) readHeader(line []byte, format string) error {
 	case l.Header.Format == format && l.Header.Version > logVersion:
 		return &runs.TooNewError{Path: l.name, Version: l.Header.Version, Known: logVersion}
 	case err != nil || l.Header.Format != format:
-		return fmt.Errorf("%s:1: this is not the start of a %s; restore the file, or move it away", l.name, strings.ReplaceAll(format, ".", " "))
+		return damage{fmt.Errorf("%s:1: this is not the start of a %s; restore the file, or move it away", l.name, strings.ReplaceAll(format, ".", " "))}
 	}
 	return nil
 }
@@ -189,7 +200,7 @@ func (l *Log) damaged(place string) error {
 	if l.Header.Format == recordingFormat {
 		mend = "restore it from git (after a merge conflict, take either side and record again)"
 	}
-	return errors.New(place + ": the file is damaged; " + mend)
+	return damage{errors.New(place + ": the file is damaged, or was edited; " + mend)}
 }
 
 func (l *Log) index(text string, at tape.Span) bool {
@@ -231,6 +242,10 @@ func (l *Log) Fork(id ForkID) (*Fork, error) {
 	if err := json.Unmarshal(data, &line); err != nil || line.Fork == nil || line.Fork.ForkID != id {
 		return nil, l.damaged(l.name)
 	}
+	if l.unvouched && !hasRightSum(data) && !line.Fork.scoreAddsUp() {
+		return nil, l.damaged(fmt.Sprintf("%s (the score of variant %s, case %s, trial %d)", l.name, id.Variant, id.Case, id.Trial))
+	}
+	line.Fork.forgetWildUsage()
 	return line.Fork, nil
 }
 

@@ -15,5 +15,5 @@ func NewLog(name, calls string, fork *Fork) (*Log, error) {
 			return nil, err
 		}
 	}
-	return indexLog(name, bytes.NewReader(data.Bytes()), recordingFormat)
+	return indexLog(name, bytes.NewReader(data.Bytes()), recordingFormat, false)
 }

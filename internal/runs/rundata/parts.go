@@ -27,6 +27,25 @@ func (l *Log) Warmup() (*Fork, error) {
 
 // Absorb adds the answers and forks of another run's journal, but for its warm-up's fork.
 func (w *Writer) Absorb(log *Log) error {
+	if err := w.absorbAnswers(log, true); err != nil {
+		return err
+	}
+	for _, id := range log.Forks() {
+		fork, err := log.Fork(id)
+		if err == nil && id.Phase != Warmup {
+			err = w.AppendFork(fork)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CopyAnswers adds the answers of another journal, as ones that the run did not pay for.
+func CopyAnswers(w *Writer, log *Log) error { return w.absorbAnswers(log, false) }
+
+func (w *Writer) absorbAnswers(log *Log, asPaid bool) error {
 	for _, key := range log.Keys() {
 		answer, _, err := log.Answer(key)
 		if err != nil {
@@ -36,16 +55,9 @@ func (w *Writer) Absorb(log *Log) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", log.name, err)
 		}
+		answer.Live = answer.Live && asPaid
+		answer.Shared = answer.Shared && asPaid
 		if err := w.AppendAnswer(request, answer); err != nil {
-			return err
-		}
-	}
-	for _, id := range log.Forks() {
-		fork, err := log.Fork(id)
-		if err == nil && id.Phase != Warmup {
-			err = w.AppendFork(fork)
-		}
-		if err != nil {
 			return err
 		}
 	}
@@ -81,7 +93,7 @@ func JournalPath(r *runs.Run) string { return filepath.Join(r.Dir, journalFile) 
 
 // ParseJournal is OpenJournal for the bytes of a journal from another machine.
 func ParseJournal(name string, data []byte) (*Log, error) {
-	return indexLog(name, bytes.NewReader(data), journalFormat)
+	return indexLog(name, bytes.NewReader(data), journalFormat, true)
 }
 
 // Leave releases a new run without ending it, as if it had been interrupted

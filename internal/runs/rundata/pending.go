@@ -85,7 +85,7 @@ func (p *Pending) open(identity map[string]string) (err error) {
 }
 
 // Read opens all that the file holds by now.
-func (p *Pending) Read() (*Log, error) { return openLog(p.path, pendingFormat) }
+func (p *Pending) Read() (*Log, error) { return openLog(p.path, pendingFormat, true) }
 
 // AppendAnswer keeps a live answer, which has reached the file when it returns.
 func (p *Pending) AppendAnswer(request tape.Request, answer tape.Answer) error {

@@ -5,12 +5,9 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/forklab/forklab/internal/recorder/tape"
@@ -24,14 +21,10 @@ var phases = []string{Warmup, Setup, Main}
 // fork that the journal lacks, or that failed there, keeps its entry in old,
 // which may be nil. The answers of a failed fork are kept, since they were paid for.
 func WriteRecording(path string, header Header, journal, old *Log) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	file, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o644), renameio.WithTempDir(filepath.Dir(path)))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Cleanup() }()
+	return replaceFile(path, journal.runDir, func(file io.Writer) error { return encodeRecording(file, path, header, journal, old) })
+}
+
+func encodeRecording(file io.Writer, path string, header Header, journal, old *Log) error {
 	buffered := bufio.NewWriterSize(file, 1<<16)
 	w := &recordingWriter{out: buffered, logs: []*Log{journal}, written: map[tape.Key]bool{}}
 	if old != nil {
@@ -48,7 +41,7 @@ func WriteRecording(path string, header Header, journal, old *Log) error {
 	if err := cmp.Or(w.write(header), finish(), buffered.Flush()); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
-	return file.CloseAtomicallyReplace()
+	return nil
 }
 
 type recordingWriter struct {

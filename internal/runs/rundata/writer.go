@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -60,6 +61,10 @@ func Create(s runs.Store, m runs.Manifest, cases []Case, files map[string][]byte
 		err = cmp.Or(err, w.WriteFile(name, data))
 	}
 	if err == nil {
+		w.Checksums, err = checksumAll(w.Dir)
+	}
+	if err == nil {
+		w.markRunning()
 		err = w.start(cases, 0)
 	}
 	if err != nil {
@@ -110,7 +115,8 @@ func (w *Writer) markRunning() {
 	w.Status = runs.Running
 	w.StopReason = ""
 	w.StopKind = ""
-	w.Checksums = nil
+	w.Checksums = maps.Clone(w.Checksums)
+	maps.DeleteFunc(w.Checksums, func(name, _ string) bool { return !isInput(name) })
 	w.Finished = time.Time{}
 }
 
@@ -145,6 +151,12 @@ func (w *Writer) release() {
 	}
 	_ = w.ledger.Close()
 	_ = w.lock.Close()
+}
+
+// Amend changes a run's manifest at once, so that a kill cannot undo it. Call it before any fork is added.
+func Amend(w *Writer, change func(*runs.Manifest)) error {
+	change(&w.Manifest)
+	return writeManifest(w.Dir, w.Manifest)
 }
 
 // WriteFile adds a file to the run's folder.

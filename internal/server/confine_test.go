@@ -1,0 +1,34 @@
+package server
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestAScenarioCannotNameAFileOutsideTheFolder(t *testing.T) {
+	l := newLab(t)
+	outside := t.TempDir()
+	l.writeStudy(outside)
+	l.check(os.WriteFile(filepath.Join(outside, "cases.csv"), []byte("id\na\n"), 0o644))
+	l.check(os.Symlink(outside, filepath.Join(l.Root, "link")))
+	write := func(name, text string) {
+		l.check(os.WriteFile(filepath.Join(l.Root, name), []byte(text+"\nstimuli: [{say: hi}]"), 0o644))
+	}
+	up, err := filepath.Rel(l.Root, outside)
+	l.check(err)
+	for _, folder := range []string{outside, up, "link"} {
+		write("warmup.yaml", "models: "+folder+"/models.yaml")
+		for _, text := range []string{
+			"models: DIR/models.yaml", "variants: {a: {models: DIR/models.yaml}}", "matrix: {models: [models.yaml, DIR/models.yaml]}",
+			"cases: DIR/cases.csv", "cases: {file: DIR/cases.csv}", "setup: {key: id, cases: DIR/cases.csv, stimuli: [{say: hi}]}",
+			"snapshot: DIR/mind.json", "snapshot: {from: DIR/slow.yaml}", "snapshot: {from: warmup.yaml}", "recording: DIR/new/r.jsonl",
+		} {
+			write("leaky.yaml", strings.ReplaceAll(text, "DIR", folder))
+			l.wantError(l.post(http.StatusForbidden, "/experiments", `{"scenario": "leaky.yaml"}`), "is not under the folder")
+		}
+		l.wantError(l.post(http.StatusForbidden, "/minds", `{"name": "m", "settings": "warmup.yaml"}`), "is not under the folder")
+	}
+}
