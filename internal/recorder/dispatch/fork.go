@@ -106,7 +106,7 @@ type occurrence struct {
 
 // Fork starts a fork. A variant's name keeps its answers to itself; with "" they are shared.
 func (g *Group) Fork(variant string) *Fork {
-	return &Fork{group: g, variant: variant, thoughts: &thoughts{}, objects: newObjects(), taken: map[occurrence]bool{}}
+	return &Fork{group: g, variant: variant, thoughts: &thoughts{run: &g.recorder.authors}, objects: newObjects(), taken: map[occurrence]bool{}}
 }
 
 // Branch returns a fork that has made the same calls so far.

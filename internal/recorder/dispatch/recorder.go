@@ -53,6 +53,7 @@ type Recorder struct {
 	upstream upstream
 	payer    *payer
 	network  *network
+	authors  authors
 
 	halted context.Context
 	halt   context.CancelCauseFunc

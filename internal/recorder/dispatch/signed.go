@@ -26,6 +26,42 @@ type thoughts struct {
 	turns map[string][]signedTurn
 	// signedBy has the model behind each signature that the caller was given.
 	signedBy map[string]string
+	// run knows those that came with a warm-up's or a setup's snapshot.
+	run *authors
+}
+
+// authors has the models behind every signature in a run. Its zero value is empty.
+type authors struct {
+	mutex sync.Mutex
+	of    map[string][]string
+	// all names each model once, so that a run with one need look into no request.
+	all []string
+}
+
+func (a *authors) add(digest, model string) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.of == nil {
+		a.of = map[string][]string{}
+	}
+	if !slices.Contains(a.of[digest], model) {
+		a.of[digest] = append(a.of[digest], model)
+	}
+	if !slices.Contains(a.all, model) {
+		a.all = append(a.all, model)
+	}
+}
+
+func (a *authors) anyBut(model string) bool {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return slices.ContainsFunc(a.all, func(other string) bool { return other != model })
+}
+
+func (a *authors) onlyOthersSigned(digest, model string) bool {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return a.of[digest] != nil && !slices.Contains(a.of[digest], model)
 }
 
 type signer struct{ model, endpoint string }
@@ -60,7 +96,9 @@ func (t *thoughts) learn(p *prepared, result Result) {
 		t.signedBy = map[string]string{}
 	}
 	for _, signature := range reply.Signatures {
-		t.signedBy[canon.Digest(signature)] = p.Model.ID
+		digest := canon.Digest(signature)
+		t.signedBy[digest] = p.Model.ID
+		t.run.add(digest, p.Model.ID)
 	}
 	if notes != nil && len(notes.Signed) > 0 {
 		turn := signedTurn{signer{p.Model.ID, notes.Endpoint}, strings.TrimSpace(reply.Text), p.withDir(notes.Signed)}
@@ -99,17 +137,22 @@ func (t *thoughts) restore(prompt *wire.Prompt, to signer) {
 func (t *thoughts) withoutForeign(p *prepared) []byte {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	isForeign := func(model string) bool { return model != "" && model != p.Model.ID }
-	if p.endpoint.Unsign == nil || !slices.ContainsFunc(slices.Collect(maps.Values(t.signedBy)), isForeign) {
+	if p.endpoint.Unsign == nil || !t.run.anyBut(p.Model.ID) {
 		return p.Body
 	}
-	return p.endpoint.Unsign(p.Body, func(signature string) bool { return isForeign(t.signedBy[canon.Digest(signature)]) })
+	return p.endpoint.Unsign(p.Body, func(signature string) bool {
+		digest := canon.Digest(signature)
+		if model, known := t.signedBy[digest]; known {
+			return model != p.Model.ID
+		}
+		return t.run.onlyOthersSigned(digest, p.Model.ID)
+	})
 }
 
 func (t *thoughts) clone() *thoughts {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	return &thoughts{turns: maps.Clone(t.turns), signedBy: maps.Clone(t.signedBy)}
+	return &thoughts{turns: maps.Clone(t.turns), signedBy: maps.Clone(t.signedBy), run: t.run}
 }
 
 // mender keeps a fork from dying of signed reasoning that no longer fits, as after a change of model or of prompt.

@@ -261,3 +261,28 @@ func (c ToolCall) Input() json.RawMessage {
 	}
 	return json.RawMessage(c.Arguments)
 }
+
+// AddMessages reads the `system` and `messages` of an API that has its content in blocks.
+func (p *Prompt) AddMessages(request gjson.Result, readContent func(*Prompt, gjson.Result) ([]Part, error)) error {
+	system, err := readContent(p, request.Get("system"))
+	if err != nil {
+		return err
+	}
+	p.Add(System, system...)
+	for _, message := range request.Get("messages").Array() {
+		parts, err := readContent(p, message.Get("content"))
+		if err != nil {
+			return err
+		}
+		p.Add(message.Get("role").Str, parts...)
+	}
+	return p.RefusePrefill()
+}
+
+// RefusePrefill is for the APIs in which a model continues a last turn that is its own.
+func (p *Prompt) RefusePrefill() error {
+	if last := len(p.Turns) - 1; last >= 0 && p.Turns[last].Role == Assistant {
+		return Refuse("a reply that the request has begun (a prefill)")
+	}
+	return nil
+}

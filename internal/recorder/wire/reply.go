@@ -107,6 +107,22 @@ const (
 	Aborted
 )
 
+// Reasons are an API's words for why a reply ended.
+type Reasons struct{ Complete, CallsTools, OutOfTokens, Declined string }
+
+// Of picks the one for a reply.
+func (words Reasons) Of(reply Reply) string {
+	switch {
+	case reply.Finish == OutOfTokens:
+		return words.OutOfTokens
+	case reply.Finish == Declined:
+		return words.Declined
+	case len(reply.ToolCalls) > 0:
+		return words.CallsTools
+	}
+	return words.Complete
+}
+
 // Answer reads a response, streamed or not. What a provider reports as an error is an *Error.
 func (e *Endpoint) Answer(status int, body []byte, inForce *rules.Set) (Reply, error) {
 	if status != http.StatusOK {

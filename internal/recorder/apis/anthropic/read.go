@@ -24,20 +24,8 @@ func (codec) ReadPrompt(_ string, request gjson.Result) (*wire.Prompt, error) {
 		TopK:        wire.Raw(request.Get("top_k")),
 		Stream:      request.Get("stream").Bool(),
 	}
-	system, err := readContent(p, request.Get("system"))
-	if err != nil {
+	if err := p.AddMessages(request, readContent); err != nil {
 		return nil, err
-	}
-	p.Add(wire.System, system...)
-	for _, message := range request.Get("messages").Array() {
-		parts, err := readContent(p, message.Get("content"))
-		if err != nil {
-			return nil, err
-		}
-		p.Add(message.Get("role").Str, parts...)
-	}
-	if last := len(p.Turns) - 1; last >= 0 && p.Turns[last].Role == wire.Assistant {
-		return nil, wire.Refuse("a reply that the request has begun (a prefill)")
 	}
 	for _, format := range []gjson.Result{request.Get("output_format"), request.Get("output_config.format")} {
 		if format.IsObject() {

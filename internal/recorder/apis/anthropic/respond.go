@@ -52,7 +52,7 @@ func (r *response) End(reply wire.Reply) []byte {
 	for _, call := range reply.ToolCalls {
 		content = append(content, writeCall(call))
 	}
-	return wire.JSON(r.message(content, stopReason(reply), reply.Usage))
+	return wire.JSON(r.message(content, stopReasons.Of(reply), reply.Usage))
 }
 
 func (r *response) endStream(reply wire.Reply) (out []byte) {
@@ -69,21 +69,11 @@ func (r *response) endStream(reply wire.Reply) (out []byte) {
 		out = r.appendEvent(out, "content_block_stop", wire.Object{"index": index})
 		index++
 	}
-	out = r.appendEvent(out, "message_delta", wire.Object{"delta": wire.Object{"stop_reason": stopReason(reply), "stop_sequence": nil}, "usage": writeUsage(reply.Usage)})
+	out = r.appendEvent(out, "message_delta", wire.Object{"delta": wire.Object{"stop_reason": stopReasons.Of(reply), "stop_sequence": nil}, "usage": writeUsage(reply.Usage)})
 	return r.appendEvent(out, "message_stop", wire.Object{})
 }
 
-func stopReason(reply wire.Reply) string {
-	switch {
-	case reply.Finish == wire.OutOfTokens:
-		return "max_tokens"
-	case reply.Finish == wire.Declined:
-		return "refusal"
-	case len(reply.ToolCalls) > 0:
-		return "tool_use"
-	}
-	return "end_turn"
-}
+var stopReasons = wire.Reasons{Complete: "end_turn", CallsTools: "tool_use", OutOfTokens: "max_tokens", Declined: "refusal"}
 
 func writeUsage(u wire.Usage) wire.Object {
 	return wire.Object{

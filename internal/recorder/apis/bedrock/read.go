@@ -26,20 +26,8 @@ func (codec) ReadPrompt(path string, request gjson.Result) (*wire.Prompt, error)
 		TopK:        wire.Raw(extra.Get("top_k")),
 		Stream:      path == streamPath,
 	}
-	system, err := readContent(p, request.Get("system"))
-	if err != nil {
+	if err := p.AddMessages(request, readContent); err != nil {
 		return nil, err
-	}
-	p.Add(wire.System, system...)
-	for _, message := range request.Get("messages").Array() {
-		parts, err := readContent(p, message.Get("content"))
-		if err != nil {
-			return nil, err
-		}
-		p.Add(message.Get("role").Str, parts...)
-	}
-	if last := len(p.Turns) - 1; last >= 0 && p.Turns[last].Role == wire.Assistant {
-		return nil, wire.Refuse("a reply that the request has begun (a prefill)")
 	}
 	return p, cmp.Or(
 		readTools(p, request.Get("toolConfig")),

@@ -37,7 +37,7 @@ func (r *response) End(reply wire.Reply) []byte {
 	}
 	body := writeMetadata(reply.Usage)
 	body["output"] = wire.Object{"message": wire.Object{"role": wire.Assistant, "content": content}}
-	body["stopReason"] = stopReason(reply)
+	body["stopReason"] = stopReasons.Of(reply)
 	return wire.JSON(body)
 }
 
@@ -55,21 +55,11 @@ func (r *response) endStream(reply wire.Reply) (out []byte) {
 		out = r.appendEvent(out, "contentBlockStop", wire.Object{"contentBlockIndex": index})
 		index++
 	}
-	out = r.appendEvent(out, "messageStop", wire.Object{"stopReason": stopReason(reply)})
+	out = r.appendEvent(out, "messageStop", wire.Object{"stopReason": stopReasons.Of(reply)})
 	return r.appendEvent(out, "metadata", writeMetadata(reply.Usage))
 }
 
-func stopReason(reply wire.Reply) string {
-	switch {
-	case reply.Finish == wire.OutOfTokens:
-		return "max_tokens"
-	case reply.Finish == wire.Declined:
-		return "content_filtered"
-	case len(reply.ToolCalls) > 0:
-		return "tool_use"
-	}
-	return "end_turn"
-}
+var stopReasons = wire.Reasons{Complete: "end_turn", CallsTools: "tool_use", OutOfTokens: "max_tokens", Declined: "content_filtered"}
 
 // writeMetadata gives no latency, so that equal replies are equal bytes.
 func writeMetadata(u wire.Usage) wire.Object {

@@ -54,10 +54,7 @@ func readContents(p *wire.Prompt, request gjson.Result) error {
 		}
 		h.add(role, parts)
 	}
-	if h.modelSpokeLast() {
-		return wire.Refuse("a reply that the request has begun (a prefill)")
-	}
-	return nil
+	return p.RefusePrefill()
 }
 
 func (h *history) modelSpokeLast() bool {

@@ -40,7 +40,7 @@ func (r *chatResponse) End(reply wire.Reply) []byte {
 	for _, call := range reply.ToolCalls {
 		message.ToolCalls = append(message.ToolCalls, writeChatCall(call))
 	}
-	body := r.envelope("chat.completion", wire.Object{"index": 0, "message": message, "finish_reason": chatReason(reply)})
+	body := r.envelope("chat.completion", wire.Object{"index": 0, "message": message, "finish_reason": chatReasons.Of(reply)})
 	body["usage"] = writeChatUsage(reply.Usage)
 	return wire.JSON(body)
 }
@@ -51,7 +51,7 @@ func (r *chatResponse) endStream(reply wire.Reply) (out []byte) {
 		delta.Index = &i
 		out = r.appendChunk(out, wire.Object{"tool_calls": []chatToolCall{delta}}, nil)
 	}
-	out = r.appendChunk(out, wire.Object{}, chatReason(reply))
+	out = r.appendChunk(out, wire.Object{}, chatReasons.Of(reply))
 	if r.prompt.StreamUsage {
 		chunk := r.envelope("chat.completion.chunk")
 		chunk["usage"] = writeChatUsage(reply.Usage)
@@ -60,17 +60,7 @@ func (r *chatResponse) endStream(reply wire.Reply) (out []byte) {
 	return wire.Event{Data: []byte("[DONE]")}.Append(out)
 }
 
-func chatReason(reply wire.Reply) string {
-	switch {
-	case reply.Finish == wire.OutOfTokens:
-		return "length"
-	case reply.Finish == wire.Declined:
-		return "content_filter"
-	case len(reply.ToolCalls) > 0:
-		return "tool_calls"
-	}
-	return "stop"
-}
+var chatReasons = wire.Reasons{Complete: "stop", CallsTools: "tool_calls", OutOfTokens: "length", Declined: "content_filter"}
 
 func writeChatUsage(u wire.Usage) wire.Object {
 	input, output := wire.Tokens(u.Input, u.CacheRead, u.CacheWrite), wire.Tokens(u.Output)
