@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/mask"
+	"github.com/forklab/forklab/internal/recorder/tape"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
@@ -86,13 +88,15 @@ func (l *labeller) explainMiss(m *rundata.Mismatch) error {
 		return nil
 	}
 	m.Reason = fmt.Sprintf("the request of the role %s differs from the one recorded", missed.Role)
-	differences := recorded.Diff(*l.firstMiss)
+	recorded = l.asMatched(recorded)
+	asked := l.asMatched(*l.firstMiss)
+	differences := recorded.Diff(asked)
 	switch {
 	case recorded.Model != l.firstMiss.Model:
 		m.Difference = canon.Difference{Path: "llm_roles." + missed.Role, Was: recorded.Model, Now: l.firstMiss.Model}
 	case len(differences) > 0:
 		if missed.Scope != scopeJudge && missed.Scope != scopeUser {
-			m.Masks = mask.Suggest(recorded.Body, l.firstMiss.Body)
+			m.Masks = mask.Suggest(recorded.Body, asked.Body)
 		}
 		if m.Difference = excerpt(differences[0]); len(differences) > 1 {
 			m.Reason += fmt.Sprintf(" in %d places", len(differences))
@@ -101,6 +105,13 @@ func (l *labeller) explainMiss(m *rundata.Mismatch) error {
 		m.Reason = "the recording lists this call but has no answer under its key"
 	}
 	return nil
+}
+
+// asMatched leaves out what is ignored, which cannot be why a request missed.
+func (l *labeller) asMatched(request tape.Request) tape.Request {
+	endpoint, _ := apis.At(request.Path)
+	request.Body, _ = l.ignored.Apply(endpoint, request.Body)
+	return request
 }
 
 func (l *labeller) explainMissedUse(m *rundata.Mismatch, missed rundata.Call) error {

@@ -96,6 +96,7 @@ type keeping struct {
 	// labelled says that a reference will be asked about the first miss.
 	labelled bool
 	watch    *toolWatch
+	dates    *dateWatch
 }
 
 func newFork(c *class, members []*scenarios.Variant, phase string, row scenarios.Case, trial int, start origin) *fork {
@@ -267,6 +268,7 @@ func (f *fork) awake(ctx context.Context) (minds.Mind, error) {
 	}
 	f.mind = mind
 	f.continued = true
+	f.furnish()
 	return mind, nil
 }
 

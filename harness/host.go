@@ -143,6 +143,7 @@ func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response,
 	// The judge and the simulated user see what differs between forks, so nothing is masked for them.
 	if h.scope == scopeMind {
 		call.Masks = h.fork.class.masks
+		call.Ignored = h.fork.class.scenario.Ignore
 	}
 	call.Owners, call.Kin = h.fork.owners()
 	result, err := h.fork.calls.Call(ctx, call)
@@ -203,6 +204,7 @@ func (h *host) note(role, name string, price *provider.Price, result dispatch.Re
 	}
 	if h.scope == scopeMind {
 		h.noteTraffic(result)
+		f.dates.look(result.Request.Body)
 	}
 	if err == nil {
 		h.answers = append(h.answers, answer{result.Reply, len(result.Request.Body), result.Hash, result.N})

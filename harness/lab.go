@@ -35,6 +35,9 @@ func builtInKinds() []minds.Kind {
 }
 
 func (l Lab) kind(mind scenarios.Mind, dir string) (minds.Kind, error) {
+	if mind.Program != nil {
+		return programKind(mind, dir), nil
+	}
 	if len(mind.Command) > 0 {
 		return processKind(mind, dir), nil
 	}

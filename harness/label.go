@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/forklab/forklab/harness/internal/grade"
+	"github.com/forklab/forklab/internal/recorder/mask"
 	"github.com/forklab/forklab/internal/recorder/tape"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/recorder"
@@ -19,6 +20,7 @@ type labeller struct {
 	reference *rundata.Log
 	byShape   bool
 	firstMiss *tape.Request
+	ignored   mask.Ignored
 
 	// isNew says that the reference has no entry for the fork.
 	isNew bool
@@ -43,6 +45,7 @@ func (l *labeller) label(fork *rundata.Fork, unplayed []scenarios.Stimulus) erro
 		for i := range fork.Steps {
 			fork.Steps[i].Label = runs.Exact
 		}
+		markDrift(fork, fork.Results)
 		return nil
 	}
 	recorded, err := l.reference.Fork(fork.ForkID)
@@ -52,6 +55,7 @@ func (l *labeller) label(fork *rundata.Fork, unplayed []scenarios.Stimulus) erro
 	if l.isNew = recorded == nil; l.isNew {
 		recorded = &rundata.Fork{}
 	}
+	markDrift(fork, recorded.Results)
 	l.sharingChanged = recorded.Independent != fork.Independent
 	l.calls, l.recordedCalls, l.recordedSteps = byStep(fork.Calls), byStep(recorded.Calls), make(map[int]rundata.Step, len(recorded.Steps))
 	for _, step := range recorded.Steps {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/forklab/forklab/harness/internal/grade"
 	"github.com/forklab/forklab/internal/minds/child"
+	"github.com/forklab/forklab/internal/minds/program"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/process"
@@ -16,8 +17,8 @@ import (
 // maxLogs bounds the standard error that one fork keeps. The latest stays.
 const maxLogs = 1 << 20
 
-// program is a mind that runs in another process.
-type program interface {
+// outsider is a mind that runs in another process.
+type outsider interface {
 	// Dir returns the fork's own folder.
 	Dir() (string, error)
 	// Stderr returns what it has written there since the last time of asking.
@@ -26,7 +27,13 @@ type program interface {
 }
 
 func processKind(mind scenarios.Mind, dir string) minds.Kind {
-	return process.Kind(process.Options{Command: mind.Command, Dir: dir, Timeout: mind.Timeout, Fresh: mind.Fresh, PassEnv: mind.PassEnv})
+	kind := process.Kind(process.Options{Command: mind.Command, Dir: dir, Timeout: mind.Timeout, Fresh: mind.Fresh, PassEnv: mind.PassEnv})
+	kind.(interface{ Confine(*child.Confinement) }).Confine(mind.Sandbox)
+	return kind
+}
+
+func programKind(mind scenarios.Mind, dir string) minds.Kind {
+	return program.Kind(*mind.Program, child.Program{Dir: dir, Timeout: mind.Timeout, PassEnv: mind.PassEnv, Sandbox: mind.Sandbox})
 }
 
 // withholdKeys keeps the secrets of every model from the scenario's minds, and returns their names.
@@ -50,7 +57,7 @@ func withholdKeys(scenario *scenarios.Scenario) (secrets child.Secrets) {
 
 // keepStderr files what the mind has written under the last step.
 func (f *fork) keepStderr() {
-	if mind, ok := f.mind.(program); ok {
+	if mind, ok := f.mind.(outsider); ok {
 		f.log(scopeMind, mind.Stderr())
 	}
 }
@@ -71,7 +78,7 @@ func (f *fork) askScorer(ctx context.Context, e scenarios.Expectation, steps []r
 	h := f.newHost(f.lastStep(), scopeJudge)
 	submission := grade.Submission{Row: f.row.Row, Steps: steps, Uses: f.usesIn(steps), Host: h}
 	mind, err := f.awake(ctx)
-	if mind, ok := mind.(program); ok {
+	if mind, ok := mind.(outsider); ok {
 		submission.Dir, err = mind.Dir()
 	}
 	if err != nil {

@@ -63,6 +63,7 @@ type runner struct {
 	scorers  grade.Scorers
 	tools    equipment
 	watch    *toolWatch
+	dates    *dateWatch
 	// abort ends the run at once, when results can no longer be stored.
 	abort context.CancelCauseFunc
 
@@ -76,7 +77,7 @@ func (l Lab) execute(ctx context.Context, s *scenarios.Scenario, j *job) (*runs.
 	if err != nil {
 		return nil, err
 	}
-	if err := checkPrices(p, j); err != nil {
+	if err := cmp.Or(checkPrices(p, j), checkSandbox(s)); err != nil {
 		return nil, err
 	}
 	j.rules = j.chooseRules(p)
@@ -112,7 +113,7 @@ func routesTo(roles map[string]string, model string) bool {
 }
 
 func (l Lab) carryOut(ctx context.Context, p *plan, j *job, writer *rundata.Writer) (*runs.Run, error) {
-	r := &runner{job: j, lab: l, plan: p, writer: writer, watch: newToolWatch(p.Scenario), groups: map[groupID]*sharedGroup{}}
+	r := &runner{job: j, lab: l, plan: p, writer: writer, watch: newToolWatch(p.Scenario), dates: newDateWatch(p.Scenario, j.command), groups: map[groupID]*sharedGroup{}}
 	ctx, r.abort = context.WithCancelCause(rules.With(ctx, j.rules))
 	defer r.abort(nil)
 	if j.options.Started != nil {
@@ -154,7 +155,7 @@ func (r *runner) conclude(m *runs.Manifest) {
 		calls, cost := r.recorder.Unclaimed()
 		m.Totals.LiveCalls, m.Totals.Spent = m.Totals.LiveCalls+calls, m.Totals.Spent+cost
 	}
-	for _, note := range r.watch.warnings(r.plan.Tools) {
+	for _, note := range slices.Concat(r.watch.warnings(r.plan.Tools), r.dates.warnings()) {
 		if !slices.Contains(m.Notes, note) {
 			m.Notes = append(slices.Clip(m.Notes), note)
 		}

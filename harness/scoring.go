@@ -8,6 +8,7 @@ import (
 	"github.com/forklab/forklab/harness/internal/grade"
 	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/base/rules"
+	"github.com/forklab/forklab/internal/minds/child"
 	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
@@ -30,6 +31,8 @@ func (f *fork) judge(ctx context.Context, expectations []scenarios.Expectation, 
 		Judge: func(prompt minds.Prompt) (minds.Answer, error) {
 			return minds.Ask(ctx, f.newHost(f.lastStep(), scopeJudge), scenarios.JudgeRole, prompt)
 		},
+		Folder: func() (grade.Folder, error) { return f.folder(ctx) },
+		Run:    func(e scenarios.Expectation) (child.Ending, error) { return f.runInCopy(ctx, e) },
 		Scorer: func(e scenarios.Expectation) (rundata.Expectation, error) { return f.askScorer(ctx, e, steps) },
 	}
 	f.watch.graded(expectations, evidence, len(f.record.Calls) > 0)

@@ -25,7 +25,7 @@ func (f *fork) restart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if mind, ok := f.mind.(program); ok {
+	if mind, ok := f.mind.(outsider); ok {
 		f.keepStderr()
 		mind.Kill()
 	}

@@ -24,7 +24,7 @@ type task struct {
 }
 
 func (r *runner) newTask(f *fork) *task {
-	f.keeping = keeping{scorers: &r.scorers, saveSnapshot: r.keepSnapshot, labelled: r.reference != nil, watch: r.watch}
+	f.keeping = keeping{scorers: &r.scorers, saveSnapshot: r.keepSnapshot, labelled: r.reference != nil, watch: r.watch, dates: r.dates}
 	return &task{fork: f, runner: r}
 }
 
@@ -101,6 +101,9 @@ func (t *task) conclude(err error) {
 		record.Score, record.Passed = rundata.Score(record.Expectations)
 	}
 	record.State = t.changes.rows
+	if t.class.scenario.Ignore != nil {
+		record.Results = resultDigests(record.ToolUses)
+	}
 	record.CaughtUp = t.tools.CaughtUp()
 	for i, v := range t.members {
 		own := *record
@@ -128,7 +131,7 @@ func (t *task) store(record *rundata.Fork, v *scenarios.Variant) error {
 	}
 	if r.reference != nil {
 		unplayed := filter(t.script.Stimuli[min(t.next, len(t.script.Stimuli)):], func(s scenarios.Stimulus) bool { return !omits(v, s) })
-		l := labeller{reference: r.reference, byShape: t.class.scenario.Compare == "shape", firstMiss: t.firstMiss}
+		l := labeller{reference: r.reference, byShape: t.class.scenario.Compare == "shape", firstMiss: t.firstMiss, ignored: t.class.scenario.Ignore}
 		if err := l.label(record, unplayed); err != nil {
 			return err
 		}

@@ -74,7 +74,7 @@ func (h *host) makeUse(ctx context.Context, request minds.Request, session *tool
 	f := h.fork
 	use := dispatch.Request{
 		Scope: tape.ToolScope, Name: request.Role, Path: toolbox.Path, Body: request.Body, Dir: request.Dir,
-		Masks: f.class.masks, Tool: session, Private: !session.Stateless(),
+		Masks: f.class.masks, Ignored: f.class.scenario.Ignore, Tool: session, Private: !session.Stateless(),
 	}
 	if f.record.Phase != rundata.Main {
 		use.Scope = f.record.Phase + "/" + use.Scope

@@ -127,6 +127,8 @@ type Totals struct {
 	MaskedMatches int `json:"masked_matches,omitempty"`
 	// Label is that of the worst step, if there was a reference.
 	Label string `json:"label,omitempty"`
+	// Drifted counts the tool results that a match ignored, and that differ from those recorded.
+	Drifted int `json:"drifted,omitempty"`
 	// CaughtUp counts the recorded uses that were sent to a tool again, before a live one.
 	CaughtUp int `json:"caught_up,omitempty"`
 	// Rescored counts the exact forks that passed in the reference, and now fail an expectation that has not changed.

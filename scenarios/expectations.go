@@ -15,8 +15,8 @@ var (
 	searchKinds      = []string{"contains", "not_contains", "word"}
 	answerKinds      = slices.Concat(searchKinds, []string{"number", "choice", "exact_match", "f1"})
 	replyKinds       = slices.Concat(answerKinds, []string{"equals", "set", "matches", "json", "judge"})
-	expectationKinds = slices.Concat(replyKinds, []string{"any", "not", "event", "no_event", "tool_called", "tools_in_order", "state", "command"})
-	optionKeys       = []string{"name", "weight", "extract", "tolerance", "min_score"}
+	expectationKinds = slices.Concat(replyKinds, []string{"any", "not", "event", "no_event", "tool_called", "tools_in_order", "state", "command", "file", "run"})
+	optionKeys       = []string{"name", "weight", "extract", "tolerance", "min_score", "files"}
 )
 
 // flattened lists expectations with all that `any` and `not` hold.
@@ -54,6 +54,7 @@ func (e *Expectation) parseOptions(node *tree.Node, problems *problem.List) {
 	var options struct {
 		Name      string   `json:"name"`
 		Weight    *float64 `json:"weight" min:"0" max:"1000000"`
+		Files     string   `json:"files"`
 		Extract   string   `json:"extract"`
 		Tolerance float64  `json:"tolerance" min:"0"`
 		MinScore  *float64 `json:"min_score" min:"0" max:"1"`
@@ -65,6 +66,7 @@ func (e *Expectation) parseOptions(node *tree.Node, problems *problem.List) {
 	}
 	e.Name = options.Name
 	e.Weight = options.Weight
+	e.Files = options.Files
 	e.Tolerance = options.Tolerance
 	e.MinScore = options.MinScore
 	if e.Name == "score" {
@@ -72,6 +74,9 @@ func (e *Expectation) parseOptions(node *tree.Node, problems *problem.List) {
 	}
 	if value := node.Get("tolerance"); value != nil && e.Kind != "number" {
 		problems.Add(value.Problem("put it beside a `number`", "%s has no tolerance", e.Kind))
+	}
+	if value := node.Get("files"); value != nil && e.Kind != "run" {
+		problems.Add(value.Problem("put it beside a `run`", "%s has no files", e.Kind))
 	}
 	if value := node.Get("min_score"); value != nil && e.Kind != "f1" {
 		problems.Add(value.Problem("put it beside an `f1`, or inside a `state`", "%s has no min_score", e.Kind))
@@ -134,6 +139,10 @@ func (e *Expectation) parseValue(value *tree.Node, problems *problem.List) {
 		e.Data = parseToolCall(value, problems)
 	case "tools_in_order":
 		e.Data = parseToolOrder(value, problems)
+	case "file":
+		e.Data = parseMatch(value, e.Kind, "path", &fileMatch{}, problems)
+	case "run":
+		e.Data = parseRun(value, problems)
 	case "judge":
 		e.parseJudge(value, problems)
 	case "state":

@@ -28,6 +28,13 @@ func (f *filler) expectations(written []Expectation, isTemplate bool) []Expectat
 		if what, mend := e.mistake(); what != "" && len(f.problems) == before {
 			f.wrong(e.at, template, mend, "%s", what)
 		}
+		if e.Kind == "file" {
+			var isInside bool
+			e.Data, isInside = withPlainPath(e.Data)
+			if !isInside {
+				f.wrong(e.at, template, "write a path that starts at the fork's folder", "file names a path outside the fork's folder")
+			}
+		}
 		if slices.ContainsFunc(e.Of, func(inner Expectation) bool { return inner.Kind == "judge" }) {
 			f.notes = append(f.notes, note{at: e.at, text: e.Kind + " holds a judge, so its results are model-graded"})
 		}
@@ -40,6 +47,7 @@ func (f *filler) expectations(written []Expectation, isTemplate bool) []Expectat
 func (f *filler) fillExpectation(e Expectation) Expectation {
 	f.checkCells(e, e.Text)
 	e.Extract = f.fillPattern(e.Extract)
+	e.Files = f.path(e.Files, e.at)
 	switch lone := gjson.ParseBytes(e.Data).Str; {
 	case slices.Contains(answerKinds, e.Kind):
 		e = f.fillAnswers(e)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/base/tree"
+	"github.com/forklab/forklab/internal/minds/program"
 	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/minds"
@@ -53,6 +54,7 @@ type document struct {
 	Variants    *tree.Node `json:"variants"`
 	Matrix      *tree.Node `json:"matrix"`
 	Masks       *tree.Node `json:"masks"`
+	Ignore      []string   `json:"ignore" oneof:"tool_results dates"`
 	Tools       *tree.Node `json:"tools"`
 	Trials      int        `json:"trials" min:"1" max:"100000"`
 	Seed        int64      `json:"seed"`
@@ -86,7 +88,9 @@ type loader struct {
 	document document
 	scenario *Scenario
 	spec     minds.Spec
-	usage    usage
+	// profile is that of a mind which is a program.
+	profile program.Profile
+	usage   usage
 	// notes are those made before there is a scenario.
 	notes []string
 }
@@ -149,6 +153,7 @@ func (l *loader) load(path string, root *tree.Node) {
 	l.serveEnvFile()
 	l.checkActions()
 	l.loadSnapshot()
+	l.checkProgram()
 	l.checkSelf()
 	if forks := len(s.Variants) * len(s.Cases) * s.Trials; forks > MaxForks {
 		l.problems.Add(root.Nearest("trials").Problem("use fewer variants, cases or trials", "the scenario has %d forks, and the limit is %d", forks, MaxForks))
@@ -174,9 +179,11 @@ func (l *loader) requiredStimuli(parent *tree.Node, path string) []Stimulus {
 func (l *loader) loadMind() {
 	node, mind := l.document.Mind, Mind{Name: "chat"}
 	if node.Is(tree.Map) {
-		if mind = parseProcessMind(node, l.problems); mind.Command == nil {
+		own, ok := l.parseOwnMind(node)
+		if !ok {
 			return
 		}
+		mind = own
 	} else {
 		tree.Decode(node, "mind", &mind.Name, l.problems)
 	}
@@ -205,13 +212,16 @@ func (l *loader) loadSetup() {
 		l.problems.Add(node.Problem("give both, or neither for one setup that all cases share", "setup has only one of `cases` and `key`"))
 		return
 	}
-	setup.Cases = readCases(written.Cases, columnsNeeded(setup.Stimuli, nil), l.problems)
+	setup.Cases = readCases(written.Cases, append(columnsNeeded(setup.Stimuli, nil), l.filesNeed()...), l.problems)
 	l.scenario.Setup = setup
 }
 
 func (l *loader) loadCases() {
 	s := l.scenario
 	needs := columnsNeeded(s.Stimuli, s.Expect)
+	if s.Setup == nil {
+		needs = append(needs, l.filesNeed()...)
+	}
 	if s.Setup != nil && s.Setup.Key != "" {
 		needs = append(needs, need{cellName(s.Setup.Key), placeOf(l.document.Setup.Nearest("key"))})
 	}

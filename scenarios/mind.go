@@ -16,6 +16,9 @@ func LoadMind(path string, root *tree.Node, resolver Resolver) (*Scenario, error
 	var problems problem.List
 	l := &loader{resolver: resolver, problems: &problems, dir: filepath.Dir(path)}
 	l.load(path, root)
+	if l.scenario != nil && l.scenario.Mind.Program != nil {
+		problems.Add(root.Nearest("mind").Problem("run it as a scenario", "a program that is started by `run` or `agent` cannot be a stored mind"))
+	}
 	if tools := root.Get("tools"); tools != nil {
 		problems.Add(tools.Problem("remove them, or run it as a scenario", "a stored mind cannot have declared tools"))
 	}

@@ -109,7 +109,7 @@ func columnsNeeded(stimuli []Stimulus, expect []Expectation) (needs []need) {
 		needs = append(needs, columnsNeeded(nil, s.Expect)...)
 	}
 	for _, e := range flattened(expect) {
-		scan(e.at, strings.Join(append([]string{e.Text, e.Extract}, e.Answers...), "\n"), e.Data)
+		scan(e.at, strings.Join(append([]string{e.Text, e.Extract, e.Files}, e.Answers...), "\n"), e.Data)
 	}
 	return needs
 }

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/forklab/forklab/internal/minds/child"
+	"github.com/forklab/forklab/internal/minds/program"
 	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/minds"
@@ -42,6 +44,8 @@ type Scenario struct {
 	Independent bool          `json:"independent,omitempty"`
 	// Masks are JSON paths and regular expressions for the parts of the mind's requests that are not matched.
 	Masks []string `json:"masks,omitempty"`
+	// Ignore names what is left out of a match, and still stored: tool_results and dates.
+	Ignore []string `json:"ignore,omitempty"`
 	// Tools are those that the mind reaches through the recorder.
 	Tools toolbox.Specs `json:"tools,omitempty"`
 	// Compare is "digest" or "shape".
@@ -71,6 +75,11 @@ type Mind struct {
 	Timeout time.Duration `json:"timeout,omitempty"`
 	Fresh   bool          `json:"fresh,omitempty"`
 	PassEnv []string      `json:"pass_env,omitempty"`
+	// Program is set for `run` and `agent`, and Files is then the folder that its own begins as a copy of.
+	Program *program.Spec `json:"program,omitempty"`
+	Files   string        `json:"files,omitempty"`
+	// Sandbox is nil for a mind that runs as the user.
+	Sandbox *child.Confinement `json:"sandbox,omitempty"`
 }
 
 // Variant is one variant's effective settings.
@@ -165,6 +174,8 @@ type Expectation struct {
 	// Of are the expectations inside `any` or `not`.
 	Of []Expectation `json:"of,omitempty"`
 
+	// Files are laid over the copy that `run` works in.
+	Files string `json:"files,omitempty"`
 	// Sees lists what a judge is shown beside the replies: tools.
 	Sees []string `json:"sees,omitempty"`
 	// Extract says which part of a reply is graded.

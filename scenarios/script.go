@@ -25,18 +25,26 @@ type Script struct {
 	Stimuli []Stimulus
 	// Expect holds over the whole fork.
 	Expect []Expectation
+	// Files is the mind's `files`, for the script that a fork starts with.
+	Files string
 }
 
 // Script returns the script of a case.
 func (s *Scenario) Script(c Case, trial int) (Script, error) {
 	f := filler{c: c, trial: trial, seed: s.Seed}
-	return f.script(s.Stimuli, s.Expect), f.problems.Err()
+	script := f.script(s.Stimuli, s.Expect)
+	if s.Setup == nil {
+		script.Files = f.mindFiles(s, place{})
+	}
+	return script, f.problems.Err()
 }
 
 // SetupScript returns the script of a setup row.
 func (s *Scenario) SetupScript(row Case, trial int) (Script, error) {
 	f := filler{c: row, trial: trial, seed: s.Seed, idPrefix: setupPrefix}
-	return f.script(s.Setup.Stimuli, nil), f.problems.Err()
+	script := f.script(s.Setup.Stimuli, nil)
+	script.Files = f.mindFiles(s, place{})
+	return script, f.problems.Err()
 }
 
 type filler struct {
@@ -44,6 +52,8 @@ type filler struct {
 	trial    int
 	seed     int64
 	idPrefix string
+	// dir, if set, is the scenario's folder, in which paths are then checked.
+	dir      string
 	problems problem.List
 	notes    []note
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // inherited are the keys that a warm-up takes from its scenario unless it has its own.
-var inherited = []string{"masks", "mind", "models", "llm_roles", "config", "personality", "tools"}
+var inherited = []string{"masks", "mind", "models", "llm_roles", "config", "personality", "tools", "ignore"}
 
 func (l *loader) loadSnapshot() {
 	node := l.document.Snapshot

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -57,6 +58,10 @@ func (l *loader) checkScripts() {
 func (l *loader) checkScript(f filler, stimuli []Stimulus, expect []Expectation) {
 	f.trial = 1
 	f.seed = l.scenario.Seed
+	f.dir, _ = filepath.Abs(l.dir)
+	if isSetup := f.idPrefix != ""; isSetup == (l.scenario.Setup != nil) {
+		f.mindFiles(l.scenario, placeOf(l.root.Nearest("mind.files")))
+	}
 	l.noteScript(f.script(stimuli, expect))
 	*l.problems = append(*l.problems, f.problems...)
 	l.usage.notes.add(f.c, f.notes)
@@ -134,6 +139,10 @@ func (l *loader) noteExpectations(expectations []Expectation) {
 		switch e.Kind {
 		case "judge":
 			l.usage.fixedRoles[JudgeRole] = e.at
+		case "file", "run":
+			if mind := l.scenario.Mind; l.scenario.Kind != nil && mind.Program == nil && mind.Command == nil {
+				l.problems.Add(e.at.problem("use a mind with `run`, `agent` or `command`", "%s looks at a folder, and the %s mind has none", e.Kind, mind.Name))
+			}
 		case "event", "no_event":
 			// A misspelt type would make no_event pass for ever.
 			eventType := gjson.GetBytes(e.Data, "type").Str

@@ -14,10 +14,18 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/forklab/forklab/internal/testing/mockmodel"
+	"github.com/forklab/forklab/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"forklab": main, "asking-program": askingProgram, "asking-agent": askingAgent, "twice-asking-agent": twiceAskingAgent, "configured-program": configuredProgram})
+	testscript.Main(m, map[string]func(){
+		"forklab":            main,
+		"asking-program":     askingProgram,
+		"asking-agent":       askingAgent,
+		"twice-asking-agent": twiceAskingAgent,
+		"shell-agent":        shellAgent,
+		"configured-program": configuredProgram,
+	})
 }
 
 // TestScripts runs testdata/*.txtar. Each script has a mock server at $MOCK_URL, and these commands:
@@ -37,6 +45,12 @@ func TestScripts(t *testing.T) {
 			env.Setenv("RELEASED", must(filepath.Abs("testdata/released")))
 			return nil
 		},
+		Condition: func(name string) (bool, error) {
+			if name != "sandbox" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return testenv.HasSandbox(), nil
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "upstream": upstream, "replace": replace},
 	})
 }
@@ -46,6 +60,8 @@ func respond(w http.ResponseWriter, r mockmodel.Request) {
 	switch model := r.Body.Get("model").Str; {
 	case model == "upper":
 		mockmodel.Reply(w, r, strings.ToUpper(r.LastText()))
+	case model == "operator":
+		respondAsOperator(w, r)
 	case model == "counter":
 		mockmodel.Reply(w, r, strconv.Itoa(r.Number))
 	case model == "fails-first" && r.Number == 1:

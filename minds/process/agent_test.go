@@ -122,8 +122,6 @@ func (p *puppet) obey(order string, params gjson.Result) any {
 		file, _ := os.Stat(filepath.Join(p.dir, "deep", "file"))
 		folder, _ := os.Stat(filepath.Join(p.dir, "deep", "empty"))
 		reply = fmt.Sprint(file.Mode()&0o100 != 0, folder.IsDir())
-	case "link":
-		_ = os.Symlink("elsewhere", filepath.Join(p.dir, "link"))
 	case "ask":
 		p.send(os.Getenv("PUPPET_ASIDE"))
 		reply = ask(os.Getenv("OPENAI_API_KEY"), strings.ReplaceAll(rest, "DIR", p.dir))

@@ -64,7 +64,6 @@ func TestAFaultFailsItsOwnForkByName(t *testing.T) {
 		{`result {}`, "protocol_error", "no `reply`"},
 		{`result {"reply": "", "events": [{}]}`, "protocol_error", "no `type`"},
 		{`result {"reply": "", "state": [{"text": "a"}]}`, "protocol_error", "`kind` or `key`"},
-		{"link", "", `"link" is a link`},
 		{"ask outage", "backend_failed", "500"},
 		{"keyless hello", "protocol_error", "throwaway key"},
 	})

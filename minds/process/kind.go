@@ -5,11 +5,8 @@ package process
 import (
 	"context"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"time"
 
-	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/minds/child"
 	"github.com/forklab/forklab/internal/recorder/toolbox"
@@ -34,29 +31,13 @@ type Options struct {
 // closing it ends its idle processes, and it can be used again afterwards.
 func Kind(options Options) minds.Kind {
 	program := child.Program{Command: options.Command, Dir: options.Dir, Timeout: options.Timeout, PassEnv: options.PassEnv}
-	return &kind{pool: child.Pool{Program: program}, fresh: options.Fresh, source: sourceDigest(options)}
+	return &kind{pool: child.Pool{Program: program}, fresh: options.Fresh, source: program.SourceDigest()}
 }
 
 type kind struct {
 	pool   child.Pool
 	fresh  bool
 	source string
-}
-
-// sourceDigest covers the command and the scripts that it names, so that an
-// edited agent is a different build.
-func sourceDigest(options Options) string {
-	const maxScript = 1 << 20
-	var fields []string
-	for _, argument := range options.Command {
-		var script []byte
-		path := filepath.Join(options.Dir, argument)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxScript {
-			script, _ = os.ReadFile(path)
-		}
-		fields = append(fields, argument, string(script))
-	}
-	return canon.Digest(fields...)
 }
 
 func (k *kind) Spec() minds.Spec {
@@ -86,6 +67,20 @@ func (k *kind) Withhold(secrets child.Secrets) { k.pool.Withhold(secrets) }
 
 // Offer gives the program the scenario's declared tools.
 func (k *kind) Offer(tools *toolbox.Box) { k.pool.Offer(tools) }
+
+// Confine puts each fork's process in a sandbox.
+func (k *kind) Confine(sandbox *child.Confinement) { k.pool.Sandbox = sandbox }
+
+// Beside, LauncherFor and RunOnce start other programs as this one is started.
+func (k *kind) Beside(path string) string { return k.pool.Beside(path) }
+
+func (k *kind) LauncherFor(workspace, home string) child.Launcher {
+	return k.pool.LauncherFor(workspace, home)
+}
+
+func (k *kind) RunOnce(ctx context.Context, once child.Once) (child.Ending, error) {
+	return k.pool.RunOnce(ctx, once)
+}
 
 func (k *kind) Close() error {
 	k.pool.Close()

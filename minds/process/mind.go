@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -15,6 +13,7 @@ import (
 
 	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/minds/child"
+	"github.com/forklab/forklab/internal/minds/folder"
 	"github.com/forklab/forklab/minds"
 )
 
@@ -38,16 +37,10 @@ func (m *mind) Dir() (string, error) {
 	if m.dir != "" {
 		return m.dir, nil
 	}
-	// A program that resolves the path must find the same one, or it could not be masked.
-	temp, err := filepath.Abs(os.TempDir())
+	var err error
+	m.dir, err = folder.Temporary()
 	if err == nil {
-		temp, err = filepath.EvalSymlinks(temp)
-	}
-	if err == nil {
-		m.dir, err = os.MkdirTemp(temp, "forklab-fork-")
-	}
-	if err == nil {
-		err = m.from.writeFolder(m.dir)
+		err = m.from.Write(m.dir)
 	}
 	if err != nil {
 		return "", fmt.Errorf("making the fork's folder: %w", err)
@@ -55,26 +48,56 @@ func (m *mind) Dir() (string, error) {
 	return m.dir, nil
 }
 
-func (m *mind) restore(ctx context.Context) error {
-	// After a restart, no process may remember what the snapshot left out.
-	fresh := m.kind.fresh || m.fork.Continued && m.from.loaded
-	var err error
-	m.process, err = m.kind.pool.Use(fresh, func(p *child.Process) error {
-		dir, err := m.Dir()
-		if err != nil {
-			return err
-		}
-		_, err = p.Call(ctx, child.Request{Method: "restore", Params: map[string]any{
-			"state": json.RawMessage(replace(m.from.Agent, dirMark, dir)), "dir": dir, "config": orEmpty(m.settings.Config), "personality": m.settings.Personality,
-			"seed": m.fork.Seed, "case": m.fork.Case, "trial": m.fork.Trial, "now": timestamp(m.fork.Now),
-		}})
-		if err != nil {
-			// Another process may get a try, and must not find what this one left.
-			m.removeDir()
-		}
+// seenDir is the fork's folder as the program sees it.
+func (m *mind) seenDir() string {
+	if m.kind.pool.Sandbox != nil {
+		return child.Workspace
+	}
+	return m.dir
+}
+
+func (m *mind) restore(ctx context.Context) (err error) {
+	if m.kind.pool.Sandbox == nil {
+		// After a restart, no process may remember what the snapshot left out.
+		fresh := m.kind.fresh || m.fork.Continued && m.from.loaded
+		m.process, err = m.kind.pool.Use(fresh, func(p *child.Process) error { return m.restoreIn(ctx, p) })
 		return err
-	})
+	}
+	dir, err := m.Dir()
+	if err == nil {
+		err = folder.FixTimes(dir)
+	}
+	if err == nil {
+		m.process, err = m.kind.pool.StartConfined(dir)
+	}
+	if err != nil {
+		return err
+	}
+	return m.restoreIn(ctx, m.process)
+}
+
+func (m *mind) restoreIn(ctx context.Context, p *child.Process) error {
+	if _, err := m.Dir(); err != nil {
+		return err
+	}
+	_, err := p.Call(ctx, child.Request{Method: "restore", Params: map[string]any{
+		"state": json.RawMessage(replace(m.from.Agent, dirMark, m.seenDir())), "dir": m.seenDir(), "config": orEmpty(m.settings.Config), "personality": m.settings.Personality,
+		"seed": m.fork.Seed, "case": m.fork.Case, "trial": m.fork.Trial, "now": timestamp(m.fork.Now),
+	}})
+	if err != nil {
+		// Another process may get a try, and must not find what this one left.
+		m.removeDir()
+	}
 	return err
+}
+
+// IsChanged reports whether a file is other than it was when the mind started.
+func (m *mind) IsChanged(name string) (bool, error) {
+	dir, err := m.Dir()
+	if err != nil {
+		return false, err
+	}
+	return folder.Differs(m.from.Source("."), dir, name)
 }
 
 func orEmpty(config json.RawMessage) json.RawMessage {
@@ -118,12 +141,12 @@ func (m *mind) Step(ctx context.Context, host minds.Host, stimulus minds.Stimulu
 		}
 	}
 	params := map[string]any{"kind": stimulus.Kind, "text": stimulus.Text, "data": stimulus.Data, "now": timestamp(host.Now()), "seed": host.Rand().Int32()}
-	data, err := m.process.Call(ctx, child.Request{Method: "step", Params: params, Host: host, Dir: m.dir})
+	data, err := m.process.Call(ctx, child.Request{Method: "step", Params: params, Host: host, Dir: m.seenDir()})
 	if err != nil {
 		return minds.Outcome{}, err
 	}
 	var result stepResult
-	if err := m.process.Decode("step", replace(data, m.dir, dirMark), &result); err != nil {
+	if err := m.process.Decode("step", replace(data, m.seenDir(), dirMark), &result); err != nil {
 		return minds.Outcome{}, err
 	}
 	if stimulus.Kind == minds.Say && !gjson.GetBytes(data, "reply").Exists() {
@@ -164,12 +187,16 @@ func (m *mind) Freeze(ctx context.Context) (minds.State, error) {
 	var result struct {
 		State json.RawMessage `json:"state"`
 	}
-	if err := m.process.Decode("snapshot", replace(data, m.dir, dirMark), &result); err != nil {
+	if err := m.process.Decode("snapshot", replace(data, m.seenDir(), dirMark), &result); err != nil {
 		return nil, err
 	}
-	s := &state{Version: stateVersion, Agent: result.State, Rows: m.Rows()}
-	if err := s.readFolder(m.dir); err != nil {
+	s := &state{Version: firstVersion, Agent: result.State, Rows: m.Rows()}
+	s.Image, err = folder.Capture(m.dir, nil)
+	if err != nil {
 		return nil, fmt.Errorf("copying the fork's folder: %w", err)
+	}
+	if s.Links != nil {
+		s.Version = stateVersion
 	}
 	return s, nil
 }
@@ -194,17 +221,14 @@ func (m *mind) Kill() {
 
 func (m *mind) Close() error {
 	if m.process != nil {
-		m.kind.pool.Release(m.process, !m.kind.fresh)
+		m.kind.pool.Release(m.process, !m.kind.fresh && m.kind.pool.Sandbox == nil)
 		m.process = nil
 	}
 	m.removeDir()
 	return nil
 }
 
-// removeDir ignores failure: a leftover in the temporary folder does not spoil a result.
 func (m *mind) removeDir() {
-	if m.dir != "" {
-		_ = os.RemoveAll(m.dir)
-		m.dir = ""
-	}
+	folder.Remove(m.dir)
+	m.dir = ""
 }

@@ -152,7 +152,7 @@ func TestStoredStateOfVersionOneLoads(t *testing.T) {
 stimuli: [{say: modes, expect: [{equals: true true}]}, {say: read, expect: [{equals: a}]}, {say: kept, expect: [{equals: here/a}, {state: old}]}]`).only()
 	s.want("passed", fork.Passed, new(true))
 
-	_, err = process.Kind(process.Options{Command: []string{"any"}}).Load(&minds.Snapshot{Content: minds.Content{State: []byte(`{"version":2}`)}})
+	_, err = process.Kind(process.Options{Command: []string{"any"}}).Load(&minds.Snapshot{Content: minds.Content{State: []byte(`{"version":3}`)}})
 	if err == nil || !strings.Contains(err.Error(), "upgrade forklab") {
 		t.Errorf("a newer version gave %v", err)
 	}

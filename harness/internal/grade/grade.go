@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/internal/base/rules"
+	"github.com/forklab/forklab/internal/minds/child"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/scenarios"
@@ -27,6 +28,9 @@ type Evidence struct {
 	Judge func(minds.Prompt) (minds.Answer, error)
 	// Scorer runs the user's own program.
 	Scorer func(scenarios.Expectation) (rundata.Expectation, error)
+	// Folder is the mind's, and Run runs a command in a copy of it.
+	Folder func() (Folder, error)
+	Run    func(scenarios.Expectation) (child.Ending, error)
 	// Rules say how the judge is asked and read.
 	Rules *rules.Set
 }
@@ -81,6 +85,10 @@ func find(e scenarios.Expectation, evidence Evidence) (finding, error) {
 		return toolCalled(e, evidence.ToolsAskedFor()), nil
 	case "tools_in_order":
 		return toolsInOrder(e, evidence.ToolsAskedFor()), nil
+	case "file":
+		return file(e, evidence)
+	case "run":
+		return run(e, evidence)
 	case "state":
 		rows, err := evidence.Rows()
 		return state(e, rows), err

@@ -42,7 +42,7 @@ func (p *Process) Call(ctx context.Context, request Request) (json.RawMessage, e
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	session := attach(ctx, cancel, p.models, request)
-	go p.watchForHang(ctx, cancel, session, request.Method)
+	go p.watchForHang(ctx, cancel, session, p.failure(hung, "neither answered `%s` nor called a model for %s; end each answer with a newline and flush it, or raise the `timeout`", request.Method, p.timeout))
 	spare := context.AfterFunc(ctx, p.kill)
 
 	// A program that writes without reading would block a long request for ever.
@@ -64,7 +64,7 @@ func (p *Process) Call(ctx context.Context, request Request) (json.RawMessage, e
 	return p.models.Steady(result), nil
 }
 
-func (p *Process) watchForHang(ctx context.Context, cancel context.CancelCauseFunc, session *session, method string) {
+func (p *Process) watchForHang(ctx context.Context, cancel context.CancelCauseFunc, session *session, failure error) {
 	for left := p.timeout; left > 0; left = p.timeout - session.quietFor() {
 		select {
 		case <-ctx.Done():
@@ -72,7 +72,7 @@ func (p *Process) watchForHang(ctx context.Context, cancel context.CancelCauseFu
 		case <-time.After(left):
 		}
 	}
-	cancel(p.failure(hung, "neither answered `%s` nor called a model for %s; end each answer with a newline and flush it, or raise the `timeout`", method, p.timeout))
+	cancel(failure)
 }
 
 func (p *Process) await(method string) (json.RawMessage, error) {

@@ -26,6 +26,12 @@ func (p *Process) failure(failureType, format string, args ...any) error {
 	return &minds.Failure{Type: failureType, Message: "`" + p.name + "` " + fmt.Sprintf(format, args...)}
 }
 
+// IsNotInstalled reports whether a program failed for want of itself or of a package.
+func IsNotInstalled(err error) bool {
+	failure, ok := errors.AsType[*minds.Failure](err)
+	return ok && failure.Type == NotInstalled
+}
+
 // withWithheld names the variables that the program lacked, if it failed in a way that this could explain.
 func (p *Process) withWithheld(err error) error {
 	failure, ok := errors.AsType[*minds.Failure](err)

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -27,6 +28,8 @@ type Launch struct {
 	Listener net.Listener
 
 	cmd *exec.Cmd
+	// files are inherited by the program.
+	files []*os.File
 }
 
 // Direct launches a program as the user would, with all their files, variables and network.
@@ -34,16 +37,27 @@ type Direct struct{}
 
 // Prepare finds the program and takes a free port.
 func (Direct) Prepare(ctx context.Context, command []string, dir string) (*Launch, error) {
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd := exec.CommandContext(ctx, command[0])
+	for _, argument := range command[1:] {
+		cmd.Args = append(cmd.Args, strings.TrimPrefix(argument, namedFile))
+	}
 	if cmd.Err != nil {
 		return nil, cmd.Err
 	}
 	cmd.Dir = dir
+	listener, err := listenOnLoopback()
+	if err != nil {
+		return nil, err
+	}
+	return &Launch{Listener: listener, cmd: cmd}, nil
+}
+
+func listenOnLoopback() (net.Listener, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("the recorder cannot listen on loopback: %w", err)
 	}
-	return &Launch{Listener: listener, cmd: cmd}, nil
+	return listener, nil
 }
 
 // Inherited returns the variables that the launcher lets through.
@@ -63,4 +77,9 @@ func (l *Launch) RunInForeground(environment []string) (*os.ProcessState, error)
 }
 
 // Close gives up the route to the recorder.
-func (l *Launch) Close() { _ = l.Listener.Close() }
+func (l *Launch) Close() {
+	closeAll(l.files...)
+	if l.Listener != nil {
+		_ = l.Listener.Close()
+	}
+}

@@ -8,10 +8,12 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/recorder/loopback"
 	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/minds"
@@ -32,6 +34,39 @@ type Program struct {
 	PassEnv []string
 	// Launcher is Direct unless set.
 	Launcher Launcher
+	// Sandbox is nil for a program that runs as the user.
+	Sandbox *Confinement
+}
+
+// Beside resolves a path that starts at the program's Dir.
+func (p Program) Beside(path string) string {
+	if !filepath.IsAbs(path) {
+		path, _ = filepath.Abs(filepath.Join(p.Dir, path))
+	}
+	return path
+}
+
+// LauncherFor returns what starts the program with some folders as its own.
+func (p Program) LauncherFor(workspace, home string) Launcher {
+	if p.Sandbox == nil {
+		return cmp.Or[Launcher](p.Launcher, Direct{})
+	}
+	return &Sandbox{Confinement: *p.Sandbox, ScenarioDir: p.Dir, Workspace: workspace, Home: home, PassEnv: p.PassEnv}
+}
+
+// SourceDigest covers the command and the scripts that it names, so that an edited agent is a different build.
+func (p Program) SourceDigest() string {
+	const maxScript = 1 << 20
+	var fields []string
+	for _, argument := range p.Command {
+		var script []byte
+		path := filepath.Join(p.Dir, argument)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxScript {
+			script, _ = os.ReadFile(path)
+		}
+		fields = append(fields, argument, string(script))
+	}
+	return canon.Digest(fields...)
 }
 
 // Pool keeps idle processes of one program. It holds no more than were ever in use at once.
@@ -97,11 +132,21 @@ func (pool *Pool) take(fresh bool) (*Process, error) {
 }
 
 func (pool *Pool) start() (*Process, error) {
-	p := &Process{name: strings.Join(pool.Command, " "), timeout: cmp.Or(pool.Timeout, defaultTimeout)}
+	return pool.launch(Once{Command: pool.Command, Dir: pool.Dir, Launcher: pool.Launcher}, nil)
+}
+
+// StartConfined starts a process for one fork alone, since its sandbox shows that fork's folder. Give it to Release.
+func (pool *Pool) StartConfined(workspace string) (*Process, error) {
+	return pool.launch(Once{Command: NameFiles(pool.Command, pool.Dir, ""), Dir: pool.Dir, Launcher: pool.LauncherFor(workspace, "")}, nil)
+}
+
+// launch calls ready, if set, before the program can reach the recorder.
+func (pool *Pool) launch(once Once, ready func(*Process)) (*Process, error) {
+	p := &Process{name: cmp.Or(once.Name, strings.Join(pool.Command, " ")), timeout: cmp.Or(pool.Timeout, defaultTimeout)}
 	// A process outlives the fork that first needs it, so no fork's context may end it.
-	launch, err := cmp.Or[Launcher](pool.Launcher, Direct{}).Prepare(context.Background(), pool.Command, pool.Dir)
+	launch, err := cmp.Or[Launcher](once.Launcher, Direct{}).Prepare(context.Background(), once.Command, once.Dir)
 	if err != nil {
-		return nil, pool.startFailure(p, err)
+		return nil, startFailure(p, once, err)
 	}
 	p.launch = launch
 	// The real names would tell a mind its variant.
@@ -111,25 +156,35 @@ func (pool *Pool) start() (*Process, error) {
 	pool.mutex.Unlock()
 	environment, withheld := pool.environment(p.models, launch.Inherited())
 	p.withheld = withheld
-	if err := p.start(environment); err != nil {
+	var added []string
+	if once.Furnish != nil {
+		added, err = once.Furnish(p.models.URL, p.models.Key)
+	}
+	if ready != nil {
+		ready(p)
+	}
+	if err == nil {
+		err = p.start(append(environment, added...))
+	}
+	if err != nil {
 		p.disconnect()
-		return nil, pool.startFailure(p, err)
+		return nil, startFailure(p, once, err)
 	}
 	return p, nil
 }
 
-func (pool *Pool) startFailure(p *Process, err error) error {
-	_, dirErr := os.Stat(cmp.Or(pool.Dir, "."))
+func startFailure(p *Process, once Once, err error) error {
+	_, dirErr := os.Stat(cmp.Or(once.Dir, "."))
 	switch {
 	case errors.As(err, new(*net.OpError)):
 		// The machine is at fault, not the program.
 		return err
 	case dirErr != nil:
-		return p.failure(NotInstalled, "runs in the scenario's folder, %s, which is gone; put it back", pool.Dir)
+		return p.failure(NotInstalled, "runs in the scenario's folder, %s, which is gone; put it back", once.Dir)
 	case errors.Is(err, exec.ErrNotFound):
-		return p.failure(NotInstalled, "needs %s, which is not on PATH; install it, or activate the environment that has it", pool.Command[0])
+		return p.failure(NotInstalled, "needs %s, which is not on PATH; install it, or activate the environment that has it", once.Command[0])
 	case errors.Is(err, fs.ErrNotExist):
-		return p.failure(NotInstalled, "needs %s, and that file or the interpreter on its first line does not exist; paths start at the scenario's folder", pool.Command[0])
+		return p.failure(NotInstalled, "needs %s, and that file or the interpreter on its first line does not exist; paths start at the scenario's folder", once.Command[0])
 	}
 	return p.failure(crashed, "could not start: %v; make it executable, or name its interpreter first", err)
 }

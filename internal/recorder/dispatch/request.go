@@ -33,6 +33,8 @@ type Request struct {
 	Dir    string
 	// Masks blank parts of the request for its hash. The provider gets them as they are.
 	Masks *mask.Set
+	// Ignored is left out of the hash too, and is stored as it is.
+	Ignored mask.Ignored
 	// Owners are the variants that the fork runs for, and Kin those that they are copies of.
 	Owners, Kin []string
 	// Private says that no other variant may have the answer.
@@ -103,22 +105,32 @@ func prepare(request Request, inForce *rules.Set) (*prepared, error) {
 }
 
 func (p *prepared) hash() {
-	body := p.Body
 	schemaKeys := slices.Concat(p.dialect.SchemaKeys, p.Model.Dialect().SchemaKeys)
-	if p.Dir != "" || p.Masks != nil {
+	canonical := func(body []byte) []byte { return canon.Append(make([]byte, 0, len(body)), body, schemaKeys...) }
+	kept := p.Body
+	var matched []byte
+	if p.Dir != "" || p.Masks != nil || p.Ignored != nil {
 		// Masks cover what the mind wrote, never the params that tell variants apart.
-		plain := p.withoutDir(canon.Append(nil, p.written, schemaKeys...))
-		body, p.masked = p.Masks.Apply(plain)
-		body = p.withModel(body)
+		plain := p.withoutDir(canonical(p.written))
+		masked, blanks := p.Masks.Apply(plain)
+		kept = p.withModel(masked)
+		rest, ignored := p.Ignored.Apply(p.endpoint, masked)
+		if ignored > 0 {
+			matched = canonical(p.withModel(rest))
+		}
+		p.masked = blanks + ignored
 		if p.masked > 0 {
 			p.unmasked = canon.Digest(string(plain))
 		}
 	}
-	body = canon.Append(make([]byte, 0, len(body)), body, schemaKeys...)
-	p.stored = tape.Request{Model: p.Name, Path: p.Path, Features: apis.Features(p.Header), Body: wire.Redact(body, p.Model.Secrets())}
+	kept = canonical(kept)
+	if matched == nil {
+		matched = kept
+	}
+	p.stored = tape.Request{Model: p.Name, Path: p.Path, Features: apis.Features(p.Header), Body: wire.Redact(kept, p.Model.Secrets())}
 	// The hash is of the request as it is, so that it is the same where the key is not set.
-	p.stored.Hash = canon.Hash(p.Name, p.Path+p.stored.Features, string(body))
-	if !bytes.Equal(body, p.stored.Body) {
+	p.stored.Hash = canon.Hash(p.Name, p.Path+p.stored.Features, string(matched))
+	if !bytes.Equal(kept, p.stored.Body) {
 		p.formerHash = canon.Hash(p.Name, p.Path+p.stored.Features, string(p.stored.Body))
 	}
 }

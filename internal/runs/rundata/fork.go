@@ -59,6 +59,8 @@ type Fork struct {
 	Steps    []Step    `json:"steps,omitempty"`
 	Calls    []Call    `json:"calls,omitempty"`
 	ToolUses []ToolUse `json:"tool_uses,omitempty"`
+	// Results are digests of those uses' results, in a scenario that ignores some of its requests.
+	Results []string `json:"results,omitempty"`
 	// CaughtUp counts the recorded uses that were sent to a tool again.
 	CaughtUp     int                `json:"caught_up,omitempty"`
 	Expectations []Expectation      `json:"expectations,omitempty"`

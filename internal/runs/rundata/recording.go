@@ -154,6 +154,7 @@ func (w *recordingWriter) writeAnswer(key tape.Key) error {
 // two recordings of the same answers.
 func (f *Fork) slim() *Fork {
 	slim := &Fork{ForkID: f.ForkID, Status: f.Status, Failure: f.Failure, Cluster: f.Cluster, Independent: f.Independent, Score: f.Score, Passed: f.Passed, Probes: f.Probes}
+	slim.Results = f.Results
 	for _, step := range f.Steps {
 		if step.Digest == "" {
 			continue

@@ -76,7 +76,10 @@ func (t *tableSet) addToolUses(f *Fork) {
 		} else {
 			row.text(*use.Result)
 		}
-		row.bool(&use.Failed).orNull(use.Source).positive(use.Call).orNull(use.Text).orNull(use.Declared)
+		row.bool(&use.Failed).orNull(use.Source).positive(use.Call).orNull(use.Text).orNull(use.Declared).bool(use.Drifted)
+		if use.Drifted != nil && *use.Drifted {
+			t.totals.Drifted++
+		}
 	}
 }
 

@@ -34,6 +34,8 @@ type ToolUse struct {
 	Failed bool    `json:"failed,omitempty"`
 	// Source is Seen, or that of a declared tool's answer. It is empty for a use that missed.
 	Source string `json:"source,omitempty"`
+	// Drifted says whether its result differs from the recorded one, where a match ignores that.
+	Drifted *bool `json:"drifted,omitempty"`
 	// Text is what the model wrote beside its request. Of parallel uses, the first has it.
 	Text string `json:"text,omitempty"`
 	// ID is the model's for the use, and Declared the name of the declared use that served it.

@@ -52,6 +52,11 @@ func Node(t testing.TB, packages ...string) string {
 	return node
 }
 
+// HasSandbox reports whether bubblewrap works here. Where tools are required it says so regardless, and the test then fails.
+func HasSandbox() bool {
+	return os.Getenv("FORKLAB_REQUIRE_TOOLS") != "" || exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "true").Run() == nil
+}
+
 // Root returns the folder that holds go.mod.
 func Root(t testing.TB) string {
 	t.Helper()

@@ -18,3 +18,10 @@ func traffic(request gjson.Result) wire.Traffic {
 	}
 	return t
 }
+
+func resultFields(_ string, object gjson.Result) []string {
+	if object.Get("type").Str == "tool_result" {
+		return []string{"content", "is_error"}
+	}
+	return nil
+}

@@ -18,3 +18,10 @@ func traffic(request gjson.Result) wire.Traffic {
 	}
 	return t
 }
+
+func resultFields(key string, _ gjson.Result) []string {
+	if key == "toolResult" {
+		return []string{"content", "status"}
+	}
+	return nil
+}

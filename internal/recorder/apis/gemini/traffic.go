@@ -34,3 +34,10 @@ func addResult(t *wire.Traffic, sent gjson.Result) {
 	}
 	t.Add(sent.Get("id").Str, sent.Get("name").Str, result, fields["error"].Exists())
 }
+
+func resultFields(key string, _ gjson.Result) []string {
+	if camelCase(key) == "functionResponse" {
+		return []string{"response", "parts"}
+	}
+	return nil
+}

@@ -44,3 +44,17 @@ func responsesTraffic(request gjson.Result) wire.Traffic {
 	}
 	return t
 }
+
+func chatResultFields(_ string, object gjson.Result) []string {
+	if object.Get("role").Str == "tool" {
+		return []string{"content"}
+	}
+	return nil
+}
+
+func responsesResultFields(_ string, object gjson.Result) []string {
+	if strings.HasSuffix(object.Get("type").Str, "_call_output") {
+		return []string{"output", "status"}
+	}
+	return nil
+}

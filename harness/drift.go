@@ -1,0 +1,63 @@
+package harness
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/recorder/mask"
+	"github.com/forklab/forklab/internal/runs/rundata"
+	"github.com/forklab/forklab/scenarios"
+)
+
+// resultDigests let a recording tell which of the results that a match ignores have changed.
+func resultDigests(uses []rundata.ToolUse) (digests []string) {
+	for _, use := range uses {
+		digests = append(digests, canon.Digest(*cmp.Or(use.Result, new(""))))
+	}
+	return digests
+}
+
+// markDrift compares a fork's tool results with those recorded, if both are known.
+func markDrift(fork *rundata.Fork, recorded []string) {
+	fork.ToolUses = slices.Clone(fork.ToolUses)
+	for i := range min(len(fork.Results), len(recorded)) {
+		fork.ToolUses[i].Drifted = new(fork.Results[i] != recorded[i])
+	}
+}
+
+// dateWatch looks for today's date in the requests that are being recorded. The nil one does not look.
+type dateWatch struct {
+	spellings []string
+	seen      atomic.Pointer[string]
+}
+
+// newDateWatch spares the built-in minds, whose clock is the scenario's.
+func newDateWatch(s *scenarios.Scenario, command string) *dateWatch {
+	if command != "record" || slices.Contains(s.Ignore, mask.Dates) || s.Mind.Command == nil && s.Mind.Program == nil {
+		return nil
+	}
+	now := time.Now()
+	return &dateWatch{spellings: slices.Concat(mask.SpellingsOf(now), mask.SpellingsOf(now.UTC()))}
+}
+
+func (w *dateWatch) look(request []byte) {
+	if w == nil || w.seen.Load() != nil {
+		return
+	}
+	for _, spelling := range w.spellings {
+		if bytes.Contains(request, []byte(spelling)) {
+			w.seen.Store(&spelling)
+		}
+	}
+}
+
+func (w *dateWatch) warnings() []string {
+	if w == nil || w.seen.Load() == nil {
+		return nil
+	}
+	return []string{"A request holds today's date (" + *w.seen.Load() + "), so the recording will miss tomorrow if the mind reads the clock; add `ignore: [dates]` and record again."}
+}
