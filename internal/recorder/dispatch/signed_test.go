@@ -61,3 +61,26 @@ func TestACitationThatTranslationLosesIsCounted(t *testing.T) {
 		t.Errorf("got %q, with %+v", result.Reply.Text, result.Translation)
 	}
 }
+
+func TestAClientIsToldOfAThreadThatItCannotContinue(t *testing.T) {
+	server := mockmodel.Handle(func(w http.ResponseWriter, _ mockmodel.Request) {
+		w.WriteHeader(http.StatusConflict)
+		fmt.Fprint(w, `{"type":"error","error":{"message":"no","details":{"error_code":"thread_already_continued"}}}`)
+	})
+	defer server.Close()
+	r, err := New(Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	body := []byte(`{"thread":{"type":"continue","previous_message_id":"msg_1"},"messages":[{"role":"user","content":"and then?"}]}`)
+	for api, code := range map[string]string{"anthropic": "thread_already_continued", "openai": "thread_not_found"} {
+		model := &provider.Model{API: api, BaseURL: server.URL, ID: api}
+		result, err := r.Group("case", 1).Fork("").Call(t.Context(), Request{Model: model, Path: anthropic.MessagesPath, Body: body})
+		if err != nil || gjson.GetBytes(result.Body, "error.details.error_code").Str != code {
+			t.Errorf("a model of %s gave %s (%v)", api, result.Body, err)
+		}
+	}
+	if n := len(server.Requests()); n != 1 {
+		t.Errorf("there were %d requests", n)
+	}
+}

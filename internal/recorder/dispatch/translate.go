@@ -3,6 +3,7 @@ package dispatch
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -38,7 +39,11 @@ func (t translator) answer(ctx context.Context, p *prepared) (Result, *fault) {
 		return t.inner.answer(ctx, p)
 	}
 	call := &translation{asked: p}
-	if err := call.write(target); err != nil {
+	err := call.write(target)
+	if refused, ok := errors.AsType[*wire.Untranslatable](err); ok && refused.Rejection != nil {
+		return askAnew(p, refused)
+	}
+	if err != nil {
 		const form = "the model %q speaks %s and the request is in %s, but %v; leave that out, or use a model of the request's API"
 		return Result{}, lasting(recorder.Untranslatable, fmt.Sprintf(form, p.Name, p.Model.Dialect().Title(target), p.dialect.Title(p.endpoint), err))
 	}
@@ -47,6 +52,16 @@ func (t translator) answer(ctx context.Context, p *prepared) (Result, *fault) {
 		return result, failure
 	}
 	return call.back(result)
+}
+
+// askAnew rejects a request as its own API would, without the model.
+func askAnew(p *prepared, refused *wire.Untranslatable) (Result, *fault) {
+	answer := tape.Answer{
+		Status: http.StatusBadRequest, ContentType: "application/json", Body: refused.Rejection,
+		Translation: &tape.Translation{Dropped: []string{refused.What}},
+	}
+	reply, failure := interpret(p, answer)
+	return Result{Answer: answer, Reply: reply, Source: recorder.Live}, failure
 }
 
 func (t *translation) write(target *wire.Endpoint) error {

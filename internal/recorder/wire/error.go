@@ -28,7 +28,7 @@ type Error struct {
 
 func (e *Error) Error() string { return "the provider reported an error: " + e.Message }
 
-type errorWords struct{ throttled, unpaid, unauthorised, invalid, moderated, tooLong *regexp.Regexp }
+type errorWords struct{ throttled, unpaid, unauthorised, invalid, moderated, tooLong, lostThread *regexp.Regexp }
 
 var words = sync.OnceValue(func() errorWords {
 	return errorWords{
@@ -37,6 +37,7 @@ var words = sync.OnceValue(func() errorWords {
 		unauthorised: regexp.MustCompile(`(?i)invalid_api_key|authentication_error|unauthenticated|API key (not valid|expired)|pass a valid API key`),
 		invalid:      regexp.MustCompile(`(?i)invalid_(request|argument|prompt)|bad_?request|validation_?(exception|error)|context_length|exceed_context|content_(filter|policy)`),
 		moderated:    regexp.MustCompile(`(?i)moderation|flagged|content[ _](policy|filter)|usage (polic|guideline)|safety[ _]check`),
+		lostThread:   regexp.MustCompile(`^thread_(not_found|already_continued|continue_in_flight)$`),
 		tooLong:      regexp.MustCompile(`(?i)context[ _](length|window|size)|(prompt|input) is too long|exceeds the maximum number of tokens`),
 	}
 })
@@ -61,7 +62,7 @@ func ReadError(status int, body []byte) *Error {
 	if message := firstOf(body, gjson.String, "message", "error", "detail", "Message"); message.Exists() {
 		e.Message = fmt.Sprintf("%.500s", message.Str)
 	}
-	e.Code = firstOf(body, gjson.String, "code", "status", "type").Str
+	e.Code = firstOf(body, gjson.String, "details.error_code", "code", "status", "type").Str
 	if words().tooLong.MatchString(e.Message) {
 		e.Code = "context_length_exceeded"
 	}
@@ -99,6 +100,9 @@ func (e *Error) Rejects() bool {
 	switch e.Status {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
 		return !e.BlamesAccount()
+	case http.StatusNotFound, http.StatusConflict:
+		// Another fork or run has had the thread. The client mends that, by sending its whole conversation.
+		return words().lostThread.MatchString(e.Code)
 	case http.StatusForbidden:
 		return words().moderated.MatchString(e.Code + " " + e.Message)
 	}

@@ -120,12 +120,18 @@ type Response interface {
 }
 
 // Untranslatable is the error for something that changes a request's meaning, and that the other API lacks.
-type Untranslatable struct{ What string }
+type Untranslatable struct {
+	What string
+	// Rejection, if set, is the body of an error on which the API's SDKs ask again in a way that can be carried.
+	Rejection []byte
+}
 
 func (u *Untranslatable) Error() string { return u.What + " cannot be carried" }
 
 // Refuse returns an Untranslatable.
-func Refuse(format string, args ...any) error { return &Untranslatable{fmt.Sprintf(format, args...)} }
+func Refuse(format string, args ...any) error {
+	return &Untranslatable{What: fmt.Sprintf(format, args...)}
+}
 
 // Drop notes a hint that is left out.
 func (p *Prompt) Drop(name string) {

@@ -11,11 +11,21 @@ import (
 type codec struct{}
 
 var requestFields = wire.Fields{
-	Read:    "model system messages tools tool_choice output_config output_format max_tokens stop_sequences temperature top_p top_k stream",
-	Refused: "container mcp_servers context_management",
+	Read:    "model system messages tools tool_choice output_config output_format max_tokens stop_sequences temperature top_p top_k stream thread",
+	Refused: "container mcp_servers context_management compaction",
 }
 
+// threadNotFound answers a request that holds only its newest messages. The SDKs then send the whole conversation.
+const threadNotFound = `{"type":"error","error":{"type":"invalid_request_error","details":{"error_code":"thread_not_found"},` +
+	`"message":"forklab keeps no thread for a model of another API; send the whole conversation"}}`
+
 func (codec) ReadPrompt(_ string, request gjson.Result) (*wire.Prompt, error) {
+	if request.Get("thread").IsObject() && request.Get("thread.type").Str != "create" {
+		return nil, &wire.Untranslatable{What: "a thread on the server", Rejection: []byte(threadNotFound)}
+	}
+	if wire.IsSet(request.Get("resumption.token")) {
+		return nil, wire.Refuse("`resumption.token`")
+	}
 	p := &wire.Prompt{
 		MaxTokens:   request.Get("max_tokens").Int(),
 		Stop:        wire.Strings(request.Get("stop_sequences")),
