@@ -168,6 +168,11 @@ func pinnedAnswers(p *plan, old *rundata.Log) (pinned, error) {
 			answers.keys[fork.Key(call)] = true
 		}
 	}
+	for _, key := range old.Keys() {
+		if key.Scope == tape.ListingScope {
+			answers.keys[key] = true
+		}
+	}
 	return answers, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
+	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/runs"
@@ -142,21 +143,22 @@ func (r *retracer) stateAt(ctx context.Context, at stored.Moment, dir string) (f
 		return nil, "", err
 	}
 	frozen = &stored.Frozen{Snapshot: s.Snapshot}
+	var tools toolbox.Kit
 	for i, next := range stages {
 		var roles map[string]string
 		if i > 0 && stages[i-1].phase == rundata.Setup {
 			roles = frozen.Setup.Roles
 		}
 		frozen.Setup = setupOf(next.scenario, next.variant, dir)
-		if frozen, place, err = r.rehearse(ctx, next, frozen, roles); err != nil {
+		if frozen, place, err = r.rehearse(ctx, next, frozen, roles, &tools); err != nil {
 			return nil, "", err
 		}
 	}
 	return frozen, place, nil
 }
 
-// rehearse plays a stage without judging it or storing anything.
-func (r *retracer) rehearse(ctx context.Context, at stage, from *stored.Frozen, roles map[string]string) (_ *stored.Frozen, place string, err error) {
+// rehearse plays a stage without judging it or storing anything. It goes on from tools, and leaves its own there.
+func (r *retracer) rehearse(ctx context.Context, at stage, from *stored.Frozen, roles map[string]string, tools *toolbox.Kit) (_ *stored.Frozen, place string, err error) {
 	f, err := loneFork(at.scenario, at.variant, at.phase, at.row, at.trial, from.Snapshot)
 	if err != nil {
 		return nil, "", err
@@ -169,9 +171,11 @@ func (r *retracer) rehearse(ctx context.Context, at stage, from *stored.Frozen, 
 	if at.phase != rundata.Warmup {
 		f.record.Variant = at.variant.Name
 	}
+	f.tools = *tools
 	if err := f.begin(r.recorder.Group(at.row.ID, at.trial), r.tools.of(at.phase), r.scenario.Snapshot); err != nil {
 		return nil, "", err
 	}
+	*tools = f.tools
 	if err := r.retrace(ctx, f, at.after); err != nil {
 		return nil, "", err
 	}

@@ -35,8 +35,9 @@ func (e equipment) of(phase string) *toolbox.Box {
 
 // equip also offers the tools to the minds in other processes.
 func equip(scenario *scenarios.Scenario, calls *dispatch.Recorder, dir string) (e equipment) {
+	secrets := withholdKeys(scenario)
 	offer := func(s *scenarios.Scenario) *toolbox.Box {
-		box := calls.Tools(s.Tools, dir)
+		box := toolbox.New(s.Tools, dir, slices.Concat(secrets.Keys, secrets.Others), calls.Lister(nil))
 		if kind, ok := s.Kind.(interface{ Offer(*toolbox.Box) }); ok {
 			kind.Offer(box)
 		}
@@ -73,7 +74,7 @@ func (h *host) useTool(ctx context.Context, request minds.Request) (minds.Respon
 func (h *host) makeUse(ctx context.Context, request minds.Request, session *toolbox.Session) ([]byte, error) {
 	f := h.fork
 	use := dispatch.Request{
-		Scope: tape.ToolScope, Name: request.Role, Path: toolbox.Path, Body: request.Body, Dir: request.Dir,
+		Scope: tape.ToolScope, Name: request.Role, Path: toolbox.Path, Body: request.Body, Header: request.Header, Dir: request.Dir,
 		Masks: f.class.masks, Ignored: f.class.scenario.Ignore, Tool: session, Private: !session.Stateless(),
 	}
 	if f.record.Phase != rundata.Main {

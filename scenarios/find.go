@@ -89,7 +89,7 @@ func partsOf(root *tree.Node, path string) (parts []string) {
 	warmup := root.Get("snapshot").Get("from")
 	cases := root.Get("cases")
 	setupRows := root.Get("setup").Get("cases")
-	for _, node := range []*tree.Node{root.Get("models"), cases, cases.Get("file"), setupRows, setupRows.Get("file"), warmup} {
+	for _, node := range []*tree.Node{root.Get("models"), root.Get("tools"), cases, cases.Get("file"), setupRows, setupRows.Get("file"), warmup} {
 		if node.IsScalar() {
 			if part := beside(path, node.Text); part != path && !hasRecording(part) && (node != warmup || !namesRecording(part)) {
 				parts = append(parts, part)

@@ -70,6 +70,7 @@ func newApp() *cli.App {
 			mergeCommand(),
 			workerCommand(),
 			proxyCommand(),
+			toolCommand(),
 
 			runsCommand(),
 			reportCommand(),

@@ -24,6 +24,8 @@ func proxyCommand() *cli.Command {
 			&cli.StringFlag{Name: "recording", Usage: "keep the calls in `FILE`", TakesFile: true},
 			callsFlag(),
 			&cli.StringFlag{Name: "models", Usage: "send live calls to the models in `FILE`", DefaultText: "where the SDKs' variables point", TakesFile: true},
+			&cli.StringFlag{Name: "tools", Usage: "record the uses of the tools that `FILE` declares", TakesFile: true},
+			&cli.BoolFlag{Name: "retry-errors", Usage: "send a tool's use again that an earlier run got no answer to"},
 			maskFlag(),
 			&cli.BoolFlag{Name: "prune", Usage: "if the program succeeds, drop the recorded calls that it did not make"},
 			&cli.StringFlag{Name: "allow", Usage: "with `LABEL` diverged, do not fail a replay that leaves recorded calls unused"},
@@ -57,7 +59,7 @@ func runProxy(c *cli.Context) error {
 	defer launch.Close()
 	p, err := proxy.Start(c.Context, proxy.Options{
 		Recording: c.String("recording"), Calls: c.String("calls"), Models: c.String("models"), Masks: c.StringSlice("mask"), Listener: launch.Listener,
-		Prune: c.Bool("prune"), EndProgram: endProgram,
+		Tools: c.String("tools"), RetryErrors: c.Bool("retry-errors"), Prune: c.Bool("prune"), EndProgram: endProgram,
 	})
 	if err != nil {
 		return err
@@ -95,6 +97,9 @@ func describeProxied(c *cli.Context, s proxy.Summary) {
 	for _, warning := range s.Warnings[:min(len(s.Warnings), maxShown)] {
 		notef("forklab: warning: %s", warning)
 	}
+	for _, use := range s.InDoubt[:min(len(s.InDoubt), maxShown)] {
+		notef("forklab: warning: %s was sent and never answered, so it may have taken effect; only --retry-errors sends it again", use)
+	}
 	if s.Stuck {
 		notef("forklab: the program was ended, since it kept retrying a call that missed")
 	}
@@ -118,7 +123,7 @@ func describeProxied(c *cli.Context, s proxy.Summary) {
 	for _, count := range []struct {
 		n    int
 		what string
-	}{{s.Masked, "matched under a mask"}, {s.Missed, "missed"}, {len(s.Refusals), "refused"}, {s.LeftOver, "left over"}, {s.Pruned, "pruned"}} {
+	}{{s.ToolUses, "of them to tools"}, {s.CaughtUp, "sent again to catch up"}, {s.Masked, "matched under a mask"}, {s.Missed, "missed"}, {len(s.Refusals), "refused"}, {s.LeftOver, "left over"}, {s.Pruned, "pruned"}} {
 		if count.n > 0 {
 			counts += fmt.Sprintf(", %d %s", count.n, count.what)
 		}
@@ -141,6 +146,9 @@ func recordAgain(c *cli.Context) string {
 	words := []string{"forklab proxy", repeated("--recording", []string{c.String("recording")})}
 	if c.IsSet("models") {
 		words = append(words, repeated("--models", []string{c.String("models")}))
+	}
+	if c.IsSet("tools") {
+		words = append(words, repeated("--tools", []string{c.String("tools")}))
 	}
 	if c.IsSet("mask") {
 		words = append(words, repeated("--mask", c.StringSlice("mask")))

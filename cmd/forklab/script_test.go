@@ -25,6 +25,8 @@ func TestMain(m *testing.M) {
 		"twice-asking-agent": twiceAskingAgent,
 		"shell-agent":        shellAgent,
 		"configured-program": configuredProgram,
+		"till-program":       tillProgram,
+		"till-agent":         tillAgent,
 	})
 }
 

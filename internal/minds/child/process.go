@@ -7,11 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"sync"
 	"syscall"
 	"time"
 
+	"github.com/forklab/forklab/internal/base/group"
 	"github.com/forklab/forklab/internal/recorder/loopback"
 )
 
@@ -46,17 +45,6 @@ type Process struct {
 	broken bool
 }
 
-// startGuard starts the leader of a new process group, which kills that group
-// when its input closes. The kernel closes it however forklab ends, SIGKILL included.
-func startGuard() (*exec.Cmd, error) {
-	guard := exec.Command("/bin/sh", "-c", "trap '' HUP INT TERM; read -r line; kill -s KILL 0")
-	guard.Env, guard.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
-	if _, err := guard.StdinPipe(); err != nil {
-		return nil, err
-	}
-	return guard, guard.Start()
-}
-
 func (p *Process) start(environment []string) error {
 	cmd := p.launch.cmd
 	cmd.Env = environment
@@ -64,17 +52,14 @@ func (p *Process) start(environment []string) error {
 	outRead, outWrite, outErr := os.Pipe()
 	errRead, errWrite, errErr := os.Pipe()
 	defer closeAll(inRead, outWrite, errWrite)
-	guard, guardErr := startGuard()
+	guard, guardErr := group.Start()
 	if guardErr == nil {
-		p.kill = sync.OnceFunc(func() {
-			_ = syscall.Kill(-guard.Process.Pid, syscall.SIGKILL)
-			_ = guard.Wait()
-		})
+		p.kill = guard.Kill
 	}
 	err := errors.Join(inErr, outErr, errErr, guardErr)
 	if err == nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = inRead, outWrite, errWrite
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
+		cmd.SysProcAttr = guard.Member()
 		err = cmd.Start()
 	}
 	if err != nil {

@@ -100,7 +100,11 @@ func (r *Recorder) recall(ctx context.Context, p *prepared, sources []Source, ke
 		if err != nil {
 			return Result{}, false, err
 		}
-		if !ok || answer.IsPlaceholder() || !p.admits(ctx, answer, false) {
+		_, isUnsaved := source.(Unsaved)
+		if ok && isUnsaved && answer.Status == tape.Intended && !r.options.RepeatDoubtful {
+			return Result{}, false, inDoubt(p)
+		}
+		if !ok || answer.IsPlaceholder() || !p.admits(ctx, answer, isUnsaved) {
 			continue
 		}
 		reply, failure := interpret(p, answer)

@@ -13,14 +13,20 @@ import (
 	"github.com/forklab/forklab/recorder"
 )
 
-// Tools returns the box of a run's declared tools, whose listings this recorder answers. Commands run in dir.
-func (r *Recorder) Tools(specs toolbox.Specs, dir string) *toolbox.Box {
+// Lister answers the listings of a run's declared tools. note, if set, is told of each.
+func (r *Recorder) Lister(note func(Result, error)) toolbox.Lister {
 	everyFork := r.Group("", 0)
-	return toolbox.New(specs, dir, func(ctx context.Context, tool string, asked []byte, live *toolbox.Session) ([]byte, error) {
+	return func(ctx context.Context, tool string, asked []byte, live *toolbox.Session) ([]byte, error) {
 		result, err := everyFork.Fork("").Call(ctx, Request{Scope: tape.ListingScope, Name: tool, Path: toolbox.Path, Body: asked, Tool: live})
+		if note != nil {
+			note(result, err)
+		}
 		return result.Body, err
-	})
+	}
 }
+
+// Unsaved is a Source of what a killed process left. Its tools have seen the uses there, and maybe those without an answer.
+type Unsaved struct{ Source }
 
 // router sends a use of a tool to one upstream, and a call of a model to another.
 type router struct{ models, tools upstream }
@@ -45,7 +51,7 @@ func (u toolUser) answer(ctx context.Context, p *prepared) (Result, *fault) {
 	}
 	started := time.Now()
 	intended := false
-	body, mayHaveActed, err := p.Tool.Use(ctx, p.written, func() error {
+	body, mayHaveActed, err := p.Tool.Use(ctx, p.asked(), func() error {
 		intended = true
 		return mark(tape.Intended)
 	})
@@ -68,13 +74,21 @@ func (u toolUser) answer(ctx context.Context, p *prepared) (Result, *fault) {
 	return result, &fault{Failure: *failure}
 }
 
+func (p *prepared) asked() toolbox.Asked {
+	return toolbox.Asked{Body: p.written, Hash: p.stored.Hash, Unmatched: p.Header}
+}
+
 // admits asks a tool whether a stored answer can stand here. A model's always can.
 func (p *prepared) admits(ctx context.Context, answer tape.Answer, wasLive bool) bool {
-	return p.Tool == nil || p.Tool.Admit(ctx, p.written, p.withDir(answer.Body), wasLive)
+	return p.Tool == nil || p.Tool.Admit(ctx, p.asked(), p.withDir(answer.Body), wasLive)
 }
 
 func inDoubt(p *prepared) *fault {
 	use := toolbox.Read(p.Name, p.stored.Body, nil)
-	const form = "the tool %q was sent %s %.200s, and its answer never came, so it may have taken effect; once you have looked, `forklab resume --retry-errors` sends it again"
-	return lasting(recorder.ToolInDoubt, fmt.Sprintf(form, p.Name, use.Name, use.Arguments))
+	const form = "the tool %q was sent %s %.200s, and its answer never came, so it may have taken effect; once you have looked, `forklab %s --retry-errors` sends it again"
+	command := "resume"
+	if p.Sole {
+		command = "proxy"
+	}
+	return lasting(recorder.ToolInDoubt, fmt.Sprintf(form, p.Name, use.Name, use.Arguments, command))
 }

@@ -49,7 +49,7 @@ func (s *Server) serveTool(w http.ResponseWriter, r *http.Request) {
 }
 
 // callTool goes on when its client leaves, since a use that was begun should be recorded.
-func (s *Server) callTool(client context.Context, tool string, asked []byte) ([]byte, error) {
+func (s *Server) callTool(client context.Context, tool string, asked []byte, unmatched http.Header) ([]byte, error) {
 	s.mutex.Lock()
 	attached := s.session
 	if attached != nil {
@@ -59,7 +59,7 @@ func (s *Server) callTool(client context.Context, tool string, asked []byte) ([]
 	switch {
 	case attached != nil:
 		defer attached.calls.Done()
-		response, err := attached.call(attached.ctx, Request{Role: tool, Path: toolbox.Path, Body: s.Steady(asked)})
+		response, err := attached.call(attached.ctx, Request{Role: tool, Path: toolbox.Path, Body: s.Steady(asked), Header: unmatched})
 		return response.Body, err
 	case toolbox.IsListing(asked):
 		// An agent may connect when it starts.

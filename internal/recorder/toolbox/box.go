@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// A Caller gets the answer to a request to a tool, through the recorder.
-type Caller func(ctx context.Context, tool string, asked []byte) (answered []byte, err error)
+// A Caller gets the answer to a request to a tool, through the recorder. unmatched is as in Asked.
+type Caller func(ctx context.Context, tool string, asked []byte, unmatched http.Header) (answered []byte, err error)
 
 // A Lister gets the answer to a listing through the recorder, once for a whole run. live is for when that has none.
 type Lister func(ctx context.Context, tool string, asked []byte, live *Session) (answered []byte, err error)
@@ -18,14 +18,16 @@ type Box struct {
 	specs Specs
 	dir   string
 	list  Lister
+	// withheld names the variables that a command does not inherit.
+	withheld []string
 }
 
-// New returns a Box whose commands run in dir.
-func New(specs Specs, dir string, list Lister) *Box {
+// New returns a Box whose commands run in dir, without the withheld variables.
+func New(specs Specs, dir string, withheld []string, list Lister) *Box {
 	if len(specs) == 0 {
 		return nil
 	}
-	return &Box{specs, dir, list}
+	return &Box{specs, dir, list, withheld}
 }
 
 // Names lists the tools.
@@ -45,7 +47,9 @@ func (b *Box) List(ctx context.Context, tool string, asked []byte) ([]byte, erro
 
 // Serve poses as a tool, which is at the URL base. The request's path is what follows that.
 func (b *Box) Serve(w http.ResponseWriter, r *http.Request, tool, base string, call Caller) {
-	ask := func(ctx context.Context, asked []byte) ([]byte, error) { return call(ctx, tool, asked) }
+	ask := func(ctx context.Context, asked []byte, unmatched http.Header) ([]byte, error) {
+		return call(ctx, tool, asked, unmatched)
+	}
 	if b.specs[tool].IsMCP() {
 		serveMCP(w, r, ask)
 	} else {
@@ -53,4 +57,4 @@ func (b *Box) Serve(w http.ResponseWriter, r *http.Request, tool, base string, c
 	}
 }
 
-type asker func(ctx context.Context, asked []byte) (answered []byte, err error)
+type asker func(ctx context.Context, asked []byte, unmatched http.Header) (answered []byte, err error)

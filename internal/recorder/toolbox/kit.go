@@ -24,7 +24,7 @@ func (b *Box) Kit(before Kit) Kit {
 }
 
 func (b *Box) session(name string) *Session {
-	return &Session{name: name, spec: b.specs[name], dir: b.dir, advanced: make(chan struct{})}
+	return &Session{name: name, spec: b.specs[name], box: b, advanced: make(chan struct{})}
 }
 
 func (s *Session) inherit(earlier *Session) {
@@ -32,6 +32,7 @@ func (s *Session) inherit(earlier *Session) {
 	defer earlier.mutex.Unlock()
 	s.past = slices.Clone(earlier.past)
 	s.inherited = len(s.past)
+	s.history = earlier.history
 	if s.spec.outlivesFork() {
 		s.sent = earlier.sent
 	}

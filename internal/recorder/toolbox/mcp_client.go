@@ -8,11 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
-	"os/exec"
-	"strings"
-	"sync"
-	"syscall"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -23,45 +18,41 @@ import (
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
-// exitGrace is how long a server has to end once its input is closed.
-const exitGrace = time.Second
+const (
+	// lastWithSessions is the protocol's last version before the stateless one.
+	lastWithSessions = "2025-11-25"
+	versionHeader    = "Mcp-Protocol-Version"
+	// discoverWait ends the wait for an older server that ignores a method which it does not know.
+	discoverWait = 20 * time.Second
+)
 
 // mcpClient is a session with a real server. It offers no sampling, elicitation or roots, which could not be replayed.
 type mcpClient struct {
 	session *mcp.ClientSession
-	// process and stderr are set for a command.
-	process *os.Process
-	stderr  *tail
+	tap     tap
+	// server is set for a command, and header for an address.
+	server *server
+	header http.Header
 }
 
-func connectMCP(ctx context.Context, transport mcp.Transport) (*mcp.ClientSession, error) {
+// connect agrees on the given version or an earlier one. Without one, it tries the latest.
+func (c *mcpClient) connect(ctx context.Context, version string) (err error) {
 	options := &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}}
-	return mcp.NewClient(&mcp.Implementation{Name: "forklab", Version: "1"}, options).Connect(ctx, transport, nil)
+	sdk := mcp.NewClient(&mcp.Implementation{Name: "forklab", Version: "1"}, options)
+	sdk.AddSendingMiddleware(boundDiscovery)
+	c.session, err = sdk.Connect(ctx, &c.tap, &mcp.ClientSessionOptions{ProtocolVersion: version})
+	return err
 }
 
-func startMCP(ctx context.Context, spec *Spec, dir string) (connection, []string, error) {
-	added, secrets, err := provider.ExpandAll(spec.Env, spec.envFiles)
-	if err != nil {
-		return nil, nil, err
+func boundDiscovery(send mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, r mcp.Request) (mcp.Result, error) {
+		if method != "server/discover" {
+			return send(ctx, method, r)
+		}
+		ctx, cancel := context.WithTimeout(ctx, discoverWait)
+		defer cancel()
+		return send(ctx, method, r)
 	}
-	c := &mcpClient{stderr: &tail{}}
-	cmd := exec.Command(spec.Command[0], spec.Command[1:]...)
-	cmd.Dir = dir
-	cmd.Stderr = c.stderr
-	cmd.WaitDelay = exitGrace
-	// A group of its own lets close end what a launcher such as npx has started.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Env = cmd.Environ()
-	for name, value := range added {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
-	c.session, err = connectMCP(ctx, &mcp.CommandTransport{Command: cmd, TerminateDuration: exitGrace})
-	c.process = cmd.Process
-	if err != nil {
-		c.close()
-		return nil, secrets, c.explained(err)
-	}
-	return c, secrets, nil
 }
 
 func dialMCP(ctx context.Context, spec *Spec) (connection, []string, error) {
@@ -71,37 +62,44 @@ func dialMCP(ctx context.Context, spec *Spec) (connection, []string, error) {
 	}
 	// Access drops a closing slash, which some servers want.
 	written, _, _ := provider.ExpandAll(map[string]string{"mcp": spec.MCP}, spec.envFiles)
-	withHeaders := &http.Client{Transport: headerAdder(access.Header), CheckRedirect: client.CheckRedirect}
-	transport := &mcp.StreamableClientTransport{Endpoint: written["mcp"], HTTPClient: withHeaders, DisableStandaloneSSE: true}
-	session, err := connectMCP(ctx, transport)
-	if err != nil {
+	c := &mcpClient{header: access.Header}
+	withHeaders := &http.Client{Transport: c, CheckRedirect: client.CheckRedirect}
+	c.tap.transport = &mcp.StreamableClientTransport{Endpoint: written["mcp"], HTTPClient: withHeaders, DisableStandaloneSSE: true, MaxEventSize: maxAnswerBytes}
+	if err := c.connect(ctx, ""); err != nil {
 		return nil, secretsOf(access), err
 	}
-	return &mcpClient{session: session}, secretsOf(access), nil
+	if c.session.InitializeResult().ProtocolVersion > lastWithSessions {
+		// A tool's schema may ask for arguments to be repeated in headers, which the SDK does once it has seen it.
+		for range c.session.Tools(ctx, nil) {
+			continue
+		}
+	}
+	return c, secretsOf(access), nil
 }
 
-type headerAdder http.Header
-
-func (h headerAdder) RoundTrip(r *http.Request) (*http.Response, error) {
+// RoundTrip adds the tool's headers.
+func (c *mcpClient) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
-	maps.Copy(r.Header, h)
+	maps.Copy(r.Header, c.header)
+	if version := c.tap.agreedVersion(); version != "" {
+		r.Header.Set(versionHeader, version)
+	}
+	neverRepeat(r)
 	return client.Transport.RoundTrip(r)
 }
 
 func (c *mcpClient) send(ctx context.Context, r request) (answer, error) {
-	result, err := c.call(ctx, r)
+	if r.Method == describe {
+		return answer{Result: timeless(wire.PlainJSON(c.session.InitializeResult()))}, nil
+	}
+	result, err := c.tap.during(ctx, func(ctx context.Context) error { return c.call(ctx, r) })
+	if result != nil {
+		return answer{Result: timeless(result)}, nil
+	}
 	if reported, ok := errors.AsType[*jsonrpc.Error](err); ok && isServers(reported) {
 		return answer{Error: wire.PlainJSON(reported)}, nil
 	}
-	if err != nil {
-		return answer{}, c.explained(markUnsent(err))
-	}
-	// These say which version was spoken, and who spoke it, in every result of some versions.
-	plain := string(wire.PlainJSON(result))
-	for _, key := range []string{"_meta", "resultType", "protocolVersion", "ttlMs", "cacheScope"} {
-		plain = wire.With(gjson.Parse(plain), key, "")
-	}
-	return answer{Result: json.RawMessage(plain)}, nil
+	return answer{}, c.server.explained(markUnsent(cmp.Or(err, errors.New("its result is not a JSON object"))))
 }
 
 // isServers is false for the errors that the SDK makes up when a connection fails.
@@ -109,13 +107,12 @@ func isServers(e *jsonrpc.Error) bool {
 	return e.Code > -32003 || e.Code < -32005
 }
 
-func (c *mcpClient) call(ctx context.Context, r request) (any, error) {
+func (c *mcpClient) call(ctx context.Context, r request) error {
 	switch s := c.session; r.Method {
-	case describe:
-		return s.InitializeResult(), nil
 	case CallTool:
 		arguments := json.RawMessage(cmp.Or(gjson.GetBytes(r.Params, "arguments").Raw, "{}"))
-		return s.CallTool(ctx, &mcp.CallToolParams{Name: gjson.GetBytes(r.Params, "name").Str, Arguments: arguments})
+		_, err := s.CallTool(ctx, &mcp.CallToolParams{Name: gjson.GetBytes(r.Params, "name").Str, Arguments: arguments})
+		return err
 	case ListTools:
 		return with(ctx, r, s.ListTools)
 	case "resources/list":
@@ -129,52 +126,25 @@ func (c *mcpClient) call(ctx context.Context, r request) (any, error) {
 	case "prompts/get":
 		return with(ctx, r, s.GetPrompt)
 	}
-	return nil, &unsent{fmt.Errorf("the method %.80q is not recorded", r.Method)}
+	return &unsent{fmt.Errorf("the method %.80q is not recorded", r.Method)}
 }
 
-func with[P, R any](ctx context.Context, r request, method func(context.Context, *P) (R, error)) (any, error) {
+func with[P, R any](ctx context.Context, r request, method func(context.Context, *P) (R, error)) error {
 	params := new(P)
 	if r.Params != nil {
 		if err := json.Unmarshal(r.Params, params); err != nil {
-			return nil, &unsent{err}
+			return &unsent{err}
 		}
 	}
-	return method(ctx, params)
-}
-
-func (c *mcpClient) explained(err error) error {
-	if c.stderr == nil || c.stderr.String() == "" {
-		return err
-	}
-	return fmt.Errorf("%w; its last words were %q", err, c.stderr)
+	_, err := method(ctx, params)
+	return err
 }
 
 func (c *mcpClient) close() {
 	if c.session != nil {
 		_ = c.session.Close()
 	}
-	if c.process != nil {
-		_ = syscall.Kill(-c.process.Pid, syscall.SIGKILL)
+	if c.server != nil {
+		c.server.group.Kill()
 	}
-}
-
-// tail keeps the end of what a server writes to standard error.
-type tail struct {
-	mutex sync.Mutex
-	text  []byte
-}
-
-func (t *tail) Write(more []byte) (int, error) {
-	const kept = 600
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	t.text = append(t.text, more...)
-	t.text = t.text[max(len(t.text)-kept, 0):]
-	return len(more), nil
-}
-
-func (t *tail) String() string {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	return strings.TrimSpace(string(t.text))
 }

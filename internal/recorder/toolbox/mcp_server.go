@@ -1,9 +1,13 @@
 package toolbox
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -13,32 +17,107 @@ import (
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
-// relayed are the methods that go to the real server, each with the type of its result.
-var relayed = map[string]func() mcp.Result{
-	CallTool:                   func() mcp.Result { return &mcp.CallToolResult{} },
-	ListTools:                  func() mcp.Result { return &mcp.ListToolsResult{} },
-	"resources/list":           func() mcp.Result { return &mcp.ListResourcesResult{} },
-	"resources/templates/list": func() mcp.Result { return &mcp.ListResourceTemplatesResult{} },
-	"resources/read":           func() mcp.Result { return &mcp.ReadResourceResult{} },
-	"prompts/list":             func() mcp.Result { return &mcp.ListPromptsResult{} },
-	"prompts/get":              func() mcp.Result { return &mcp.GetPromptResult{} },
+// The stateless version requires these fields in a result, and the others ignore them.
+const (
+	complete = `"resultType":"complete"`
+	uncached = complete + `,"ttlMs":0,"cacheScope":"private"`
+)
+
+// relayed are the methods that go to the real server, each with the fields that its result gains.
+var relayed = map[string]string{
+	CallTool:                   complete,
+	ListTools:                  uncached,
+	"resources/list":           uncached,
+	"resources/templates/list": uncached,
+	"resources/read":           uncached,
+	"prompts/list":             uncached,
+	"prompts/get":              complete,
 }
 
 // serveMCP keeps no session, so one connection can serve fork after fork, in any version of the protocol.
+// The SDK does the handshakes. A result is passed on as it was recorded.
 func serveMCP(w http.ResponseWriter, r *http.Request, ask asker) {
-	server, err := poseAs(r.Context(), ask)
-	if err != nil {
-		http.Error(w, "forklab: "+err.Error(), http.StatusFailedDependency)
+	if r.Method != http.MethodPost {
+		w.Header().Set("Allow", http.MethodPost)
+		http.Error(w, "forklab: this is an MCP server that sends no notifications", http.StatusMethodNotAllowed)
 		return
 	}
-	options := &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxAnswerBytes}
+	body, err := readBody(r.Body)
+	if err == nil && !wire.IsObject(body) {
+		err = errors.New("send one JSON-RPC message in each request")
+	}
+	if err != nil {
+		http.Error(w, "forklab: "+err.Error(), http.StatusBadRequest)
+		return
+	}
+	message := gjson.ParseBytes(body)
+	id := message.Get("id")
+	method := message.Get("method").Str
+	if !id.Exists() {
+		w.WriteHeader(http.StatusAccepted)
+		return
+	}
+	if added := relayed[method]; added != "" {
+		result, err := askFor(r.Context(), ask, request{Method: method, Params: ownParams(message.Get("params"))})
+		respond(w, id, joined(result, added), err)
+		return
+	}
+	server, err := poseAs(r.Context(), ask)
+	if err != nil {
+		respond(w, id, "", err)
+		return
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	options := &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}
 	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, options).ServeHTTP(w, r)
+}
+
+// ownParams leaves out those that differ between clients and connections.
+func ownParams(params gjson.Result) json.RawMessage {
+	own := wire.Rewrite(params, func(key string, member gjson.Result) string {
+		if key == "_meta" || member.Type == gjson.Null {
+			return ""
+		}
+		return member.Raw
+	})
+	if !params.IsObject() || own == "{}" {
+		return nil
+	}
+	return json.RawMessage(own)
+}
+
+func joined(object gjson.Result, fields string) string {
+	if !object.IsObject() || !wire.IsSet(object) {
+		return "{" + fields + "}"
+	}
+	return "{" + fields + "," + object.Raw[1:]
+}
+
+func respond(w http.ResponseWriter, id gjson.Result, result string, err error) {
+	w.Header().Set("Content-Type", "application/json")
+	if err != nil {
+		_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"error":%s}`, id.Raw, wire.PlainJSON(asReported(err)))
+		return
+	}
+	_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":%s}`, id.Raw, result)
+}
+
+// asReported leaves a server's own error as it is.
+func asReported(err error) *jsonrpc.Error {
+	if reported, ok := errors.AsType[*jsonrpc.Error](err); ok && isServers(reported) {
+		return reported
+	}
+	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "forklab: " + err.Error()}
 }
 
 // poseAs returns a server with the real one's name and instructions. It promises no notifications, which are not recorded.
 func poseAs(ctx context.Context, ask asker) (*mcp.Server, error) {
+	described, err := askFor(ctx, ask, request{Method: describe})
+	if err != nil {
+		return nil, err
+	}
 	var real mcp.InitializeResult
-	if err := askFor(ctx, ask, request{Method: describe}, &real); err != nil {
+	if err := json.Unmarshal([]byte(described.Raw), &real); err != nil {
 		return nil, err
 	}
 	has := cmp.Or(real.Capabilities, &mcp.ServerCapabilities{})
@@ -52,45 +131,18 @@ func poseAs(ctx context.Context, ask asker) (*mcp.Server, error) {
 	if has.Prompts != nil {
 		offers.Prompts = &mcp.PromptCapabilities{}
 	}
-	server := mcp.NewServer(cmp.Or(real.ServerInfo, &mcp.Implementation{Name: "tool"}), &mcp.ServerOptions{Instructions: real.Instructions, Capabilities: offers})
-	server.AddReceivingMiddleware(func(own mcp.MethodHandler) mcp.MethodHandler {
-		return func(ctx context.Context, method string, r mcp.Request) (mcp.Result, error) {
-			if relayed[method] == nil {
-				return own(ctx, method, r)
-			}
-			return relay(ctx, ask, method, r.GetParams())
-		}
-	})
-	return server, nil
+	return mcp.NewServer(cmp.Or(real.ServerInfo, &mcp.Implementation{Name: "tool"}), &mcp.ServerOptions{Instructions: real.Instructions, Capabilities: offers}), nil
 }
 
-func relay(ctx context.Context, ask asker, method string, params mcp.Params) (mcp.Result, error) {
-	asked := request{Method: method}
-	if fields := gjson.Parse(wire.With(gjson.ParseBytes(wire.PlainJSON(params)), "_meta", "")); wire.IsSet(fields) {
-		asked.Params = json.RawMessage(fields.Raw)
+// askFor returns the server's result, or its own error.
+func askFor(ctx context.Context, ask asker, asked request) (gjson.Result, error) {
+	answered, err := ask(ctx, wire.PlainJSON(asked), nil)
+	if err != nil {
+		return gjson.Result{}, err
 	}
-	result := relayed[method]()
-	if err := askFor(ctx, ask, asked, result); err != nil {
-		return nil, err
-	}
-	return result, nil
-}
-
-// askFor returns the server's own error, or reads its result.
-func askFor(ctx context.Context, ask asker, asked request, result any) error {
-	answered, err := ask(ctx, wire.PlainJSON(asked))
-	var a answer
-	if err == nil {
-		err = json.Unmarshal(answered, &a)
-	}
-	switch {
-	case err != nil:
-		return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "forklab: " + err.Error()}
-	case a.Error != nil:
+	if failure := gjson.GetBytes(answered, "error"); failure.Exists() {
 		reported := &jsonrpc.Error{}
-		return cmp.Or(json.Unmarshal(a.Error, reported), error(reported))
+		return gjson.Result{}, cmp.Or(json.Unmarshal([]byte(failure.Raw), reported), error(reported))
 	}
-	// The stateless version requires these, and the others ignore them.
-	complete := gjson.Parse(wire.With(gjson.ParseBytes(a.Result), "resultType", `"complete"`))
-	return json.Unmarshal([]byte(wire.With(complete, "cacheScope", `"private"`)), result)
+	return gjson.GetBytes(answered, "result"), nil
 }

@@ -1,7 +1,6 @@
 package toolbox
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -39,12 +38,11 @@ func (u *unsent) Unwrap() error { return u.error }
 // A Session is one fork's dealings with one tool. It starts or reaches the tool only when a use goes live.
 //
 // The uses of a tool that has state are taken one at a time, and each answer knows
-// its position, so that a recorded one is served only where it once stood.
+// what came before it, so that a recorded one is served only where it once stood.
 type Session struct {
 	name string
 	spec *Spec
-	// dir is where a command runs.
-	dir string
+	box  *Box
 
 	// turn is held during a live use, and while connecting.
 	turn sync.Mutex
@@ -56,6 +54,8 @@ type Session struct {
 	// past has the uses so far. The tool has seen the first sent of them.
 	past []exchange
 	sent int
+	// history is a digest of their requests.
+	history string
 	// inherited counts those that came before the fork, and caughtUp those that were sent again.
 	inherited, caughtUp int
 	isLive              bool
@@ -65,7 +65,10 @@ type Session struct {
 	advanced chan struct{}
 }
 
-type exchange struct{ asked, answered []byte }
+type exchange struct {
+	asked    Asked
+	answered []byte
+}
 
 // Stateless reports whether variants may share the tool's uses.
 func (s *Session) Stateless() bool { return s.spec.Stateless }
@@ -78,15 +81,15 @@ func (s *Session) CaughtUp() int {
 }
 
 // Admit reports whether a stored answer may serve a request now. wasLive says that this very run got it from the tool.
-func (s *Session) Admit(ctx context.Context, asked, answered []byte, wasLive bool) bool {
-	if s.spec.Stateless || IsListing(asked) {
+func (s *Session) Admit(ctx context.Context, asked Asked, answered []byte, wasLive bool) bool {
+	if s.spec.Stateless || IsListing(asked.Body) {
 		return true
 	}
 	position := int(gjson.GetBytes(answered, "position").Int())
 	s.awaitTurn(ctx, position)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if !wasLive && (s.isLive || position != s.nextPosition()) {
+	if !wasLive && (s.isLive || position != s.nextPosition() || gjson.GetBytes(answered, "after").Str != s.history) {
 		return false
 	}
 	s.remember(asked, answered)
@@ -98,7 +101,8 @@ func (s *Session) Admit(ctx context.Context, asked, answered []byte, wasLive boo
 
 func (s *Session) nextPosition() int { return len(s.past) - s.inherited + 1 }
 
-func (s *Session) remember(asked, answered []byte) {
+func (s *Session) remember(asked Asked, answered []byte) {
+	s.history = canon.Digest(s.history + asked.Hash)
 	s.past = append(s.past, exchange{asked, answered})
 	close(s.advanced)
 	s.advanced = make(chan struct{})
@@ -123,10 +127,10 @@ func (s *Session) awaitTurn(ctx context.Context, position int) {
 
 // Use makes a live use. It calls sending just before the tool can see the request, and
 // reports whether it may have. Its error is a *recorder.Failure, and nothing is tried twice.
-func (s *Session) Use(ctx context.Context, asked []byte, sending func() error) (answered []byte, mayHaveActed bool, err error) {
+func (s *Session) Use(ctx context.Context, asked Asked, sending func() error) (answered []byte, mayHaveActed bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(s.spec.Timeout, defaultTimeout))
 	defer cancel()
-	hasState := !s.spec.Stateless && !IsListing(asked)
+	hasState := !s.spec.Stateless && !IsListing(asked.Body)
 	s.turn.Lock()
 	err = s.ready(ctx, hasState)
 	if hasState {
@@ -153,7 +157,7 @@ func (s *Session) Use(ctx context.Context, asked []byte, sending func() error) (
 	case err != nil:
 		return nil, true, s.failure(ctx, err)
 	case hasState:
-		answered = []byte(wire.With(gjson.ParseBytes(answered), "position", fmt.Sprint(s.nextPosition())))
+		answered = []byte(joined(gjson.ParseBytes(answered), fmt.Sprintf(`"position":%d,"after":%q`, s.nextPosition(), s.history)))
 		s.remember(asked, answered)
 		s.sent = len(s.past)
 	}
@@ -199,7 +203,7 @@ func (s *Session) catchUp(ctx context.Context, earlier exchange) error {
 	s.caughtUp++
 	s.mutex.Unlock()
 	if essence(answered) != essence(earlier.answered) {
-		then, now := Read(s.name, earlier.asked, earlier.answered), Read(s.name, earlier.asked, answered)
+		then, now := Read(s.name, earlier.asked.Body, earlier.answered), Read(s.name, earlier.asked.Body, answered)
 		return s.failed(recorder.ToolOutOfStep, "did not catch up: %s gave %.200q when it was recorded, and %.200q now; record with --calls live", then.Name, then.Result, now.Result)
 	}
 	return nil
@@ -213,28 +217,27 @@ func essence(answered []byte) string {
 func (s *Session) connect(ctx context.Context) (err error) {
 	switch {
 	case s.spec.Command != nil:
-		s.open, s.secrets, err = startMCP(ctx, s.spec, s.dir)
+		s.open, s.secrets, err = s.box.startMCP(ctx, s.spec)
 	case s.spec.IsMCP():
 		s.open, s.secrets, err = dialMCP(ctx, s.spec)
 	default:
 		s.open, s.secrets, err = dialHTTP(s.spec)
 	}
+	s.secrets = spellings(s.secrets)
 	return err
 }
 
-func (s *Session) send(ctx context.Context, asked []byte) ([]byte, error) {
-	var r request
-	if err := json.Unmarshal(asked, &r); err != nil {
+func (s *Session) send(ctx context.Context, asked Asked) ([]byte, error) {
+	r := request{unmatched: asked.Unmatched}
+	if err := json.Unmarshal(asked.Body, &r); err != nil {
 		return nil, &unsent{err}
 	}
 	a, err := s.open.send(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	for _, secret := range s.secrets {
-		a.Bytes = bytes.ReplaceAll(a.Bytes, []byte(secret), []byte("[key]"))
-	}
-	return wire.Redact(wire.PlainJSON(a), s.secrets), nil
+	a.Bytes = wire.Redact(a.Bytes, s.secrets)
+	return withoutSecrets(wire.PlainJSON(a), s.secrets), nil
 }
 
 func (s *Session) failed(kind, format string, args ...any) *recorder.Failure {

@@ -35,6 +35,7 @@ type Spec struct {
 	Timeout time.Duration `json:"timeout,omitempty"`
 
 	envFiles *provider.EnvFiles
+	file     string
 }
 
 // Specs are tools by name.
@@ -46,6 +47,9 @@ func (all Specs) UseEnvFiles(files *provider.EnvFiles) {
 		s.envFiles = files
 	}
 }
+
+// File is the one that declares the tool.
+func (s *Spec) File() string { return s.file }
 
 // IsMCP is false for a plain HTTP service.
 func (s *Spec) IsMCP() bool { return s.URL == "" }
@@ -77,8 +81,11 @@ func (all Specs) Variables() (names []string) {
 		names = append(names, s.service().Variables()...)
 		names = append(names, provider.VariablesIn(slices.Collect(maps.Values(s.Env))...)...)
 	}
-	return names
+	return slices.DeleteFunc(names, everyones.MatchString)
 }
+
+// everyones are the variables that any program needs, and that hold no secret.
+var everyones = regexp.MustCompile(`^(HOME|PATH|PWD|USER|TMPDIR|LANG)$`)
 
 // Variable is the one in which an agent finds a tool's address.
 func Variable(tool string) string {
@@ -119,7 +126,7 @@ func Parse(tools *tree.Node, problems *problem.List) Specs {
 }
 
 func parseSpec(name string, definition *tree.Node, problems *problem.List) *Spec {
-	s := &Spec{}
+	s := &Spec{file: definition.File}
 	before := len(*problems)
 	tree.Decode(definition, "tools."+name, s, problems)
 	wrong := func(key, mend, what string) {

@@ -24,6 +24,15 @@ const (
 	CallTool  = "tools/call"
 )
 
+// Asked is a request on its way to a Session.
+type Asked struct {
+	Body []byte
+	// Hash is the recorder's, which leaves out what is masked.
+	Hash string
+	// Unmatched are headers that an HTTP service gets, and that are neither hashed nor stored.
+	Unmatched http.Header
+}
+
 // request is a use as it is hashed and stored. It has no id, token or version, which differ between connections.
 type request struct {
 	Method string          `json:"method"`
@@ -31,7 +40,11 @@ type request struct {
 
 	Path  string `json:"path,omitempty"`
 	Query string `json:"query,omitempty"`
+	// Bare says that the path is the tool's address itself, without the slash.
+	Bare bool `json:"bare,omitempty"`
 	content
+
+	unmatched http.Header
 }
 
 // content is the headers and the body of an HTTP message.
@@ -49,6 +62,8 @@ func (c content) body() []byte { return append(append([]byte(c.Text), c.JSON...)
 type answer struct {
 	// Position counts a fork's uses of a tool that has state, from 1.
 	Position int `json:"position,omitempty"`
+	// After is a digest of the requests before it, those of a setup included.
+	After string `json:"after,omitempty"`
 
 	Result json.RawMessage `json:"result,omitempty"`
 	Error  json.RawMessage `json:"error,omitempty"`

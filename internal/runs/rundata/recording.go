@@ -77,6 +77,10 @@ func (w *recordingWriter) write(header Header) error {
 		}
 	}
 	loose := slices.DeleteFunc(w.logs[0].Keys(), func(key tape.Key) bool { return w.written[key] })
+	// The forks that stay from an old recording need what its tools offered.
+	for _, old := range w.logs[1:] {
+		loose = append(loose, slices.DeleteFunc(old.Keys(), func(key tape.Key) bool { return key.Scope != tape.ListingScope })...)
+	}
 	slices.SortStableFunc(loose, func(a, b tape.Key) int { return cmp.Or(cmp.Compare(a.Case, b.Case), cmp.Compare(a.Trial, b.Trial)) })
 	for _, key := range loose {
 		if err := w.writeAnswer(key); err != nil {

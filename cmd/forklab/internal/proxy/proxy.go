@@ -1,4 +1,4 @@
-// Package proxy records and replays the model calls of a program that knows nothing of forklab.
+// Package proxy records and replays the model calls and tool uses of a program that knows nothing of forklab.
 package proxy
 
 import (
@@ -17,6 +17,7 @@ import (
 	"github.com/forklab/forklab/internal/recorder/loopback"
 	"github.com/forklab/forklab/internal/recorder/mask"
 	"github.com/forklab/forklab/internal/recorder/tape"
+	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/recorder"
 )
@@ -34,7 +35,11 @@ type Options struct {
 	Calls string
 	// Models is the path of a models file, or empty.
 	Models string
-	Masks  []string
+	// Tools is the path of a file that declares tools, or empty.
+	Tools string
+	// RetryErrors sends a tool's use again that an earlier run sent and got no answer to.
+	RetryErrors bool
+	Masks       []string
 	// Prune says that Finish will be asked to prune, so the recording is made anew, by today's rules.
 	Prune bool
 	// Listener is the program's route to the proxy.
@@ -49,6 +54,7 @@ type Proxy struct {
 	options Options
 	models  models
 	masks   *mask.Set
+	tools   tools
 
 	old   *rundata.Log
 	rules *rules.Set
@@ -84,7 +90,10 @@ func (p *Proxy) open() (err error) {
 	if p.models, err = readModels(p.options.Models); err != nil {
 		return err
 	}
-	settings := dispatch.Options{Offline: p.options.Calls == recorder.Recorded}
+	if p.tools.specs, err = readTools(p.options.Tools); err != nil {
+		return err
+	}
+	settings := dispatch.Options{Offline: p.options.Calls == recorder.Recorded, RepeatDoubtful: p.options.RetryErrors}
 	// Under the lock, no other proxy can replace the recording after it has been read.
 	if !settings.Offline {
 		if err := p.openPending(); err != nil {
@@ -96,7 +105,7 @@ func (p *Proxy) open() (err error) {
 		return err
 	}
 	if p.options.Calls == "auto" {
-		settings.Sources = append(settings.Sources, p.pending.Earlier)
+		settings.Sources = append(settings.Sources, dispatch.Unsaved{Source: p.pending.Earlier})
 	}
 	if p.options.Calls != recorder.Live && p.old != nil {
 		settings.Sources = append(settings.Sources, p.old)
@@ -109,6 +118,7 @@ func (p *Proxy) open() (err error) {
 		return err
 	}
 	p.Server = loopback.Serve(p.options.Listener, slices.Sorted(maps.Keys(p.models))...)
+	p.offerTools()
 	return nil
 }
 
@@ -143,22 +153,19 @@ func (p *Proxy) openPending() (err error) {
 
 // Environment returns the environment for the program.
 func (p *Proxy) Environment(inherited []string) []string {
-	return p.Environ(inherited, p.models.keyVariables())
+	return p.Environ(inherited, p.models.keyVariables(), p.tools.specs.Variables()...)
 }
 
 func (p *Proxy) call(ctx context.Context, request loopback.Request) (loopback.Response, error) {
-	var result dispatch.Result
-	var err error
-	name, model := p.fork.Maker(ctx, request.Path, request.Body)
-	if model == nil {
-		name, model, err = p.models.route(request)
+	answer := p.callModel
+	if request.Path == toolbox.Path {
+		answer = p.useTool
 	}
-	if err == nil {
-		result, err = p.fork.Call(ctx, dispatch.Request{
-			Scope: scope, Name: name, Model: model, Path: request.Path, Body: request.Body, Header: request.Header, Stream: request.Stream, Masks: p.masks,
-			Sole: true,
-		})
+	if request.Path == toolbox.Path && toolbox.IsListing(request.Body) {
+		body, err := p.tools.box.List(ctx, request.Role, request.Body)
+		return loopback.Response{Body: body}, err
 	}
+	result, err := answer(ctx, request)
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.tally.note(result, err, ctx.Err() != nil, time.Now())
@@ -166,6 +173,20 @@ func (p *Proxy) call(ctx context.Context, request loopback.Request) (loopback.Re
 		p.options.EndProgram()
 	}
 	return loopback.Response{Status: result.Status, ContentType: result.ContentType, Body: result.Body}, err
+}
+
+func (p *Proxy) callModel(ctx context.Context, request loopback.Request) (_ dispatch.Result, err error) {
+	name, model := p.fork.Maker(ctx, request.Path, request.Body)
+	if model == nil {
+		name, model, err = p.models.route(request)
+	}
+	if err != nil {
+		return dispatch.Result{}, err
+	}
+	return p.fork.Call(ctx, dispatch.Request{
+		Scope: scope, Name: name, Model: model, Path: request.Path, Body: request.Body, Header: request.Header, Stream: request.Stream, Masks: p.masks,
+		Sole: true,
+	})
 }
 
 // Finish waits for the calls in flight and writes the recording. With prune,
@@ -179,6 +200,7 @@ func (p *Proxy) Finish(prune bool) (summary Summary, err error) {
 	summary, err = p.tally.summarise(p.old)
 	probes := p.judgeRefusals(&summary)
 	summary.OldRules = p.rules.Flaws()
+	summary.CaughtUp = p.tools.kit.CaughtUp()
 	if p.pending == nil || err != nil {
 		return summary, err
 	}
@@ -190,10 +212,16 @@ func (p *Proxy) Finish(prune bool) (summary Summary, err error) {
 	}
 	slices.Sort(probes)
 	summary.Pruned, err = p.save(slices.Compact(probes), func(key tape.Key) bool { return !prune || p.tally.used[key] })
+	if err == nil && !prune {
+		summary.InDoubt, err = p.usesInDoubt()
+	}
+	// Only the pending file remembers a use that is in doubt.
+	p.saved = err == nil && summary.InDoubt == nil
 	return summary, err
 }
 
 func (p *Proxy) close() {
+	p.tools.kit.Close()
 	if p.Server != nil {
 		p.Close()
 		p.recorder.Close()

@@ -22,7 +22,8 @@ func (p *Proxy) save(probes []string, keep func(tape.Key) bool) (dropped int, er
 	if old != nil {
 		keys = old.Keys()
 	}
-	for _, key := range fresh.Keys() {
+	answered := slices.DeleteFunc(slices.Clone(fresh.Keys()), func(key tape.Key) bool { return !isAnswered(fresh, key) })
+	for _, key := range answered {
 		if old == nil || !old.Has(key) {
 			keys = append(keys, key)
 		}
@@ -30,14 +31,19 @@ func (p *Proxy) save(probes []string, keep func(tape.Key) bool) (dropped int, er
 	all := len(keys)
 	keys = slices.DeleteFunc(keys, func(key tape.Key) bool { return !keep(key) })
 	dropped = all - len(keys)
-	if dropped > 0 || len(fresh.Keys()) > 0 || old != nil && !slices.Equal(probes, p.recordedProbes()) {
+	if dropped > 0 || len(answered) > 0 || old != nil && !slices.Equal(probes, p.recordedProbes()) {
 		err = p.write(keys, probes, fresh)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("%w; the new answers are kept in %s for the next run", err, p.pendingPath())
 	}
-	p.saved = true
 	return dropped, nil
+}
+
+// isAnswered is false for a tool's use that was only begun. An answer that cannot be read is reported when it is copied.
+func isAnswered(log *rundata.Log, key tape.Key) bool {
+	answer, _, _ := log.Answer(key)
+	return log.Has(key) && !answer.IsPlaceholder()
 }
 
 func (p *Proxy) write(keys []tape.Key, probes []string, fresh *rundata.Log) error {
@@ -47,7 +53,7 @@ func (p *Proxy) write(keys []tape.Key, probes []string, fresh *rundata.Log) erro
 	var lines []byte
 	for _, key := range keys {
 		from := fresh
-		if !fresh.Has(key) {
+		if !isAnswered(fresh, key) {
 			from = p.old
 		}
 		request, err := from.Split(key.Hash)

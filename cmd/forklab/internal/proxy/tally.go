@@ -12,6 +12,7 @@ import (
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/mask"
 	"github.com/forklab/forklab/internal/recorder/tape"
+	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/recorder"
 )
@@ -32,6 +33,10 @@ type Summary struct {
 	Masked int
 	// LeftOver counts the recorded answers that were not asked for and remain, and Pruned those dropped.
 	LeftOver, Pruned int
+	// ToolUses counts those of the live and recorded answers that a tool gave, and CaughtUp the recorded uses that were sent again.
+	ToolUses, CaughtUp int
+	// InDoubt describes the uses that were sent, in this run or an earlier one, and never answered.
+	InDoubt []string
 	// Misses explain the first few.
 	Misses []Miss
 	// Failures are of live calls that never got an answer, and Refusals of requests that are not served.
@@ -104,6 +109,19 @@ func (t *tally) note(result dispatch.Result, err error, givenUp bool, now time.T
 	default:
 		t.Recorded++
 	}
+	if result.Scope == tape.ToolScope {
+		t.ToolUses++
+	}
+	t.used[result.Key] = true
+	delete(t.unanswered, result.Key)
+}
+
+// noteListing counts none that was answered, since a client may ask any number of times.
+func (t *tally) noteListing(result dispatch.Result, err error, now time.Time) {
+	if err != nil {
+		t.note(result, err, false, now)
+		return
+	}
 	t.used[result.Key] = true
 	delete(t.unanswered, result.Key)
 }
@@ -130,7 +148,7 @@ func (t *tally) summarise(recording *rundata.Log) (Summary, error) {
 	for _, key := range recording.Keys() {
 		if t.used[key] {
 			others = append(others, key.Hash)
-		} else {
+		} else if key.Scope != tape.ListingScope {
 			unused = append(unused, key.Hash)
 		}
 	}
@@ -145,6 +163,12 @@ func (t *tally) summarise(recording *rundata.Log) (Summary, error) {
 
 func (m *Miss) explain(recording *rundata.Log, unused, others []string) error {
 	switch {
+	case m.request.Path == toolbox.Path && toolbox.IsListing(m.request.Body):
+		m.Reason = fmt.Sprintf("the recording does not say what the tool %q offers", m.request.Model)
+		return nil
+	case m.request.Path == toolbox.Path && slices.Contains(unused, m.request.Hash):
+		m.Reason = fmt.Sprintf("the tool %q had had other uses before this one when it was recorded; if their order does not matter, declare it `stateless: true`", m.request.Model)
+		return nil
 	case slices.Contains(others, m.request.Hash):
 		m.Reason = "the same request was made more often than it was recorded"
 		return nil
