@@ -100,6 +100,20 @@ func TestOnlyScenariosUnderTheFolderRun(t *testing.T) {
 	l.post(403, "/snapshots/s/fork", `{"name": "m"}`)
 }
 
+func TestOnlyToolsFromUnderTheFolderRun(t *testing.T) {
+	l := newLab(t)
+	for dir, status := range map[string]int{l.Root: 200, t.TempDir(): 403} {
+		tools := filepath.Join(dir, "tools.yaml")
+		l.check(os.WriteFile(tools, []byte("shop: {command: ['false']}"), 0o644))
+		scenario := fmt.Sprintf("{models: models.yaml, tools: %q, mind: {command: ['false']}, stimuli: [say: Hi.]}", tools)
+		l.check(os.WriteFile(filepath.Join(l.Root, "tooled.yaml"), []byte(scenario), 0o644))
+		l.get(status, "/scenarios/plan?path=tooled.yaml")
+		if status == 403 {
+			l.post(403, "/experiments", `{"scenario": "tooled.yaml"}`)
+		}
+	}
+}
+
 func TestSQLOnlyReadsTheResults(t *testing.T) {
 	l := newLab(t)
 	l.run(filepath.Join(l.Root, "study.yaml"))

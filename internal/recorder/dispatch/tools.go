@@ -90,5 +90,7 @@ func inDoubt(p *prepared) *fault {
 	if p.Sole {
 		command = "proxy"
 	}
-	return lasting(recorder.ToolInDoubt, fmt.Sprintf(form, p.Name, use.Name, use.Arguments, command))
+	doubt := lasting(recorder.ToolInDoubt, fmt.Sprintf(form, p.Name, use.Name, use.Arguments, command))
+	p.Tool.Doubt(&doubt.Failure)
+	return doubt
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -31,8 +32,9 @@ type mcpClient struct {
 	session *mcp.ClientSession
 	tap     tap
 	// server is set for a command, and header for an address.
-	server *server
-	header http.Header
+	server      *server
+	header      http.Header
+	schemasRead sync.Once
 }
 
 // connect agrees on the given version or an earlier one. Without one, it tries the latest.
@@ -68,12 +70,6 @@ func dialMCP(ctx context.Context, spec *Spec) (connection, []string, error) {
 	if err := c.connect(ctx, ""); err != nil {
 		return nil, secretsOf(access), err
 	}
-	if c.session.InitializeResult().ProtocolVersion > lastWithSessions {
-		// A tool's schema may ask for arguments to be repeated in headers, which the SDK does once it has seen it.
-		for range c.session.Tools(ctx, nil) {
-			continue
-		}
-	}
 	return c, secretsOf(access), nil
 }
 
@@ -92,6 +88,9 @@ func (c *mcpClient) send(ctx context.Context, r request) (answer, error) {
 	if r.Method == describe {
 		return answer{Result: timeless(wire.PlainJSON(c.session.InitializeResult()))}, nil
 	}
+	if r.Method == CallTool {
+		c.schemasRead.Do(func() { c.readSchemas(ctx) })
+	}
 	result, err := c.tap.during(ctx, func(ctx context.Context) error { return c.call(ctx, r) })
 	if result != nil {
 		return answer{Result: timeless(result)}, nil
@@ -100,6 +99,18 @@ func (c *mcpClient) send(ctx context.Context, r request) (answer, error) {
 		return answer{Error: wire.PlainJSON(reported)}, nil
 	}
 	return answer{}, c.server.explained(markUnsent(cmp.Or(err, errors.New("its result is not a JSON object"))))
+}
+
+// readSchemas lets the SDK see which arguments a stateless server over HTTP wants repeated in headers.
+func (c *mcpClient) readSchemas(ctx context.Context) {
+	if c.server != nil || c.session.InitializeResult().ProtocolVersion <= lastWithSessions {
+		return
+	}
+	for _, err := range c.session.Tools(ctx, nil) {
+		if err != nil {
+			return
+		}
+	}
 }
 
 // isServers is false for the errors that the SDK makes up when a connection fails.

@@ -99,6 +99,15 @@ func (s *Session) Admit(ctx context.Context, asked Asked, answered []byte, wasLi
 	return true
 }
 
+// Doubt says that an earlier process sent a use and got no answer. A tool that has state then takes no more.
+func (s *Session) Doubt(failure *recorder.Failure) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if !s.spec.Stateless {
+		s.broken = failure
+	}
+}
+
 func (s *Session) nextPosition() int { return len(s.past) - s.inherited + 1 }
 
 func (s *Session) remember(asked Asked, answered []byte) {
