@@ -27,7 +27,7 @@ func (s *Server) checkNamedFiles(path string) error {
 
 func (s *Server) checkFilesOf(root *tree.Node) error {
 	snapshot := root.Get("snapshot")
-	settings := []*tree.Node{root.Get("models"), snapshot.Get("from")}
+	settings := []*tree.Node{root.Get("models"), root.Get("tools"), snapshot.Get("from")}
 	for _, key := range []string{"variants", "matrix", "protocol"} {
 		settings = append(settings, modelsUnder(root.Get(key))...)
 	}

@@ -56,15 +56,10 @@ func within(folder, path string) bool {
 	return noFolder == nil && noPath == nil && err == nil && filepath.IsLocal(relative)
 }
 
-// offers reports whether a file is under the server's folder. The store is left out because requests can write to it.
-func (s *Server) offers(path string) bool {
-	return within(s.Root, path) && !within(filepath.Join(s.Lab.Store.Dir, "runs"), path)
-}
-
-// yamlFile resolves a path that a request gave.
+// yamlFile resolves a path that a request gave. The store is left out because requests can write to it.
 func (s *Server) yamlFile(name string) (string, error) {
 	path := filepath.Join(s.Root, filepath.FromSlash(name))
-	if !filepath.IsLocal(name) || !isYAML(name) || !s.offers(path) {
+	if !filepath.IsLocal(name) || !isYAML(name) || !within(s.Root, path) || within(filepath.Join(s.Lab.Store.Dir, "runs"), path) {
 		return "", refuse(http.StatusForbidden, "%q is not a YAML file under the folder that the server was started on", name)
 	}
 	// A run remembers the path, and the commands that its report suggests quote it.

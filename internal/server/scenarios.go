@@ -72,19 +72,7 @@ func (s *Server) loadScenario(name string) (*scenarios.Scenario, error) {
 	if !s.holds(scenario.Recording) {
 		return nil, refuse(http.StatusForbidden, "%s links out of the folder that the server was started on; move it there, or use the command line", scenario.Recording)
 	}
-	return scenario, s.checkTools(scenario)
-}
-
-// checkTools refuses those that are declared outside the server's folder, since a tool names a command or a credential.
-func (s *Server) checkTools(scenario *scenarios.Scenario) error {
-	for ; scenario != nil; scenario = scenario.Warmup {
-		for name, tool := range scenario.Tools {
-			if !s.offers(tool.File()) {
-				return refuse(http.StatusForbidden, "the tool %q is not from a file under the folder that the server was started on; use the command line for it", name)
-			}
-		}
-	}
-	return nil
+	return scenario, nil
 }
 
 func (s *Server) planScenario(r *http.Request) (scenarioPlan, error) {

@@ -35,7 +35,6 @@ type Spec struct {
 	Timeout time.Duration `json:"timeout,omitempty"`
 
 	envFiles *provider.EnvFiles
-	file     string
 }
 
 // Specs are tools by name.
@@ -47,9 +46,6 @@ func (all Specs) UseEnvFiles(files *provider.EnvFiles) {
 		s.envFiles = files
 	}
 }
-
-// File is the one that declares the tool.
-func (s *Spec) File() string { return s.file }
 
 // IsMCP is false for a plain HTTP service.
 func (s *Spec) IsMCP() bool { return s.URL == "" }
@@ -126,7 +122,7 @@ func Parse(tools *tree.Node, problems *problem.List) Specs {
 }
 
 func parseSpec(name string, definition *tree.Node, problems *problem.List) *Spec {
-	s := &Spec{file: definition.File}
+	s := &Spec{}
 	before := len(*problems)
 	tree.Decode(definition, "tools."+name, s, problems)
 	wrong := func(key, mend, what string) {
