@@ -29,8 +29,11 @@ const baseMark = "<forklab:tool>"
 
 var (
 	// incidental headers differ between two requests, or two responses, that mean the same.
-	incidental = regexp.MustCompile(`(?i)^(user-agent|accept-encoding|sec-.*|cookie|set-cookie|date|age|expires|server|via|vary|keep-alive|te|expect|alt-svc|` +
-		`trace(parent|state)|baggage|sentry-trace|b3|x-b3-.*|x-stainless-.*|(x-)?(request|correlation|amzn-trace)-id|(x-)?idempotency-key|cf-.*|proxy-.*)$`)
+	incidental = []string{
+		"User-Agent", "Cookie", "Set-Cookie", "Date", "Age", "Expires", "Server", "Via", "Vary", "Keep-Alive", "Te", "Expect", "Alt-Svc",
+		"Traceparent", "Tracestate", "Baggage", "Sentry-Trace", "B3", "Request-Id", "X-Request-Id", "Correlation-Id", "X-Correlation-Id", "X-Amzn-Trace-Id",
+	}
+	incidentalPrefixes = []string{"Sec-", "X-B3-", "X-Stainless-", "Cf-", "Proxy-"}
 
 	// idempotency headers are drawn at random, so they are passed on without being matched.
 	idempotency = []string{"Idempotency-Key", "X-Idempotency-Key"}
@@ -47,13 +50,18 @@ func newClient() *http.Client {
 	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 
+func isIncidental(name string) bool {
+	hasPrefix := slices.ContainsFunc(incidentalPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return hasPrefix || slices.Contains(incidental, name) || slices.Contains(idempotency, name)
+}
+
 func keptHeaders(header http.Header) map[string]string {
 	kept := map[string]string{}
 	for name, values := range header {
 		value := strings.Join(values, ", ")
 		describesBody := name == "Content-Type" || name == "Content-Encoding"
 		acceptsAll := strings.HasPrefix(name, "Accept") && (value == "*/*" || value == "*")
-		if (describesBody || !wire.IsOwnHeader(name)) && !incidental.MatchString(name) && !acceptsAll {
+		if (describesBody || !wire.IsOwnHeader(name)) && !isIncidental(name) && !acceptsAll {
 			kept[name] = value
 		}
 	}
