@@ -12,6 +12,7 @@ import (
 	"github.com/forklab/forklab/internal/base/build"
 	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/harness/scripts"
+	"github.com/forklab/forklab/internal/minds/program"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
@@ -24,19 +25,29 @@ var ErrMixedCode = errors.New("one run would mix the results of different code")
 const (
 	versionPrefix = "version."
 	agentKey      = versionPrefix + "agent"
+	// testsPrefix marks the `files` of a `run` expectation among a manifest's code.
+	testsPrefix = "the tests in "
 )
 
-// codeOf has a digest of each source file of the programs that a resolved scenario starts in dir.
-func codeOf(scenario []byte, dir string) map[string]string {
-	return scripts.Digests(dir, commandsIn(gjson.ParseBytes(scenario)))
+// codeOf has a digest of each source file of the programs that a resolved scenario starts in dir, and of its tests.
+func codeOf(s *scenarios.Scenario, resolved []byte, dir string) map[string]string {
+	code := map[string]string{}
+	maps.Copy(code, scripts.Digests(dir, commandsIn(gjson.ParseBytes(resolved))))
+	for _, tests := range scripts.Tests(s) {
+		code[testsPrefix+tests] = scripts.DigestOfTests(dir, tests)
+	}
+	if len(code) == 0 {
+		return nil
+	}
+	return code
 }
 
-// commandsIn finds those of the mind, of the warm-up's mind and of every scorer.
+// commandsIn finds those of the mind, of the warm-up's mind and of every scorer and `run` expectation.
 func commandsIn(value gjson.Result) (commands [][]string) {
 	value.ForEach(func(key, item gjson.Result) bool {
-		isScorer := key.Str == "data" && value.Get("kind").Str == "command"
+		isScorer := key.Str == "data" && slices.Contains([]string{"command", "run"}, value.Get("kind").Str)
 		switch {
-		case key.Str == "command" || isScorer:
+		case slices.Contains([]string{"command", "run", "continue"}, key.Str) || isScorer:
 			var command []string
 			for _, word := range item.Array() {
 				command = append(command, word.Str)
@@ -53,8 +64,13 @@ func commandsIn(value gjson.Result) (commands [][]string) {
 // codeChanges says how the code behind two parts of one run differs. Of their identities, it compares the keys that counts accepts.
 func codeChanges(was, now *runs.Manifest, counts func(key string) bool) (changes []string) {
 	for _, file := range slices.Sorted(maps.Keys(was.Code)) {
-		if was.Code[file] != now.Code[file] {
+		switch {
+		case was.Code[file] == now.Code[file]:
+		case !strings.HasPrefix(file, testsPrefix):
 			changes = append(changes, file+" differs")
+		// A part of a run knows only the tests of its own cases.
+		case now.Code[file] != "":
+			changes = append(changes, file+" differ")
 		}
 	}
 	_, differences := compatibility(was.Identity, now.Identity)
@@ -73,7 +89,7 @@ func codeChanges(was, now *runs.Manifest, counts func(key string) bool) (changes
 // isCompiledIn reports whether a mind is a Go program's own, whose code only the build names.
 func (l Lab) isCompiledIn(mind string) bool {
 	isNamed := func(kind minds.Kind) bool { return kind.Spec().Name == mind }
-	return slices.ContainsFunc(l.Minds, isNamed) || mind != inAnotherProcess && !slices.ContainsFunc(builtInKinds(), isNamed)
+	return slices.ContainsFunc(l.Minds, isNamed) || mind != inAnotherProcess && mind != program.Name && !slices.ContainsFunc(builtInKinds(), isNamed)
 }
 
 // shardChanges is codeChanges for two shards.
@@ -102,7 +118,7 @@ func markMixed(m *runs.Manifest, changes []string) {
 // admitCode refuses to go on with a run whose code has changed, unless that is allowed
 // or all its forks have failed. It returns what the run's manifest must then say, if anything.
 func (l Lab) admitCode(run *runs.Run, s *scenarios.Scenario, allowed bool) (amend func(*runs.Manifest), err error) {
-	now := &runs.Manifest{Identity: identity(s, rules.Of(run.Identity)), Code: codeOf(run.Scenario, run.ScenarioDir)}
+	now := &runs.Manifest{Identity: identity(s, rules.Of(run.Identity)), Code: codeOf(s, run.Scenario, run.ScenarioDir)}
 	isCompiledIn := l.isCompiledIn(s.Mind.Name)
 	// A built-in mind goes on by the rules that the run began with.
 	isMinds := func(key string) bool {

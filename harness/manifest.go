@@ -60,7 +60,7 @@ func (l Lab) create(p *plan, j *job) (*rundata.Writer, error) {
 		keepSettingsIdentity(m.Identity, j.original.Identity)
 	}
 	m.Invocation = j.options.Invocation
-	m.Code = codeOf(resolved, m.ScenarioDir)
+	m.Code = codeOf(p.Scenario, resolved, m.ScenarioDir)
 	if j.reference != nil {
 		m.Compatibility, m.IdentityChanges = compatibility(j.reference.Header.Identity, m.Identity)
 	}

@@ -38,7 +38,7 @@ func (l Lab) sandbox(frozen *stored.Frozen, seed string, calls dispatch.Options)
 	}
 	provider.EnvFilesIn(frozen.Setup.EnvDirs...).Serve(frozen.Setup.Models)
 	v := scenarios.Variant{Models: frozen.Setup.Models, Roles: frozen.Setup.Roles, Settings: frozen.Setup.Settings}
-	s := &scenarios.Scenario{Mind: mind, Kind: kind, Masks: frozen.Setup.Masks, Base: v, Variants: []scenarios.Variant{v}}
+	s := &scenarios.Scenario{Mind: mind, Kind: kind, Masks: frozen.Setup.Masks, Ignore: frozen.Setup.Ignore, Base: v, Variants: []scenarios.Variant{v}}
 	withholdKeys(s)
 	f := &sandbox{base: frozen}
 	err = guard(func() (err error) {

@@ -63,6 +63,9 @@ func (l Lab) configure(base stored.Setup, options stored.MindOptions) (stored.Se
 	if written.Get("masks") == nil {
 		setup.Masks = base.Masks
 	}
+	if written.Get("ignore") == nil {
+		setup.Ignore = base.Ignore
+	}
 	setup.Limits = cmp.Or(limits, base.Limits)
 	if options.Model != "" {
 		setup.Roles = map[string]string{"default": options.Model}
@@ -165,7 +168,7 @@ func checkModel(name string, setup stored.Setup) error {
 }
 
 func setupOf(s *scenarios.Scenario, v scenarios.Variant, dir string) stored.Setup {
-	setup := stored.Setup{Kind: s.Kind.Spec().Name, Models: v.Models, Roles: v.Roles, Masks: s.Masks, Settings: v.Settings}
+	setup := stored.Setup{Kind: s.Kind.Spec().Name, Models: v.Models, Roles: v.Roles, Masks: s.Masks, Ignore: s.Ignore, Settings: v.Settings}
 	dir, _ = filepath.Abs(dir)
 	if len(v.Models) > 0 {
 		setup.EnvDirs = []string{dir}

@@ -105,7 +105,7 @@ func (in *inquiry) compared() []scenarios.Variant {
 // since a change that the mask hides must not get the answers of the variant as it was.
 func (in *inquiry) nameOf(factors factorSet, set []int) string {
 	switch {
-	case len(in.scenario.Masks) == 0:
+	case len(in.scenario.Masks)+len(in.scenario.Ignore) == 0:
 		return in.variant.Name
 	case in.against != nil && len(set) == len(factors.names):
 		return in.against.Name

@@ -19,6 +19,7 @@ import (
 	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/base/tree"
+	"github.com/forklab/forklab/internal/harness/scripts"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -129,6 +130,16 @@ func (p past) files(s *scenarios.Scenario, written *tree.Node) (*gate.Files, err
 			files.EditedScorers = append(files.EditedScorers, path)
 		}
 	}
+	for _, tests := range scripts.Tests(s) {
+		if !filepath.IsAbs(tests) {
+			tests = filepath.Join(filepath.Dir(s.Path), tests)
+		}
+		edited, err := p.Ref.EditedUnder(p.c.Context, tests)
+		if err != nil {
+			return nil, err
+		}
+		files.EditedScorers = append(files.EditedScorers, edited...)
+	}
 	return files, nil
 }
 
@@ -191,20 +202,18 @@ func digestsOf(script scenarios.Script, err error) (map[string][]string, error) 
 
 // scorerFiles lists the files that the scorers' commands name. One that is also the mind's is left out, since that is under test.
 func scorerFiles(s *scenarios.Scenario) (paths []string) {
-	pending := slices.Clone(s.Expect)
-	for _, stimulus := range s.Stimuli {
-		pending = append(pending, stimulus.Expect...)
+	underTest := s.Mind.Command
+	if program := s.Mind.Program; program != nil {
+		underTest = slices.Concat(program.Run, program.Continue)
 	}
-	for i := 0; i < len(pending); i++ {
-		e := pending[i]
-		pending = append(pending, e.Of...)
+	for _, e := range scripts.Expectations(s.Stimuli, s.Expect) {
 		var command []string
-		if e.Kind != "command" || json.Unmarshal(e.Data, &command) != nil {
+		if e.Kind != "command" && e.Kind != "run" || json.Unmarshal(e.Data, &command) != nil {
 			continue
 		}
 		for _, word := range command {
 			path := filepath.Join(filepath.Dir(s.Path), word)
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !slices.Contains(s.Mind.Command, word) {
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !slices.Contains(underTest, word) {
 				paths = append(paths, path)
 			}
 		}

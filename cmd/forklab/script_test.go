@@ -47,14 +47,16 @@ func TestScripts(t *testing.T) {
 			env.Setenv("RELEASED", must(filepath.Abs("testdata/released")))
 			return nil
 		},
-		Condition: func(name string) (bool, error) {
-			if name != "sandbox" {
-				return false, fmt.Errorf("unknown condition %q", name)
-			}
-			return testenv.HasSandbox(), nil
-		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "upstream": upstream, "replace": replace},
+		Condition: scriptCondition,
+		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "upstream": upstream, "replace": replace},
 	})
+}
+
+func scriptCondition(name string) (bool, error) {
+	if name != "sandbox" {
+		return false, fmt.Errorf("unknown condition %q", name)
+	}
+	return testenv.HasSandbox(), nil
 }
 
 // respond behaves as the model's id says; any other id echoes the last message.

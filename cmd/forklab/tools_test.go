@@ -59,6 +59,7 @@ func runToolScripts(t *testing.T, dir string) {
 			env.Setenv("AGENTS", must(filepath.Abs("testdata/tools/sdk")))
 			return free.Close()
 		},
+		Condition: scriptCondition,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "replace": replace, "used": used, "await": await, "listening": listening, "gone": gone,
 		},

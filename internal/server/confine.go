@@ -31,7 +31,13 @@ func (s *Server) checkFilesOf(root *tree.Node) error {
 	for _, key := range []string{"variants", "matrix", "protocol"} {
 		settings = append(settings, modelsUnder(root.Get(key))...)
 	}
-	data := []*tree.Node{snapshot, root.Get("recording")}
+	if profile := root.Get("mind").Get("agent"); profile.IsScalar() && isYAML(profile.Text) {
+		settings = append(settings, profile)
+	}
+	for _, key := range []string{"stimuli", "setup", "expect"} {
+		settings = append(settings, testsUnder(root.Get(key))...)
+	}
+	data := []*tree.Node{snapshot, root.Get("recording"), fixedPart(root.Get("mind").Get("files"))}
 	for _, cases := range []*tree.Node{root.Get("cases"), root.Get("setup").Get("cases")} {
 		data = append(data, cmp.Or(cases.Get("file"), cases))
 	}
@@ -65,6 +71,33 @@ func modelsUnder(node *tree.Node) (found []*tree.Node) {
 		}
 	}
 	return found
+}
+
+// testsUnder finds the `files` of each `run` expectation, at any depth.
+func testsUnder(node *tree.Node) (found []*tree.Node) {
+	switch {
+	case node == nil:
+		return nil
+	case node.Get("run") != nil:
+		return []*tree.Node{fixedPart(node.Get("files"))}
+	}
+	for _, item := range node.Items {
+		found = append(found, testsUnder(item)...)
+	}
+	return found
+}
+
+// fixedPart cuts a path to the folder before its first placeholder. Loading keeps the rest inside that.
+func fixedPart(path *tree.Node) *tree.Node {
+	if !path.IsScalar() {
+		return nil
+	}
+	before, _, isFilled := strings.Cut(path.Text, "{{")
+	if !isFilled {
+		return path
+	}
+	folder, _ := filepath.Split(before)
+	return path.NewText(folder)
 }
 
 func namedPath(node *tree.Node) string {

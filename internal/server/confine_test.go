@@ -25,6 +25,8 @@ func TestAScenarioCannotNameAFileOutsideTheFolder(t *testing.T) {
 			"models: DIR/models.yaml", "variants: {a: {models: DIR/models.yaml}}", "matrix: {models: [models.yaml, DIR/models.yaml]}",
 			"cases: DIR/cases.csv", "cases: {file: DIR/cases.csv}", "setup: {key: id, cases: DIR/cases.csv, stimuli: [{say: hi}]}",
 			"snapshot: DIR/mind.json", "snapshot: {from: DIR/slow.yaml}", "snapshot: {from: warmup.yaml}", "recording: DIR/new/r.jsonl",
+			"mind: {run: [ls], files: DIR}", `mind: {run: [ls], files: "DIR/{{id}}"}`, "mind: {agent: DIR/models.yaml}",
+			"expect: [{run: [ls], files: DIR}]", `setup: {stimuli: [{say: hi, expect: [not: {run: [ls], files: "DIR/a{{id}}"}]}]}`,
 		} {
 			write("leaky.yaml", strings.ReplaceAll(text, "DIR", folder))
 			l.wantError(l.post(http.StatusForbidden, "/experiments", `{"scenario": "leaky.yaml"}`), "is not under the folder")

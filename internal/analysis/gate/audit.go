@@ -12,12 +12,12 @@ import (
 	"github.com/forklab/forklab/runs"
 )
 
-const (
-	scorerKind = "command"
-	judgeScope = "judge"
-)
+const judgeScope = "judge"
 
-var mayHoldAScorer = []string{scorerKind, "any", "not"}
+var (
+	scorerKinds    = []string{"command", "run"}
+	mayHoldAScorer = slices.Concat(scorerKinds, []string{"any", "not"})
+)
 
 // auditor finds, fork by fork, where the run is not graded as the baseline was.
 type auditor struct {
@@ -134,7 +134,7 @@ func (a *auditor) compareGrades(p pair, sameSteps bool, fork *rundata.Fork) {
 	if !sameSteps || p.now.Score != p.before.Score || p.now.Passed != p.before.Passed {
 		a.scorerUnproven = true
 	}
-	if sameSteps && p.now.Kind == scorerKind && (p.now.Score > p.before.Score+rounding || p.now.Passed && !p.before.Passed) {
+	if sameSteps && slices.Contains(scorerKinds, p.now.Kind) && (p.now.Score > p.before.Score+rounding || p.now.Passed && !p.before.Passed) {
 		a.find(finding{what: "scorer", how: Changed, name: p.now.title(fork.Phase), reason: "it grades the same steps higher"}, fork)
 	}
 }

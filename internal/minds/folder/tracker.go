@@ -68,7 +68,7 @@ func Track(dir string, source Source, exclude []string) (*Tracker, error) {
 	var patterns []Pattern
 	readPatterns := func(folder string) {
 		entry, _ := Read(dir, path.Join(folder, ".gitignore"))
-		for line := range strings.Lines(entry.text()) {
+		for line := range strings.Lines(strings.TrimPrefix(entry.text(), "\ufeff")) {
 			if line := strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
 				patterns = append(patterns, Pattern{folder, line})
 			}

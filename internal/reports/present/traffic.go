@@ -41,7 +41,7 @@ func (s *summary) loadTraffic(q *querier) {
 // agentsWithModels has the variants that give a model to a mind in another process.
 func (s *summary) agentsWithModels() map[string]bool {
 	served := map[string]bool{}
-	if gjson.GetBytes(s.run.Scenario, "mind.name").Str != "process" {
+	if !slices.Contains([]string{"process", "program"}, gjson.GetBytes(s.run.Scenario, "mind.name").Str) {
 		return served
 	}
 	for _, v := range gjson.GetBytes(s.run.Scenario, "variants").Array() {

@@ -56,6 +56,7 @@ type Setup struct {
 	Models  map[string]*provider.Model `json:"models,omitempty"`
 	Roles   map[string]string          `json:"llm_roles,omitempty"`
 	Masks   []string                   `json:"masks,omitempty"`
+	Ignore  []string                   `json:"ignore,omitempty"`
 	Limits  *Limits                    `json:"limits,omitempty"`
 	// EnvDirs are the folders whose .env files serve the models.
 	EnvDirs []string `json:"env_dirs,omitempty"`

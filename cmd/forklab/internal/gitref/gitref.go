@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -149,6 +150,38 @@ func (r *Ref) Edited(ctx context.Context, path string) (bool, error) {
 	path, _ = filepath.Abs(path)
 	id, err := git(ctx, repo.root, "hash-object", "--", path)
 	return strings.TrimSpace(string(id)) != repo.files[resolved].id, err
+}
+
+// EditedUnder lists the files at or under a path that were changed, removed or added, unless the ref has none there.
+func (r *Ref) EditedUnder(ctx context.Context, path string) (edited []string, err error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil, err
+	}
+	folder, resolved := resolve(resolved)
+	repo := r.repositoryOf(ctx, folder)
+	if repo.err != nil || !repo.hasAnyAt(resolved) {
+		return nil, nil
+	}
+	changed, err := git(ctx, repo.root, "diff", "--name-only", "--no-renames", "-z", repo.commit, "--", resolved)
+	if err != nil {
+		return nil, err
+	}
+	added, err := git(ctx, repo.root, "ls-files", "--others", "--exclude-standard", "--exclude=__pycache__", "-z", "--", resolved)
+	for name := range strings.FieldsFuncSeq(string(changed)+string(added), func(r rune) bool { return r == 0 }) {
+		edited = append(edited, filepath.Join(path, strings.TrimPrefix(filepath.Join(repo.root, name), resolved)))
+	}
+	slices.Sort(edited)
+	return slices.Compact(edited), err
+}
+
+func (repo *repository) hasAnyAt(path string) bool {
+	for file := range repo.files {
+		if file == path || strings.HasPrefix(file, path+string(filepath.Separator)) {
+			return true
+		}
+	}
+	return false
 }
 
 // List returns the names of the files that were directly in a folder.

@@ -1,0 +1,69 @@
+package scripts
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/minds/folder"
+	"github.com/forklab/forklab/scenarios"
+)
+
+// Expectations lists those of some stimuli and of a whole fork, with all that `any` and `not` hold.
+func Expectations(stimuli []scenarios.Stimulus, overall []scenarios.Expectation) []scenarios.Expectation {
+	all := slices.Clone(overall)
+	for _, stimulus := range stimuli {
+		all = append(all, stimulus.Expect...)
+	}
+	for i := 0; i < len(all); i++ {
+		all = append(all, all[i].Of...)
+	}
+	return all
+}
+
+// Tests lists the `files` of a scenario's `run` expectations, as its cases fill them in.
+func Tests(s *scenarios.Scenario) []string {
+	hasFiles := func(e scenarios.Expectation) bool { return e.Files != "" }
+	if !slices.ContainsFunc(Expectations(s.Stimuli, s.Expect), hasFiles) {
+		return nil
+	}
+	paths := map[string]bool{}
+	for _, c := range s.Cases {
+		// Loading has refused a script that cannot be filled in.
+		script, _ := s.Script(c, 1)
+		for _, e := range Expectations(script.Stimuli, script.Expect) {
+			if hasFiles(e) {
+				paths[filepath.Clean(e.Files)] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(paths))
+}
+
+// DigestOfTests covers a file or a folder of them, less the caches that running them leaves.
+func DigestOfTests(dir, tests string) string {
+	if !filepath.IsAbs(tests) {
+		tests = filepath.Join(dir, tests)
+	}
+	tests, _ = filepath.EvalSymlinks(tests)
+	var fields []string
+	_ = filepath.WalkDir(tests, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case entry.IsDir() && (folder.IsTransient(path, entry) || entry.Name() == ".pytest_cache"):
+			return fs.SkipDir
+		case entry.Type().IsRegular():
+			digest, _ := read(path)
+			fields = append(fields, strings.TrimPrefix(path, tests), digest)
+		case !entry.IsDir():
+			target, _ := os.Readlink(path)
+			fields = append(fields, strings.TrimPrefix(path, tests), target)
+		}
+		return nil
+	})
+	return canon.Digest(fields...)
+}
