@@ -44,7 +44,7 @@ func must[T any](value T, err error) T {
 
 func eachPage(t *testing.T, test func(*testing.T, page)) {
 	root := testenv.Root(t)
-	for _, path := range append(must(filepath.Glob(filepath.Join(root, "docs", "*.md"))), filepath.Join(root, "README.md")) {
+	for _, path := range append(testenv.Manual(t), filepath.Join(root, "README.md")) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			test(t, page{path, string(must(os.ReadFile(path)))})
@@ -181,7 +181,7 @@ func TestTheDocsLinksResolve(t *testing.T) {
 	link, heading, punctuation := regexp.MustCompile(`\]\(([^):]+)\)`), regexp.MustCompile(`(?m)^#+ (.*)$`), regexp.MustCompile(`[^\w -]`)
 	readme := string(must(os.ReadFile(filepath.Join(testenv.Root(t), "README.md"))))
 	eachPage(t, func(t *testing.T, p page) {
-		if name := filepath.Base(p.path); name != "README.md" && !strings.Contains(readme, fmt.Sprintf("(docs/%s)", name)) {
+		if name := must(filepath.Rel(testenv.Root(t), p.path)); name != "README.md" && !strings.Contains(readme, fmt.Sprintf("(%s)", name)) {
 			t.Error("the README does not list this page")
 		}
 		for _, m := range link.FindAllStringSubmatch(fenced.ReplaceAllString(p.text, ""), -1) {

@@ -9,13 +9,14 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/forklab/forklab/internal/testing/testenv"
 )
 
 func TestTheServerDefinesTheMeasuresOfTheManual(t *testing.T) {
 	table, name := regexp.MustCompile(`(?m)^\| Measure \|.*\n(?:\|.*\n)+`), regexp.MustCompile("`(\\w+)`")
 	var documented, served []string
-	pages, _ := filepath.Glob("../../docs/*.md")
-	for _, page := range pages {
+	for _, page := range testenv.Manual(t) {
 		// Its measures are of forklab's speed, not of a mind.
 		if filepath.Base(page) == "performance.md" {
 			continue

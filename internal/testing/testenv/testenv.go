@@ -70,6 +70,21 @@ func Root(t testing.TB) string {
 	return ""
 }
 
+// Manual returns the paths of the pages under docs.
+func Manual(t testing.TB) (pages []string) {
+	t.Helper()
+	err := filepath.WalkDir(filepath.Join(Root(t), "docs"), func(path string, _ os.DirEntry, err error) error {
+		if filepath.Ext(path) == ".md" {
+			pages = append(pages, path)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pages
+}
+
 // Data returns the path of a public data set that is kept outside the
 // repository, under ../shared/data. The test skips without it, in CI too.
 func Data(t testing.TB, name string) string {
