@@ -42,6 +42,12 @@ func (db *DB) registerComputed() error {
 				return db.divergenceRows()
 			case "first_steps":
 				return db.firstStepRows()
+			case "parting_points":
+				return db.pointRows()
+			case "fork_partings":
+				return db.forkPartingRows()
+			case "tool_steps":
+				return db.toolStepRows()
 			}
 			return nil, fmt.Errorf("there is no measure %q", args[0])
 		},
@@ -143,6 +149,53 @@ func (db *DB) firstStepRows() (*computed, error) {
 				replyA, replyB = p.Replies[0], p.Replies[1]
 			}
 			c.add(db.runs[i], p.Pair, p.Undecided, p.Case, replyA, replyB, p.Trial, positive(p.FirstStep), p.Pairs, p.A*len(db.runs[i].Plan.Variants)+p.B)
+		}
+	}
+	return c, err
+}
+
+func nonEmpty(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+func (db *DB) pointRows() (*computed, error) {
+	c := newComputed().with(duckdb.TYPE_BOOLEAN, "undecided").with(duckdb.TYPE_VARCHAR, "differs", "case_id", "reply_a", "reply_b", "use_a", "use_b").
+		with(duckdb.TYPE_BIGINT, "trial", "step", "call", "tool_use", "pairs", "position")
+	err := db.measure()
+	for i, result := range db.measured {
+		for _, p := range result.Points {
+			var replyA, replyB any
+			if p.Step > 0 {
+				replyA = p.Replies[0]
+				replyB = p.Replies[1]
+			}
+			c.add(db.runs[i], p.Pair, p.Undecided, nonEmpty(p.Differs), p.Case, replyA, replyB, nonEmpty(p.Uses[0]), nonEmpty(p.Uses[1]),
+				p.Trial, positive(p.Step), positive(p.Call), positive(p.Use), p.Pairs, p.A*len(db.runs[i].Plan.Variants)+p.B)
+		}
+	}
+	return c, err
+}
+
+func (db *DB) forkPartingRows() (*computed, error) {
+	c := newComputed().with(duckdb.TYPE_VARCHAR, "differs", "case_id").with(duckdb.TYPE_BIGINT, "trial", "step", "call", "tool_use")
+	err := db.measure()
+	for i, result := range db.measured {
+		for _, p := range result.Forks {
+			c.add(db.runs[i], p.Pair, p.Differs, p.Case, p.Trial, p.Step, positive(p.Call), positive(p.Use))
+		}
+	}
+	return c, err
+}
+
+func (db *DB) toolStepRows() (*computed, error) {
+	c := newComputed().with(duckdb.TYPE_BIGINT, "step", "tool_pairs")
+	err := db.measure()
+	for i, result := range db.measured {
+		for at, pairs := range result.ToolSteps {
+			c.add(db.runs[i], at.Pair, at.Step, pairs)
 		}
 	}
 	return c, err

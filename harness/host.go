@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/base/tree"
 	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
@@ -23,7 +24,7 @@ import (
 
 // The scopes of calls in the main phase.
 const (
-	scopeMind  = "mind"
+	scopeMind  = rundata.MindScope
 	scopeJudge = "judge"
 	scopeUser  = "user"
 )
@@ -177,6 +178,7 @@ func (h *host) note(role, name string, price *provider.Price, result dispatch.Re
 		call.N, call.Source, call.Outcome, call.Served = result.N, result.Source, reply.Outcome, reply.Served
 		// A pointer into the result would keep every request of a conversation in memory.
 		call.Usage, call.Cost, call.LatencyMS = reply.Usage, price.Cost(reply.Usage), new(result.LatencyMS)
+		call.TextDigest = canon.Digest(reply.Text)
 		if reply.Outcome == recorder.Rejected && price != nil {
 			call.Cost = new(0.0)
 		}

@@ -35,7 +35,7 @@ func (f *fork) judge(ctx context.Context, expectations []scenarios.Expectation, 
 		Run:    func(e scenarios.Expectation) (child.Ending, error) { return f.runInCopy(ctx, e) },
 		Scorer: func(e scenarios.Expectation) (rundata.Expectation, error) { return f.askScorer(ctx, e, steps) },
 	}
-	f.watch.graded(expectations, evidence, len(f.record.Calls) > 0)
+	f.watch.graded(expectations, evidence, f.record.ModelCalls() > 0)
 	for _, e := range expectations {
 		result, err := grade.Evaluate(e, evidence)
 		if err != nil {

@@ -132,7 +132,7 @@ func (p *prober) recordedOutcome(variant string, row scenarios.Case) (passed, kn
 func (p *prober) callsPerFork(variant string, row scenarios.Case) (calls int) {
 	s := p.scenario
 	if fork := p.recordedFork(mainFork(variant, row, 1)); fork != nil && s.Setup == nil {
-		return 2 * max(len(fork.Calls), 1)
+		return 2 * max(fork.ModelCalls(), 1)
 	}
 	stimuli, _ := stimuliOf(s, row)
 	if s.Warmup != nil {

@@ -5,6 +5,7 @@
 --   text     Jaccard over the replies' words, averaged over steps
 --   actions  edit distance over the tools and capabilities asked for
 --   state    Jaccard over what changed since the snapshot
+--   tools    edit distance over the tool uses, with their arguments and results; only in a run that has any
 -- `distance` is its mean over an `a` fork and a `b` fork of different trials,
 -- `noise` the mean of the two variants' own means, and `excess` the difference.
 -- `p` is from a seeded permutation test that swaps the variants within each case

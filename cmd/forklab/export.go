@@ -12,9 +12,9 @@ import (
 
 func exportCommand() *cli.Command {
 	return &cli.Command{
-		Name: "export", Usage: "write every table and view of a run as Parquet files or a DuckDB database", ArgsUsage: "[RUN]",
+		Name: "export", Usage: "write every table and view of a run as Parquet files or a DuckDB database, or each fork as an ATIF trajectory", ArgsUsage: "[RUN]",
 		Flags: []cli.Flag{
-			allRunsFlag(), choiceFlag("format", "write as `FORMAT`", "parquet", "duckdb"),
+			allRunsFlag(), choiceFlag("format", "write as `FORMAT`", "parquet", "duckdb", "atif"),
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write to the folder or file at `PATH`", DefaultText: "the run's id", TakesFile: true},
 		},
 		Action: func(c *cli.Context) error {
@@ -31,7 +31,12 @@ func exportCommand() *cli.Command {
 				name = "all-runs"
 			}
 			path := cmp.Or(c.String("output"), strings.TrimSuffix(name+"."+format, ".parquet"))
-			if err := present.Export(c.Context, db, format, path); err != nil {
+			if format == "atif" {
+				err = present.ExportTrajectories(c.Context, chosen, path, c.Bool("all"))
+			} else {
+				err = present.Export(c.Context, db, format, path)
+			}
+			if err != nil {
 				return err
 			}
 			notef("wrote %s", path)

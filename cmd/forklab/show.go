@@ -35,6 +35,7 @@ func showCommand() *cli.Command {
 			&cli.StringFlag{Name: "variant", Usage: "use the variant `NAME`", DefaultText: "the baseline"},
 			choiceFlag("phase", "show the fork's `PHASE`", rundata.Main, rundata.Setup, rundata.Warmup),
 			&cli.BoolFlag{Name: "events", Usage: "list each step's events"},
+			&cli.BoolFlag{Name: "full", Usage: "print long arguments and results of tools whole"},
 			&cli.BoolFlag{Name: "requests", Usage: "print each call's request and response"},
 		),
 		Action: func(c *cli.Context) error {
@@ -46,7 +47,7 @@ func showCommand() *cli.Command {
 				return err
 			}
 			id := rundata.ForkID{Phase: c.String("phase"), Variant: c.String("variant"), Case: c.String("case"), Trial: c.Int("trial")}
-			detail := present.Detail{Events: c.Bool("events"), Requests: c.Bool("requests")}
+			detail := present.Detail{Events: c.Bool("events"), Requests: c.Bool("requests"), Full: c.Bool("full")}
 			return output(c, func(out io.Writer, style present.Style) error { return present.Transcript(out, run, id, detail, style) })
 		},
 	}

@@ -73,7 +73,7 @@ func (s *Server) withFork(r *http.Request, action func(*rundata.Log, *rundata.Fo
 				return err
 			}
 		}
-		fork, err := cached.journal.Fork(id)
+		fork, err := cached.journal.Transcript(id)
 		if err != nil {
 			return err
 		} else if fork == nil {
@@ -84,9 +84,9 @@ func (s *Server) withFork(r *http.Request, action func(*rundata.Log, *rundata.Fo
 }
 
 func (s *Server) getFork(r *http.Request) (found rundata.Fork, err error) {
-	err = s.withFork(r, func(_ *rundata.Log, fork *rundata.Fork) error {
+	err = s.withFork(r, func(journal *rundata.Log, fork *rundata.Fork) error {
 		found = *fork
-		return nil
+		return journal.AddTexts(&found)
 	})
 	return found, err
 }

@@ -8,10 +8,11 @@ const (
 	text
 	actions
 	state
+	tools
 	facets
 )
 
-var facetNames = [facets]string{"events", "text", "actions", "state"}
+var facetNames = [facets]string{"events", "text", "actions", "state", "tools"}
 
 // gap is how two forks of a case differ.
 type gap struct {
@@ -26,7 +27,7 @@ type gap struct {
 // compare looks at the steps that both forks took.
 func compare(x, y *trace) (g gap) {
 	var eventMean, textMean mean
-	var xActions, yActions []uint64
+	var xActions, yActions, xUses, yUses []uint64
 	for i, j := 0, 0; i < len(x.steps) && j < len(y.steps); {
 		a, b := &x.steps[i], &y.steps[j]
 		if a.number <= b.number {
@@ -35,9 +36,12 @@ func compare(x, y *trace) (g gap) {
 		if b.number <= a.number {
 			j++
 		}
-		switch {
-		case a.number != b.number:
+		if a.number != b.number {
 			continue
+		}
+		xUses = a.made().AppendUses(xUses)
+		yUses = b.made().AppendUses(yUses)
+		switch {
 		case a.digest != b.digest && g.firstStep == 0:
 			g.firstStep = int(a.number)
 		case a.digest == b.digest && a.empty && b.empty:
@@ -50,10 +54,13 @@ func compare(x, y *trace) (g gap) {
 	}
 	if g.undecided = g.undecided && g.firstStep == 0; g.undecided {
 		nan := math.NaN()
-		g.distance = [facets]float64{nan, nan, nan, nan}
+		g.distance = [facets]float64{nan, nan, nan, nan, nan}
+		if len(xUses)+len(yUses) > 0 {
+			g.distance[tools] = editDistance(xUses, yUses)
+		}
 		return g
 	}
-	g.distance = [facets]float64{eventMean.value(), textMean.value(), editDistance(xActions, yActions), 0}
+	g.distance = [facets]float64{eventMean.value(), textMean.value(), editDistance(xActions, yActions), 0, editDistance(xUses, yUses)}
 	if len(x.state)+len(y.state) > 0 {
 		g.distance[state] = jaccardDistance(x.state, y.state)
 	}
@@ -65,6 +72,7 @@ func (t *trace) shows() (has [facets]bool) {
 	has[state] = len(t.state) > 0
 	for i := range t.steps {
 		s := &t.steps[i]
+		has[tools] = has[tools] || s.made().AppendUses(nil) != nil
 		has[events], has[text], has[actions] = has[events] || len(s.events) > 0, has[text] || len(s.words) > 0, has[actions] || len(s.actions) > 0
 	}
 	return has

@@ -4,6 +4,7 @@
 package divergence
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -42,6 +43,11 @@ type Parting struct {
 type Result struct {
 	Facets   []Facet
 	Partings []Parting
+	// Forks has the pairs of two variants' forks that part at a call or a tool use.
+	Forks  []ForkParting
+	Points []PointCount
+	// ToolSteps counts pairs of forks.
+	ToolSteps map[ToolStep]int
 }
 
 // Measure compares the given pairs of variants, and each variant with itself.
@@ -59,34 +65,50 @@ func Measure(run *runs.Run, results *rundata.Results, pairs []Pair) (*Result, er
 		r.Partings = append(r.Partings, t.sameTrials()...)
 		t.acrossTrials()
 		for facet := range facets {
-			r.Facets = append(r.Facets, t.conclude(facet, len(pairs), uint64(run.Plan.Seed)))
+			if facet != tools || s.hasUses {
+				r.Facets = append(r.Facets, t.conclude(facet, len(pairs), uint64(run.Plan.Seed)))
+			}
 		}
 	}
 	for variant := range run.Plan.Variants {
 		r.Partings = append(r.Partings, s.ownPartings(variant)...)
 	}
-	return r, s.quote(r.Partings)
+	r.Forks = s.points.Forks
+	r.Points = s.points.Points
+	r.ToolSteps = s.points.ToolSteps
+	return r, cmp.Or(s.quoteReplies(r), s.quoteUses(r.Points))
 }
 
-// quote reads the examples' replies in a pass of their own, so that no trace holds text.
-func (s *study) quote(all []Parting) error {
+// example returns two forks of a case: of one trial, or for a variant against itself of that and the next.
+func (s *study) example(pair Pair, caseID string, trial int) []*trace {
+	c, otherTrial := s.caseAt[caseID], trial-1
+	if pair.A == pair.B {
+		otherTrial++
+	}
+	return []*trace{s.at(c, trial-1, pair.A), s.at(c, otherTrial, pair.B)}
+}
+
+// quoteReplies reads the examples' replies in a pass of their own, so that no trace holds text.
+func (s *study) quoteReplies(r *Result) error {
 	type place struct {
 		fork *trace
 		step int
 	}
 	wanted := map[place][]*string{}
-	for i := range all {
-		p := &all[i]
-		if p.FirstStep == 0 {
-			continue
+	want := func(forks []*trace, step int, replies *[2]string) {
+		for side, fork := range forks {
+			at := place{fork, step}
+			wanted[at] = append(wanted[at], &replies[side])
 		}
-		c, otherTrial := s.caseAt[p.Case], p.Trial-1
-		if p.A == p.B {
-			otherTrial++
+	}
+	for i, p := range r.Partings {
+		if p.FirstStep > 0 {
+			want(s.example(p.Pair, p.Case, p.Trial), p.FirstStep, &r.Partings[i].Replies)
 		}
-		for side, fork := range []*trace{s.at(c, p.Trial-1, p.A), s.at(c, otherTrial, p.B)} {
-			at := place{fork, p.FirstStep}
-			wanted[at] = append(wanted[at], &p.Replies[side])
+	}
+	for i, p := range r.Points {
+		if p.Step > 0 {
+			want(s.example(p.Pair, p.Case, p.Trial), p.Step, &r.Points[i].Replies)
 		}
 	}
 	if len(wanted) == 0 {
@@ -118,7 +140,9 @@ func (s *study) ownPartings(variant int) (found partings) {
 	for c, id := range s.cases {
 		for trial := range s.trials - 1 {
 			if x, y := s.at(c, trial, variant), s.at(c, trial+1, variant); bothRan(x, y) {
-				found.add(Pair{variant, variant}, compare(x, y), id, trial)
+				g := compare(x, y)
+				found.add(Pair{variant, variant}, g, id, trial)
+				s.points.add(Pair{variant, variant}, x, y, g.undecided, id, trial)
 			}
 		}
 	}
@@ -154,6 +178,7 @@ func (t *tally) sameTrials() (found partings) {
 				continue
 			}
 			g, inA, inB := compare(a, b), a.shows(), b.shows()
+			t.points.add(t.pair, a, b, g.undecided, id, trial)
 			if found.add(t.pair, g, id, trial); g.firstStep > 0 && (t.firstStep == 0 || g.firstStep < t.firstStep) {
 				t.firstStep = g.firstStep
 			}

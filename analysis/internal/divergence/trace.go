@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/forklab/forklab/internal/runs/moves"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
@@ -27,6 +28,8 @@ type step struct {
 	empty                  bool
 	digest                 uint64
 	words, events, actions []uint64
+	// moves is nil if it made no call and used no tool.
+	moves *moves.Moves
 }
 
 // study is a run's traces, by case, trial and variant.
@@ -38,6 +41,9 @@ type study struct {
 	clusters [][]int
 	trials   int
 	traces   []trace
+	// hasActions and hasUses say that some fork has.
+	hasActions, hasUses bool
+	points              points
 }
 
 func (s *study) at(c, trial, variant int) *trace {
@@ -45,7 +51,7 @@ func (s *study) at(c, trial, variant int) *trace {
 }
 
 func load(run *runs.Run, results *rundata.Results) (*study, error) {
-	s := &study{results: results, variants: map[string]int{}, caseAt: make(map[string]int, run.Plan.Cases), trials: run.Plan.Trials}
+	s := &study{results: results, variants: map[string]int{}, caseAt: make(map[string]int, run.Plan.Cases), trials: run.Plan.Trials, points: newPoints()}
 	for i, v := range run.Plan.Variants {
 		s.variants[v.Name] = i
 	}
@@ -58,11 +64,17 @@ func load(run *runs.Run, results *rundata.Results) (*study, error) {
 		return nil, err
 	}
 	eventColumn := "digest"
-	if gjson.GetBytes(run.Scenario, "compare").Str == "shape" {
+	if moves.ByShape(run) {
 		eventColumn = "shape"
 	}
-	if err := cmp.Or(s.loadEvents(eventColumn), s.loadState()); err != nil {
+	if err := cmp.Or(s.loadEvents(eventColumn), s.loadState(), s.loadCalls()); err != nil {
 		return nil, err
+	}
+	// A side of a contrast may come from a recording, which keeps no tool uses.
+	if run.Command != "contrast" && (s.hasActions || rundata.StoresToolUses(run)) {
+		if err := s.loadUses(moves.ByShape(run)); err != nil {
+			return nil, err
+		}
 	}
 	for i := range s.traces {
 		t := &s.traces[i]
@@ -142,6 +154,7 @@ func (s *study) loadSteps() error {
 		outcome := v[4].Text(row)
 		next.empty = len(next.words) == 0 && (outcome == "empty" || outcome == "truncated" || outcome == "refused")
 		if !v[5].IsNull(row) {
+			s.hasActions = true
 			for _, action := range gjson.Parse(v[5].Text(row)).Array() {
 				next.actions = append(next.actions, hash(action.Str))
 			}
@@ -152,9 +165,8 @@ func (s *study) loadSteps() error {
 
 func (s *study) loadEvents(column string) error {
 	return s.scanForks("events", "phase step "+column, func(t *trace, v []rundata.Vector, row int) {
-		i, found := slices.BinarySearchFunc(t.steps, int32(v[1].Int(row)), func(s step, n int32) int { return int(s.number - n) })
-		if found && v[0].Text(row) == rundata.Main {
-			t.steps[i].events = append(t.steps[i].events, hash(v[2].Text(row)))
+		if step := t.step(int(v[1].Int(row))); step != nil && v[0].Text(row) == rundata.Main {
+			step.events = append(step.events, hash(v[2].Text(row)))
 		}
 	})
 }

@@ -22,6 +22,6 @@ WITH cells AS (
 SELECT case_id AS "case", list_filter([
 	if(bool_or(unfinished), 'unfinished', NULL), if(bool_or(inexact), 'inexact', NULL), if(min(score) < max(score), 'disagree', NULL),
 	if(bool_or(flaky), 'flaky', NULL), if(bool_or(failed), 'failed', NULL),
-	if(case_id IN (SELECT case_id FROM partings WHERE first_step IS NOT NULL), 'parted', NULL)
+	if(case_id IN (SELECT case_id FROM partings WHERE step IS NOT NULL), 'parted', NULL)
 ], lambda tag: tag IS NOT NULL) AS tags
 FROM cells GROUP BY case_id`

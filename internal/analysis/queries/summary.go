@@ -25,6 +25,15 @@ const Divergence = `FROM divergence WHERE ? OR a = ?`
 // FirstSteps takes the same, and keeps each variant against itself.
 const FirstSteps = `FROM first_steps WHERE ? OR a IN (?, b)`
 
+// PartingPoints takes what FirstSteps does.
+const PartingPoints = `FROM parting_points WHERE ? OR a IN (?, b)`
+
+// DeclaredUses counts each variant's uses of declared tools by the source of their answer.
+const DeclaredUses = `
+SELECT variant, phase, count(*) FILTER (source = 'live') AS live, count(*) FILTER (source = 'recorded') AS recorded,
+	count(*) FILTER (source = 'shared') AS shared, count(*) FILTER (source IS NULL) AS unanswered
+FROM tool_uses WHERE declared IS NOT NULL GROUP BY ALL ORDER BY phase DESC, variant`
+
 // LostAnswer has a row if a request was sent and then given up.
 const LostAnswer = `SELECT 1 FROM call_totals WHERE source = 'live' AND outcome IN ('timeout', 'stopped') LIMIT 1`
 

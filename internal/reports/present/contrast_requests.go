@@ -66,7 +66,7 @@ func requestChanges(c *gate.Contrast) ([]requestChange, error) {
 }
 
 func firstChangedRequest(before, after *rundata.Log, x, y *rundata.Fork) ([]canon.Difference, error) {
-	unanswered := func(c rundata.Call) bool { return c.N == 0 }
+	unanswered := func(c rundata.Call) bool { return c.N == 0 || c.IsTool() }
 	x.Calls, y.Calls = slices.DeleteFunc(x.Calls, unanswered), slices.DeleteFunc(y.Calls, unanswered)
 	for i := range min(len(x.Calls), len(y.Calls)) {
 		if x.Calls[i].Hash == y.Calls[i].Hash {

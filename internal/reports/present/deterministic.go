@@ -16,7 +16,7 @@ var trialDependent = regexp.MustCompile(`(?i)\{\{\s*(trial|seed)\s*\}\}|"command
 // isDeterministic is true of a run of the cognitive mind's rules, which draw no random numbers.
 func (s *summary) isDeterministic() bool {
 	called := slices.ContainsFunc(s.Usage, func(u usageRow) bool { return u.Live+u.Recorded+u.Shared > 0 })
-	trialsParted := slices.ContainsFunc(s.FirstSteps, func(r firstStepRow) bool { return r.A == r.B && r.FirstStep != nil })
+	trialsParted := slices.ContainsFunc(s.PartingPoints, func(r pointRow) bool { return r.A == r.B && r.Step != nil })
 	return gjson.GetBytes(s.run.Scenario, "mind.name").Str == "cognitive" && !trialDependent.Match(s.run.Scenario) &&
 		!called && !trialsParted && s.Totals.Done == s.Totals.Planned
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/forklab/forklab/internal/runs/moves"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
@@ -19,6 +20,10 @@ type forkDiff struct {
 	B   *rundata.Fork `json:"b"`
 	// FirstStep is the first that both forks took and whose digests differ.
 	FirstStep *int `json:"first_step"`
+	// PartedAt is where they first differ once their tool uses count too.
+	PartedAt *moves.Point `json:"parted_at"`
+
+	byShape bool
 }
 
 // Diff writes two forks of one case, step by step. The variants default to the
@@ -39,6 +44,9 @@ func Diff(out io.Writer, run *runs.Run, a, b rundata.ForkID, style Style) error 
 	if err != nil {
 		return err
 	}
+	if err := cmp.Or(finder.journal.AddTexts(diff.A), finder.journal.AddTexts(diff.B)); err != nil {
+		return err
+	}
 	return write(out, style, diff, diff.document(run.Name))
 }
 
@@ -51,17 +59,18 @@ func (f *forkFinder) firstParting(a, b rundata.ForkID) (chosen forkDiff, err err
 		return chosen, err
 	}
 	for _, id := range ids {
-		diff := forkDiff{Run: f.run.ID}
-		if diff.A, err = f.journal.Fork(id); err != nil {
+		diff := forkDiff{Run: f.run.ID, byShape: moves.ByShape(f.run)}
+		if diff.A, err = f.journal.Transcript(id); err != nil {
 			return chosen, err
 		}
-		if diff.B, err = f.journal.Fork(rundata.ForkID{Phase: rundata.Main, Variant: b.Variant, Case: id.Case, Trial: cmp.Or(b.Trial, id.Trial)}); err != nil {
+		if diff.B, err = f.journal.Transcript(rundata.ForkID{Phase: rundata.Main, Variant: b.Variant, Case: id.Case, Trial: cmp.Or(b.Trial, id.Trial)}); err != nil {
 			return chosen, err
 		}
 		if diff.B == nil || diff.B.ForkID == id {
 			continue
 		}
-		if diff.findFirstStep(); diff.FirstStep != nil {
+		diff.findParting()
+		if diff.PartedAt != nil {
 			return diff, nil
 		}
 		chosen = cmp.Or(chosen, diff)
@@ -82,10 +91,23 @@ func takenSteps(fork *rundata.Fork) map[int]rundata.Step {
 	return steps
 }
 
-func (f *forkDiff) findFirstStep() {
+// part takes the two forks' records of one step. One that either did not take does not differ.
+func (f forkDiff) part(a, b rundata.Step) (moves.Point, bool) {
+	if a.Digest == "" || b.Digest == "" {
+		return moves.Point{}, false
+	}
+	return moves.Part(a.Step, moves.Of(f.A, a.Step, f.byShape), moves.Of(f.B, b.Step, f.byShape), a.Digest != b.Digest)
+}
+
+func (f *forkDiff) findParting() {
 	others := takenSteps(f.B)
 	for _, step := range f.A.Steps {
-		if other, taken := others[step.Step]; taken && step.Digest != "" && other.Digest != step.Digest {
+		point, differs := f.part(step, others[step.Step])
+		if !differs {
+			continue
+		}
+		f.PartedAt = cmp.Or(f.PartedAt, &point)
+		if step.Digest != others[step.Step].Digest {
 			f.FirstStep = &step.Step
 			return
 		}
@@ -100,18 +122,28 @@ func (f forkDiff) document(scenario string) (d document) {
 	d.add(heading(fmt.Sprintf("%s: %s against %s", scenario, forkName(f.A.ForkID), bName)))
 	d.add(quotation{aName, forkResult(f.A) + suffix(": ", f.A.Error)}, quotation{bName, forkResult(f.B) + suffix(": ", f.B.Error)})
 	aSteps, bSteps := takenSteps(f.A), takenSteps(f.B)
+	brief := &shortener{}
 	all := maps.Clone(bSteps)
 	maps.Copy(all, aSteps)
 	for _, number := range slices.Sorted(maps.Keys(all)) {
 		step, a, b := all[number], aSteps[number], bSteps[number]
+		_, differs := f.part(a, b)
 		switch {
 		case a.Digest == "" || b.Digest == "":
 			d.add(heading(stepTitle(step)+": only in "+map[bool]string{true: bName, false: aName}[a.Digest == ""]), quotation{step.Kind, step.Input})
-		case a.Digest == b.Digest:
+		case !differs:
 			d.add(heading(stepTitle(step)+": the same"), quotation{step.Kind, step.Input})
 		default:
-			d.add(heading(stepTitle(step) + map[bool]string{true: ": they part here", false: ": different"}[number == *f.FirstStep]))
-			describeDifference(&d, aName, bName, a, b)
+			title := ": different"
+			if number == f.PartedAt.Step {
+				title = ": they part here" + suffix(", in ", moveInFull(*f.PartedAt))
+			}
+			d.add(heading(stepTitle(step) + title))
+			describeInput(&d, aName, bName, a, b)
+		}
+		f.describeMoves(&d, [2]string{aName, bName}, number, brief)
+		if differs {
+			f.describeOutcome(&d, aName, bName, a, b)
 		}
 		if step.Reply != "" && (a.Digest == "" || b.Digest == "" || a.Reply == b.Reply) {
 			d.add(quotation{"reply", step.Reply})
@@ -122,6 +154,7 @@ func (f forkDiff) document(scenario string) (d document) {
 		d.add(heading("Over the whole fork"))
 		d.add(overall...)
 	}
+	brief.explain(&d)
 	return d
 }
 
@@ -132,13 +165,16 @@ func suffix(separator, text string) string {
 	return separator + text
 }
 
-func describeDifference(d *document, aName, bName string, a, b rundata.Step) {
+func describeInput(d *document, aName, bName string, a, b rundata.Step) {
 	if a.Input == b.Input {
 		d.add(quotation{a.Kind, a.Input})
 	} else {
 		d.add(comparison{aName + " hears", a.Input, bName + " hears", b.Input})
 	}
-	if aActions, bActions := actionsText(a), actionsText(b); aActions != bActions {
+}
+
+func (f forkDiff) describeOutcome(d *document, aName, bName string, a, b rundata.Step) {
+	if aActions, bActions := actionsText(f.A, a), actionsText(f.B, b); aActions != bActions {
 		d.add(comparison{aName + " asks for", aActions, bName + " asks for", bActions})
 	}
 	if a.Reply != b.Reply {
@@ -148,9 +184,9 @@ func describeDifference(d *document, aName, bName string, a, b rundata.Step) {
 	d.add(slices.Concat(unmatchedEvents(aName, a, b), unmatchedEvents(bName, b, a))...)
 }
 
-func actionsText(step rundata.Step) string {
+func actionsText(fork *rundata.Fork, step rundata.Step) string {
 	var actions []string
-	for _, action := range step.Actions {
+	for _, action := range otherActions(fork, step) {
 		actions = append(actions, action.Name+suffix(" ", action.Arguments))
 	}
 	return strings.Join(actions, "; ")

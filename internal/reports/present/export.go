@@ -27,6 +27,11 @@ func Export(ctx context.Context, db *analysis.DB, format, path string) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() != (format == "parquet") {
 		return fmt.Errorf("%s is in the way: parquet is written to a folder and duckdb to a file; give another path", path)
 	}
+	return writeWhole(folder, func(scratch string) error { return export(ctx, db, filepath.Join(scratch, filepath.Base(path))) })
+}
+
+// writeWhole moves files into a folder once fill has written them all.
+func writeWhole(folder string, fill func(scratch string) error) error {
 	// DuckDB would read a relative path that starts with ~ or a scheme as something else.
 	folder, err := filepath.Abs(folder)
 	if err = cmp.Or(err, os.MkdirAll(folder, 0o755)); err != nil {
@@ -37,7 +42,7 @@ func Export(ctx context.Context, db *analysis.DB, format, path string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	if err := export(ctx, db, filepath.Join(scratch, filepath.Base(path))); err != nil {
+	if err := fill(scratch); err != nil {
 		return err
 	}
 	files, err := os.ReadDir(scratch)

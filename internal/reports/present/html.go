@@ -43,14 +43,20 @@ func writeHTML(ctx context.Context, out io.Writer, run *runs.Run, style Style) e
 	if err := file.addTranscripts(run, v.cases, ranked); err != nil {
 		return err
 	}
-	return ui.Page{Title: run.Name + " · forklab report", Data: file, Start: "showReportFile(data);", Fallback: plainText(v.page.document(style), false)}.Write(out)
+	fallback := plainText(v.page.document(style), false)
+	// The page reads these from the transcripts, where they are shortened.
+	for i := range file.PartingPoints {
+		file.PartingPoints[i].UseA = nil
+		file.PartingPoints[i].UseB = nil
+	}
+	return ui.Page{Title: run.Name + " · forklab report", Data: file, Start: "showReportFile(data);", Fallback: fallback}.Write(out)
 }
 
 // rankCases orders the positions of the cases by how much a reader would want
 // to see them: the examples of partings, then by their first tag.
 func (v *Overview) rankCases() []int {
 	examples := map[string]bool{}
-	for _, row := range v.page.FirstSteps {
+	for _, row := range v.page.PartingPoints {
 		examples[row.Case] = true
 	}
 	// Taking from each group in turn keeps a flood of errors from crowding out all else.
@@ -87,12 +93,16 @@ func (f *reportFile) addTranscripts(run *runs.Run, cases []CaseRow, ranked []int
 	for _, i := range ranked {
 		for trial := 1; trial <= run.Plan.Trials && room >= 0; trial++ {
 			for _, variant := range run.Plan.Variants {
-				fork, err := journal.Fork(rundata.ForkID{Phase: rundata.Main, Variant: variant.Name, Case: cases[i].ID, Trial: trial})
+				fork, err := journal.Transcript(rundata.ForkID{Phase: rundata.Main, Variant: variant.Name, Case: cases[i].ID, Trial: trial})
 				if err != nil {
 					return err
 				} else if fork == nil {
 					continue
 				}
+				if err := journal.AddTexts(fork); err != nil {
+					return err
+				}
+				shortenForFile(fork)
 				data, err := json.Marshal(fork)
 				if err != nil {
 					return err

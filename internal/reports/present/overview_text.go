@@ -70,6 +70,7 @@ func (s *summary) pageText(by string) map[string][]pageBlock {
 	s.describeFailures(&finding)
 	s.describeReplies(&finding)
 	s.describeUnread(&finding)
+	s.describeDeclared(&finding)
 	if !s.isLabelled() {
 		s.describeTraffic(&finding)
 		s.describeNotes(&finding)
@@ -103,7 +104,7 @@ func (s *summary) describeStanding(d *document) {
 		d.sayf("%d of %s finished, and none has a score.", s.Totals.Done, plural(s.Totals.Planned, "fork"))
 	default:
 		parted := 0
-		for pair, p := range partingsOf(s.FirstSteps) {
+		for pair, p := range partingsOf(s.PartingPoints) {
 			if pair[0] == baseline && pair[1] != baseline && p.parted > 0 {
 				parted++
 			}

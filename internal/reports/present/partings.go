@@ -8,6 +8,7 @@ import (
 
 	"github.com/forklab/forklab/internal/base/stats"
 	"github.com/forklab/forklab/internal/reports/terminal"
+	"github.com/forklab/forklab/internal/runs/moves"
 )
 
 type divergenceRow struct {
@@ -36,6 +37,55 @@ type firstStepRow struct {
 	ReplyB    *string `json:"reply_b"`
 }
 
+type pointRow struct {
+	A         string  `json:"a"`
+	B         string  `json:"b"`
+	Step      *int    `json:"step"`
+	Call      *int    `json:"call"`
+	Use       *int    `json:"tool_use"`
+	Differs   *string `json:"differs"`
+	Undecided bool    `json:"undecided"`
+	Pairs     int     `json:"pairs"`
+	Case      string  `json:"case_id"`
+	Trial     int     `json:"trial"`
+	ReplyA    *string `json:"reply_a"`
+	ReplyB    *string `json:"reply_b"`
+	UseA      *string `json:"use_a"`
+	UseB      *string `json:"use_b"`
+}
+
+func (r pointRow) point() moves.Point {
+	return moves.Point{Step: orZero(r.Step), Call: orZero(r.Call), Use: orZero(r.Use), Differs: orZero(r.Differs)}
+}
+
+func orZero[T any](value *T) T { return *cmp.Or(value, new(T)) }
+
+// placeName names a point in a few words, such as "step 1 at tool use 2".
+func placeName(p moves.Point) string {
+	return fmt.Sprintf("step %d", p.Step) + suffix(" at ", moveName(p))
+}
+
+func moveName(p moves.Point) string {
+	switch {
+	case p.Use > 0:
+		return fmt.Sprintf("tool use %d", p.Use)
+	case p.Call > 0:
+		return fmt.Sprintf("call %d", p.Call)
+	}
+	return ""
+}
+
+// moveInFull also says what differs there.
+func moveInFull(p moves.Point) string {
+	switch {
+	case p.Differs == moves.WholeStep:
+		return ""
+	case p.Differs == moves.Tool:
+		return "the choice of " + moveName(p)
+	}
+	return "the " + p.Differs + " of " + moveName(p)
+}
+
 type agreementRow struct {
 	Variant   string   `json:"variant"`
 	Agreement *float64 `json:"agreement"`
@@ -48,15 +98,15 @@ type parting struct {
 	a, b                        string
 	compared, parted, undecided int
 	// steps are in order, so the first has the earliest example.
-	steps []firstStepRow
+	steps []pointRow
 }
 
-func partingsOf(rows []firstStepRow) map[[2]string]parting {
+func partingsOf(rows []pointRow) map[[2]string]parting {
 	all := map[[2]string]parting{}
 	for _, row := range rows {
 		p := all[[2]string{row.A, row.B}]
 		switch p.a, p.b, p.compared = row.A, row.B, p.compared+row.Pairs; {
-		case row.FirstStep != nil:
+		case row.Step != nil:
 			p.parted, p.steps = p.parted+row.Pairs, append(p.steps, row)
 		case row.Undecided:
 			p.undecided += row.Pairs
@@ -68,15 +118,23 @@ func partingsOf(rows []firstStepRow) map[[2]string]parting {
 
 func (p parting) distribution() string {
 	var items []string
+	pairs := map[string]int{}
 	for _, row := range p.steps {
-		items = append(items, fmt.Sprintf("step %d ×%d", *row.FirstStep, row.Pairs))
+		place := placeName(row.point())
+		if pairs[place] == 0 {
+			items = append(items, place)
+		}
+		pairs[place] += row.Pairs
+	}
+	for i, place := range items {
+		items[i] = fmt.Sprintf("%s ×%d", place, pairs[place])
 	}
 	return listSome(items, 3)
 }
 
 // describePartings sets each variant against the baseline, and returns the command that looks closer.
 func (s *summary) describePartings(d *document) (next string) {
-	all, baseline := partingsOf(s.FirstSteps), s.run.Plan.Variants[0].Name
+	all, baseline := partingsOf(s.PartingPoints), s.run.Plan.Variants[0].Name
 	var pairs []parting
 	for _, v := range s.run.Plan.Variants[1:] {
 		if p, ok := all[[2]string{baseline, v.Name}]; ok {
@@ -108,12 +166,7 @@ func (s *summary) describePartings(d *document) (next string) {
 		return ""
 	}
 	example := p.steps[0]
-	place := fmt.Sprintf("First at step %d, as in case %s, trial %d", *example.FirstStep, example.Case, example.Trial)
-	if *example.ReplyA == *example.ReplyB {
-		d.sayf("%s, where %s and %s give the same reply but differ in events or state.", place, p.a, p.b)
-	} else {
-		d.add(paragraph(place+":"), comparison{p.a, *example.ReplyA, p.b, *example.ReplyB})
-	}
+	example.describe(d)
 	describeNoiseFloor(d, all[[2]string{p.a, p.a}], all[[2]string{p.b, p.b}])
 	if s.Deterministic {
 		d.sayf("The rules have no noise: the settings made these differences, and more trials would only repeat them.")
@@ -121,6 +174,23 @@ func (s *summary) describePartings(d *document) (next string) {
 		d.add(paragraph(facet.sentence(s.run.Plan.Trials)))
 	}
 	return fmt.Sprintf("forklab diff %s %s --case %s --trial %d --run %s", terminal.Quote(p.a), terminal.Quote(p.b), terminal.Quote(example.Case), example.Trial, s.Run)
+}
+
+func (r pointRow) describe(d *document) {
+	point := r.point()
+	place := fmt.Sprintf("First at step %d%s, as in case %s, trial %d", point.Step, suffix(", in ", moveInFull(point)), r.Case, r.Trial)
+	switch {
+	case point.Use > 0 || r.UseA != nil && r.UseB != nil:
+		d.add(paragraph(place+":"), comparison{r.A, cmp.Or(orZero(r.UseA), nothingThere), r.B, cmp.Or(orZero(r.UseB), nothingThere)})
+	case *r.ReplyA == *r.ReplyB && point.Call > 0:
+		d.sayf("%s. The step's replies are the same.", place)
+	case *r.ReplyA == *r.ReplyB:
+		d.sayf("%s, where %s and %s give the same reply but differ in events or state.", place, r.A, r.B)
+	case point.Call > 0:
+		d.add(paragraph(place+". The step's replies:"), comparison{r.A, *r.ReplyA, r.B, *r.ReplyB})
+	default:
+		d.add(paragraph(place+":"), comparison{r.A, *r.ReplyA, r.B, *r.ReplyB})
+	}
 }
 
 func (s *summary) partingGrid(pairs []parting) grid {
@@ -152,7 +222,7 @@ func describeNoiseFloor(d *document, own ...parting) {
 
 // leadingFacet is the first in which any forks differ. Taking the smallest p instead would overstate it.
 func leadingFacet(rows []divergenceRow, a, b string) (leading divergenceRow) {
-	for _, facet := range []string{"text", "actions", "events", "state"} {
+	for _, facet := range []string{"text", "actions", "events", "state", "tools"} {
 		i := slices.IndexFunc(rows, func(r divergenceRow) bool { return r.A == a && r.B == b && r.Facet == facet && r.Distance != nil })
 		if i >= 0 && *rows[i].Distance > 0 {
 			return rows[i]

@@ -37,6 +37,7 @@ func summaryOf(ctx context.Context, run *runs.Run, style Style) (*summary, error
 func (s *summary) document(style Style) (d document) {
 	if s.isLabelled() {
 		s.describeLabels(&d)
+		s.describeDeclared(&d)
 	} else {
 		s.describeResults(&d)
 	}
@@ -104,6 +105,7 @@ func (s *summary) describeRun(d *document) {
 	if s.Totals.LiveCalls > 0 {
 		s.describeDurations(d)
 	}
+	s.describeDeclared(d)
 	s.describeAgreement(d)
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/forklab/forklab/analysis"
 	"github.com/forklab/forklab/internal/analysis/queries"
 	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -35,6 +36,8 @@ type summary struct {
 	Comparisons     []comparisonRow    `json:"comparisons"`
 	Divergence      []divergenceRow    `json:"divergence"`
 	FirstSteps      []firstStepRow     `json:"first_steps"`
+	PartingPoints   []pointRow         `json:"parting_points"`
+	DeclaredUses    []declaredRow      `json:"declared_uses,omitempty"`
 	Agreement       []agreementRow     `json:"agreement"`
 	Overlap         []overlapRow       `json:"overlap"`
 	Settings        []settingRow       `json:"settings"`
@@ -155,6 +158,7 @@ func summarise(ctx context.Context, db *analysis.DB, run *runs.Run, style Style)
 	}
 	s.loadTraffic(q)
 	s.Rescored = load[rescoredRow](q, run.Totals.Label != "" && (isData || s.isLabelled()), queries.Rescored)
+	s.DeclaredUses = load[declaredRow](q, rundata.StoresToolUses(run), queries.DeclaredUses)
 	s.Failures = load[failureRow](q, run.Totals.Done < run.Totals.Planned, queries.Failures)
 	s.Labels = load[labelRow](q, run.Totals.Label != "", queries.All("labels"))
 	s.Mismatches = load[mismatchRow](q, run.Totals.Label != "" && run.Totals.Label != runs.Exact, queries.Mismatches)
@@ -202,7 +206,8 @@ func (s *summary) loadBehaviour(q *querier, isData bool) []routeRow {
 	baseline, paired := s.run.Plan.Variants[0].Name, len(s.run.Plan.Variants) > 1
 	s.Usage = load[usageRow](q, true, queries.Usage)
 	s.Divergence = load[divergenceRow](q, paired, queries.Divergence, isData, baseline)
-	s.FirstSteps = load[firstStepRow](q, paired || isData, queries.FirstSteps, isData, baseline)
+	s.FirstSteps = load[firstStepRow](q, isData, queries.FirstSteps, isData, baseline)
+	s.PartingPoints = load[pointRow](q, paired || isData, queries.PartingPoints, isData, baseline)
 	s.Silent = load[silentRow](q, true, queries.Silent)
 	s.bystanders = load[bystanderRow](q, true, queries.Bystanders)
 	s.lostAnswers = len(load[struct{}](q, true, queries.LostAnswer)) > 0

@@ -15,6 +15,8 @@ type Detail struct {
 	Events bool
 	// Requests adds the body of each call's request and response.
 	Requests bool
+	// Full leaves long texts whole.
+	Full bool
 }
 
 type transcript struct {
@@ -42,7 +44,10 @@ func Transcript(out io.Writer, run *runs.Run, id rundata.ForkID, detail Detail, 
 		return err
 	}
 	t := transcript{Run: run.ID}
-	if t.Fork, err = finder.journal.Fork(ids[0]); err != nil {
+	if t.Fork, err = finder.journal.Transcript(ids[0]); err != nil {
+		return err
+	}
+	if err := finder.journal.AddTexts(t.Fork); err != nil {
 		return err
 	}
 	if detail.Requests {
@@ -72,6 +77,7 @@ func exchanges(journal *rundata.Log, fork *rundata.Fork) ([]exchange, error) {
 }
 
 func (t transcript) document(scenario string, detail Detail) (d document) {
+	brief := &shortener{full: detail.Full}
 	d.add(heading(fmt.Sprintf("%s: %s: %s", scenario, forkName(t.ForkID), forkResult(t.Fork))))
 	for _, step := range t.Steps {
 		title := stepTitle(step)
@@ -81,13 +87,27 @@ func (t transcript) document(scenario string, detail Detail) (d document) {
 			}
 		}
 		d.add(heading(title), quotation{cmp.Or(step.Kind, "removed"), step.Input})
-		for _, action := range step.Actions {
+		for _, m := range timeline(t.Fork, step.Step) {
+			if m.call != nil && t.IsMinds(*m.call) {
+				d.add(t.callBlocks(m.seq)...)
+				if m.call.Text != "" {
+					d.add(quotation{"text", brief.text(m.call.Text)})
+				}
+			} else if m.use != nil {
+				d.add(useBlocks(m, brief)...)
+			}
+		}
+		for _, action := range otherActions(t.Fork, step) {
 			d.add(quotation{"asks for", action.Name + " " + action.Arguments})
 		}
 		if step.Reply != "" {
 			d.add(quotation{"reply", step.Reply})
 		}
-		t.describeCalls(&d, step.Step)
+		for i, call := range t.Calls {
+			if call.Step == step.Step && !t.IsMinds(call) {
+				d.add(t.callBlocks(i + 1)...)
+			}
+		}
 		for _, event := range step.Events {
 			if detail.Events {
 				d.add(quotation{"event", fmt.Sprintf("%s (%s) %s", event.Type, event.Component, event.Summary)})
@@ -104,19 +124,18 @@ func (t transcript) document(scenario string, detail Detail) (d document) {
 	if t.Error != "" {
 		d.add(warning(t.Error))
 	}
+	brief.explain(&d)
 	return d
 }
 
-func (t transcript) describeCalls(d *document, step int) {
-	for i, call := range t.Calls {
-		if call.Step != step {
-			continue
-		}
-		d.add(quotation{"call", fmt.Sprintf("%s → %s, %s, %s, %s tokens out", call.Role, call.Model, cmp.Or(call.Source, "not sent"), call.Outcome, count(call.Output))})
-		if t.Exchanges != nil && t.Exchanges[i].Request != nil {
-			d.add(quotation{"request", string(t.Exchanges[i].Request)}, quotation{"response", t.Exchanges[i].Response})
-		}
+func (t transcript) callBlocks(seq int) []block {
+	call := t.Calls[seq-1]
+	about := fmt.Sprintf("%s → %s, %s, %s, %s tokens out", call.Role, call.Model, cmp.Or(call.Source, "not sent"), call.Outcome, count(call.Output))
+	blocks := []block{quotation{fmt.Sprintf("call %d", seq), about}}
+	if t.Exchanges != nil && t.Exchanges[seq-1].Request != nil {
+		blocks = append(blocks, quotation{"request", string(t.Exchanges[seq-1].Request)}, quotation{"response", t.Exchanges[seq-1].Response})
 	}
+	return blocks
 }
 
 func expectationBlocks(fork *rundata.Fork, step int, name string) (blocks []block) {

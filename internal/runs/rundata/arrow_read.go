@@ -82,12 +82,17 @@ func (r *Results) Table(name string) (*Table, error) {
 	return table, err
 }
 
+// StoresToolUses is false of a run whose `tool_uses` takes a pass over its journal. Such a run declared no tools.
+func StoresToolUses(r *runs.Run) bool {
+	return !r.Ended() || r.Checksums["tool_uses"+tableExtension] != ""
+}
+
 // dirOf makes a table from the journal if the run ended before there was such a table.
 func (r *Results) dirOf(table string) (dir string, err error) {
 	switch {
 	case !r.run.Ended():
 		return r.scratch, nil
-	case r.run.Checksums[table+tableExtension] != "" || table != "tool_uses":
+	case table != "tool_uses" || StoresToolUses(r.run):
 		return r.run.Dir, verify(r.run, table+tableExtension)
 	}
 	r.scratch, err = os.MkdirTemp("", "forklab-derived-")

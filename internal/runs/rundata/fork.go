@@ -132,6 +132,9 @@ type Call struct {
 	// Translated names the caller's API and the model's, where they differ, and Dropped what the model did not get.
 	Translated string   `json:"translated,omitempty"`
 	Dropped    []string `json:"dropped,omitempty"`
+	// TextDigest covers the text of the answer. Text is never stored: Log.AddTexts reads it.
+	TextDigest string `json:"text_digest,omitempty"`
+	Text       string `json:"text,omitempty"`
 	wire.Usage
 	Cost      *float64 `json:"cost,omitempty"`
 	LatencyMS *float64 `json:"latency_ms,omitempty"`

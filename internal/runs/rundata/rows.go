@@ -52,7 +52,7 @@ func (t *tableSet) addDetails(f *Fork) {
 		t.phaseRow("calls", f).positive(c.Step).int(i + 1).text(c.Scope).text(c.Role).text(c.Model).orNull(c.Served).orNull(c.Source).
 			text(c.Hash).positive(c.N).text(c.Outcome).int(c.Attempts).
 			count(c.Input).count(c.CacheRead).count(c.CacheWrite).count(c.Output).float(c.Cost).float(c.Spent()).float(c.LatencyMS).int(c.Masked).
-			orNull(c.Translated).list(c.Dropped).count(c.longCacheWrite())
+			orNull(c.Translated).list(c.Dropped).count(c.longCacheWrite()).orNull(c.TextDigest)
 	}
 	t.addToolUses(f)
 	for i, e := range f.Expectations {

@@ -120,7 +120,7 @@ func (t *tableSet) add(f *Fork) error {
 		if call.Source == sourceLive && !call.IsTool() {
 			t.totals.LiveCalls++
 			t.totals.Spent += *cmp.Or(call.Cost, new(0.0))
-		} else if call.Masked > 0 && call.N > 0 {
+		} else if call.Source != sourceLive && call.Masked > 0 && call.N > 0 {
 			t.totals.MaskedMatches++
 		}
 	}

@@ -43,12 +43,27 @@ type ToolUse struct {
 	Declared string `json:"declared,omitempty"`
 }
 
+// Describe gives the name and the arguments, and if asked how the use ended.
+func (u ToolUse) Describe(withResult bool) string {
+	text := strings.TrimSpace(u.Name + " " + u.Arguments)
+	switch {
+	case !withResult:
+		return text
+	case u.Result == nil:
+		return text + " → no result"
+	case u.Failed:
+		return text + " → failed: " + *u.Result
+	}
+	return text + " → " + *u.Result
+}
+
 func (u ToolUse) isOpen() bool { return u.Source == Seen && u.Result == nil }
 
 // AwaitsResults reports whether a later request may tell how a use ended.
 func (f *Fork) AwaitsResults() bool { return slices.ContainsFunc(f.ToolUses, ToolUse.isOpen) }
 
-func (f *Fork) modelCalls() (count int) {
+// ModelCalls counts its calls, without the uses of declared tools.
+func (f *Fork) ModelCalls() (count int) {
 	for _, call := range f.Calls {
 		if !call.IsTool() {
 			count++
@@ -60,7 +75,7 @@ func (f *Fork) modelCalls() (count int) {
 // SeeCalls notes the uses that the fork's latest call asked for.
 func (f *Fork) SeeCalls(step int, reply wire.Reply) {
 	for i, call := range reply.ToolCalls {
-		use := ToolUse{Step: step, Call: f.modelCalls(), Name: call.Name, Arguments: call.Arguments, Source: Seen, ID: call.ID}
+		use := ToolUse{Step: step, Call: f.ModelCalls(), Name: call.Name, Arguments: call.Arguments, Source: Seen, ID: call.ID}
 		if i == 0 {
 			use.Text = reply.Text
 		}
@@ -71,6 +86,14 @@ func (f *Fork) SeeCalls(step int, reply wire.Reply) {
 // SeeResults gives open uses the results that a request holds.
 func (f *Fork) SeeResults(results []wire.SentResult) {
 	taken := make([]bool, len(results))
+	// Some clients answer under ids of their own, which say no more than none.
+	if !slices.ContainsFunc(results, f.namesLatestUse) {
+		for i, result := range results {
+			if result.IsNew && !slices.ContainsFunc(f.ToolUses, func(use ToolUse) bool { return use.ID == result.ID }) {
+				results[i].ID = ""
+			}
+		}
+	}
 	// Some servers give every turn's calls the same ids, so the newest use takes the newest result.
 	for i := len(f.ToolUses) - 1; i >= 0; i-- {
 		use := &f.ToolUses[i]
@@ -89,6 +112,13 @@ func (f *Fork) SeeResults(results []wire.SentResult) {
 	}
 }
 
+// namesLatestUse is true of a result with the id of a use that the latest asking call made.
+func (f *Fork) namesLatestUse(result wire.SentResult) bool {
+	return slices.ContainsFunc(f.ToolUses, func(use ToolUse) bool {
+		return use.ID == result.ID && use.Call == f.ToolUses[len(f.ToolUses)-1].Call
+	})
+}
+
 // recoverUses reads the uses of a fork that was stored without them from its calls, as far as the log has those.
 func (l *Log) recoverUses(f *Fork) {
 	if f.ToolUses != nil || !slices.ContainsFunc(f.Steps, func(step Step) bool { return step.Actions != nil }) {
@@ -99,7 +129,7 @@ func (l *Log) recoverUses(f *Fork) {
 		replayed.Calls = append(replayed.Calls, call)
 		request, err := l.Request(call.Hash)
 		endpoint, _ := apis.At(request.Path)
-		if err != nil || endpoint == nil || endpoint.Traffic == nil || call.Scope != "mind" && call.Scope != f.Phase {
+		if err != nil || endpoint == nil || endpoint.Traffic == nil || !f.IsMinds(call) {
 			continue
 		}
 		replayed.SeeResults(endpoint.Traffic(gjson.ParseBytes(request.Body)).Results)
@@ -124,7 +154,7 @@ func (f *Fork) AddDeclared(step int, used toolbox.Use, source string, answered b
 	i := f.served(step, used)
 	if i < 0 {
 		i = len(f.ToolUses)
-		f.ToolUses = append(f.ToolUses, ToolUse{Step: step, Call: f.modelCalls(), Name: used.Name, Arguments: used.Arguments})
+		f.ToolUses = append(f.ToolUses, ToolUse{Step: step, Call: f.ModelCalls(), Name: used.Name, Arguments: used.Arguments})
 	}
 	use := &f.ToolUses[i]
 	use.Declared = used.Name

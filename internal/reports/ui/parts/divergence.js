@@ -9,7 +9,7 @@ function divergenceSection(page) {
   const pairs = [...Map.groupBy(differences, (row) => JSON.stringify([row.a, row.b])).values()]
     .sort(([x], [y]) => (x.a === x.b) - (y.a === y.b) || variantIndex(page, x.b) - variantIndex(page, y.b))
     .map((rows) => ({ label: label(rows[0]), steps: new Map(rows.map((row) => [row.step, row])) }));
-  const cell = (pair, { step }) => pair.steps.has(step) ? { value: pair.steps.get(step).share, title: `of ${plural(pair.steps.get(step).pairs, "pair")} of forks` } : {};
+  const cell = (pair, { step }) => pair.steps.has(step) ? { value: pair.steps.get(step).share_with_tools, title: `of ${plural(pair.steps.get(step).pairs, "pair")} of forks` } : {};
   return section("Where the forks part", "The share of pairs of forks that differ at each step. A variant against itself, trial to trial, is the noise floor.",
     pagedList(pairs, rowsAtOnce, "row", (some) => heatMap("variant, by step", columns, some, cell)),
     steps.length > columns.length && note(`Only the first ${columns.length} steps are shown; the view step_differences has them all.`),
@@ -27,10 +27,10 @@ function divergenceSection(page) {
 }
 
 function partingSection(page, source) {
-  const partings = page.first_steps.filter((row) => row.first_step != null);
+  const partings = page.parting_points.filter((row) => row.step != null);
   const between = partings.filter((row) => row.a !== row.b);
-  const [first] = (between.length ? between : partings).toSorted((x, y) => x.first_step - y.first_step);
-  return first && section("The first divergence", `Case ${first.case_id}, where the forks part at step ${first.first_step}. Words that only one side has are marked.`,
+  const [first] = (between.length ? between : partings).toSorted((x, y) => x.step - y.step);
+  return first && section("The first divergence", `Case ${first.case_id}, where the forks part at step ${first.step}${pointName(first)}. Words that only one side has are marked.`,
     forkViewer(page, source, first.case_id, [{ variant: first.a, trial: first.trial }, { variant: first.b, trial: first.trial + (first.a === first.b) }]));
 }
 

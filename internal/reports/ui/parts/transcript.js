@@ -8,7 +8,7 @@ function forkViewer(page, source, caseID, sides) {
   const trials = Array.from({ length: page.plan.trials }, (_, i) => [i + 1, `trial ${i + 1}`]);
   const draw = () => whenReady(body, async () => {
     const chosen = sides.filter((side) => side.variant !== "");
-    return transcript(await Promise.all(chosen.map((side) => source.fork({ ...side, case: caseID }))), names, source);
+    return transcript(await Promise.all(chosen.map((side) => source.fork({ ...side, case: caseID }))), names, source, page.provenance.scenario?.compare === "shape");
   });
   const chooser = (side, i) => h(".controls",
     select(i ? [["", "nothing beside it"], ...names] : names, side.variant, (value) => ((side.variant = value), draw()), { "aria-label": `Variant ${i + 1}` }),
@@ -26,12 +26,12 @@ function openFork(page, source, row, variant, trial) {
 // Steps are drawn in batches, so that a long conversation opens at once.
 const stepsAtOnce = 60;
 
-function transcript(forks, names, source) {
+function transcript(forks, names, source, byShape) {
   const byStep = forks.map((fork) => new Map((fork.steps ?? []).map((step) => [step.step, step])));
   const numbers = distinct(byStep.flatMap((steps) => [...steps.keys()])).sort((a, b) => a - b);
-  const differs = (n) => forks.length === 2 && byStep.every((steps) => steps.get(n)?.digest) && byStep[0].get(n).digest !== byStep[1].get(n).digest;
-  const parting = numbers.find(differs);
-  const row = (n) => stepRow(forks, byStep.map((steps) => steps.get(n)), n === parting ? "they part here" : differs(n) ? "different" : "", source);
+  const stepsAt = (n) => byStep.map((steps) => steps.get(n)), pointAt = (n) => pointOf(forks, stepsAt(n), byShape);
+  const parting = numbers.find(pointAt);
+  const row = (n) => stepRow(forks, stepsAt(n), pointAt(n), n === parting, source);
   const rows = (list) => [list.slice(0, stepsAtOnce).map(row),
     list.length > stepsAtOnce && folded(plural(list.length - stepsAtOnce, "more step"), () => rows(list.slice(stepsAtOnce)))];
   const skipped = numbers.indexOf(parting) > 3 ? numbers.indexOf(parting) - 1 : 0;
@@ -57,20 +57,24 @@ function stateTable(rows) {
   ], page));
 }
 
-function stepRow(forks, steps, difference, source) {
+function stepRow(forks, steps, point, isParting, source) {
   const first = steps.find(Boolean), both = steps.length === 2 && steps.every((step) => step?.digest);
   const texts = (key) => (both ? wordDiff(steps[0][key] ?? "", steps[1][key] ?? "") : steps.map((step) => step?.[key]));
   const sameInput = steps.every((step) => !step || step.input === first.input), inputs = texts("input"), replies = texts("reply");
   const stimulus = (step, text) => h(".stimulus", h("span.kind", step.kind ?? "removed"), h("span.text", text));
-  const side = (step, i) => !step ? h(".muted", "This fork has no such step.") : h("div",
+  const moves = forks.map((fork) => movesOf(fork, first.step));
+  const otherActions = (step, i) => (step.actions ?? []).filter((action) => !moves[i].uses.some((use) => use.name === action.name));
+  const side = (step, i) => !step ? h(".muted", "This fork has no such step.") : h("div", { "data-variant": forks.length > 1 ? forks[i].variant : null },
     !sameInput && stimulus(step, inputs[i]),
-    step.reply ? h(".reply.text", { dir: "auto", "data-variant": forks.length > 1 ? forks[i].variant : null }, replies[i]) : null,
-    (step.actions ?? []).map((action) => h("p.text", badge("asks for"), " ", h("code", action.name, " ", action.arguments))),
+    moveList(moves[i], both ? moves[1 - i] : null, i, isParting ? point : null),
+    step.reply ? h(".reply.text", { dir: "auto" }, replies[i]) : null,
+    otherActions(step, i).map((action) => h("p.text", badge("asks for"), " ", h("code", action.name, " ", action.arguments))),
     h(".controls", step.outcome !== "ok" && badge(step.outcome), step.label !== "exact" && badge(step.label)),
     expectations(forks[i], step.step),
     h(".inspect", stepDetails(forks[i], step, both ? steps[1 - i] : null, source), source.stepActions?.(forks[i], step)));
-  return h(difference === "they part here" ? ".step.parting" : ".step",
-    h("h3", `Step ${first.step}`, first.id !== `step-${first.step}` && h("span.muted", first.id), badge(difference, "warn")),
+  return h(isParting ? ".step.parting" : ".step",
+    h("h3", `Step ${first.step}`, first.id !== `step-${first.step}` && h("span.muted", first.id), point && badge(isParting ? "they part here" : "different", "warn"),
+      isParting && h("span.muted", pointName(point).slice(2))),
     sameInput && stimulus(first, first.input),
     h(".sides", steps.map(side)));
 }
@@ -98,15 +102,15 @@ function eventList(events, others) {
 }
 
 function stepDetails(fork, step, other, source) {
-  const events = step.events ?? [], calls = (fork.calls ?? []).filter((call) => call.step === step.step);
+  const events = step.events ?? [], { calls } = movesOf(fork, step.step);
   const exchange = (call) => folded("request and response", async () => {
-    const { request, response } = await source.exchange(fork, fork.calls.indexOf(call));
+    const { request, response } = await source.exchange(fork, call.seq - 1);
     return [h("pre", pretty(request)), h("pre", pretty(response))];
   });
   return events.length + calls.length > 0 && folded(plural(events.length, "event") + (calls.length ? `, ${plural(calls.length, "call")}` : ""), () => [
     eventList(events, other && (other.events ?? [])),
     calls.map((call) => h(".call",
-      h("code", `${call.role} → ${call.model}`), " ", badge(call.source ?? "not sent"), " ", badge(call.outcome),
+      h("span.kind", `call ${call.seq}`), " ", h("code", `${call.role} → ${call.model}`), " ", badge(call.source ?? "not sent"), " ", badge(call.outcome),
       note(`${count(call.input_tokens)} tokens in, ${count(call.output_tokens)} out, ${dollars(call.cost)}, ${decimal(call.latency_ms, 0)} ms`),
       source.exchange && call.n > 0 && exchange(call))),
   ]);
