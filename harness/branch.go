@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -16,22 +17,34 @@ import (
 // branchArrow follows the original's name in that of a branch.
 const branchArrow = " → "
 
-// Branch says where in a run another model takes over. A variant or a case may
-// be left out where the run has only one.
+// Branch says where a run is to go on in another way: at a Step, or at a Call of one
+// Trial. A variant, a case or a trial may be left out where the run has only one.
 type Branch struct {
 	Variant string `json:"variant,omitempty"`
 	Case    string `json:"case,omitempty"`
 	Step    int    `json:"step"`
+	Trial   int    `json:"trial,omitempty"`
+	Call    int    `json:"call,omitempty"`
+	// Reply, with a Call, is the answer to it: plain text, a JSON object with `text` and `tool_calls`, or a response in its API.
+	Reply string `json:"reply,omitempty"`
 	// Model is one of the variant's, and serves the calls that Replace would
-	// have. That is by default the first model that the mind called from Step on.
+	// have. That is by default the first model that the mind called from Step on,
+	// or the one that it called most from Call on. With a Call, Model may be left out.
 	Model   string `json:"model"`
 	Replace string `json:"replace,omitempty"`
 }
 
 // Branch runs every trial of one case again, as it was and with the branch's
 // model. Answers that the run has are reused, so the steps before are the same.
+// At a Call it repeats one fork, options.Trials times, and stops if the calls before that one differ.
 func (l Lab) Branch(ctx context.Context, run *runs.Run, at Branch, options Options) (*runs.Run, error) {
+	if at.Call != 0 {
+		return l.branchAtCall(ctx, run, at, options)
+	}
 	s, err := l.restore(run)
+	if err == nil && s.Source != nil {
+		err = errors.New("this run is a branch at a call, so it can only be branched at a call")
+	}
 	if err != nil {
 		return nil, err
 	}

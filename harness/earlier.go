@@ -22,13 +22,14 @@ type earlier struct {
 	// counted has the live answers that an ended fork accounts for.
 	counted map[tape.Key]bool
 	// failed has the hashes of the requests that a provider did not answer.
-	failed map[string]bool
+	failed  map[string]bool
+	effects *effectWatch
 }
 
 func newEarlier(retryErrors bool) earlier {
 	return earlier{
 		retryErrors: retryErrors, ended: map[rundata.ForkID]bool{}, repeated: map[rundata.ForkID]bool{},
-		counted: map[tape.Key]bool{}, failed: map[string]bool{},
+		counted: map[tape.Key]bool{}, failed: map[string]bool{}, effects: newEffectWatch(),
 	}
 }
 
@@ -46,6 +47,7 @@ func (e earlier) keep(fork *rundata.Fork) bool {
 		return false
 	}
 	e.ended[fork.ForkID] = true
+	e.effects.see(fork)
 	for _, call := range fork.Calls {
 		if call.Source == recorder.Live {
 			e.counted[fork.Key(call)] = true

@@ -74,6 +74,10 @@ type fork struct {
 	calls           *dispatch.Fork
 	box             *toolbox.Box
 	seed            [2]uint64
+	// numbering, prefix and injector are nil unless the variant changes the fork within a step.
+	numbering *numbering
+	prefix    *prefix
+	injector  *injector
 	// next is the index of the next stimulus.
 	next int
 
@@ -95,8 +99,11 @@ type keeping struct {
 	saveSnapshot func(ctx context.Context, f *fork, name string) error
 	// labelled says that a reference will be asked about the first miss.
 	labelled bool
-	watch    *toolWatch
-	dates    *dateWatch
+	// numbers, if set, has the recorded forks whose calls' numbers stand, and source is the fork that is being repeated.
+	numbers *rundata.Log
+	source  *repeated
+	watch   *toolWatch
+	dates   *dateWatch
 }
 
 func newFork(c *class, members []*scenarios.Variant, phase string, row scenarios.Case, trial int, start origin) *fork {
@@ -146,13 +153,25 @@ func (f *fork) begin(group *dispatch.Group, box *toolbox.Box, root *minds.Snapsh
 	if root != nil {
 		checksum = root.Checksum
 	}
-	f.seed = seedOf(checksum, strconv.FormatInt(s.Seed, 10), id.Phase, id.Case, strconv.Itoa(id.Trial))
+	f.seed = seedOf(checksum, strconv.FormatInt(s.Seed, 10), id.Phase, id.Case, strconv.Itoa(f.trial()))
 	if id.Phase == rundata.Setup {
-		f.script, err = s.SetupScript(f.row, id.Trial)
+		f.script, err = s.SetupScript(f.row, f.trial())
 	} else {
-		f.script, err = s.Script(f.row, id.Trial)
+		f.script, err = s.Script(f.row, f.trial())
+	}
+	if id.Phase == rundata.Main {
+		f.injector = newInjector(f.members[0].Inject)
+		err = cmp.Or(err, f.beginNumbering())
 	}
 	return cmp.Or(f.err, err)
+}
+
+// trial is the one that the mind is told. The trials of a branch differ only in their calls' keys.
+func (f *fork) trial() int {
+	if source := f.class.scenario.Source; source != nil {
+		return source.MindTrial
+	}
+	return f.record.Trial
 }
 
 // owners names the variants that the fork's answers belong to, and those that they were branched from.
@@ -230,6 +249,8 @@ func (f *fork) branch(ctx context.Context, leaving []*scenarios.Variant) (*fork,
 	b.members = leaving
 	b.mind = nil // It wakes from the frozen state.
 	b.calls = f.calls.Branch()
+	b.numbering = f.numbering.clone()
+	b.injector = f.injector.clone()
 	b.tools = f.box.Kit(nil) // Only forks whose tools have no state run together.
 	b.record.ToolUses = slices.Clone(f.record.ToolUses)
 	b.changes = f.changes.clone()
@@ -261,7 +282,7 @@ func (f *fork) awake(ctx context.Context) (minds.Mind, error) {
 		return f.mind, nil
 	}
 	// The seed fits the generators of other languages, some of which take 31 bits.
-	info := minds.Fork{Case: f.record.Case, Trial: f.record.Trial, Seed: int64(f.seed[0] >> 33), Now: f.now, Continued: f.continued, InheritPolicies: f.inheritPolicies}
+	info := minds.Fork{Case: f.record.Case, Trial: f.trial(), Seed: int64(f.seed[0] >> 33), Now: f.now, Continued: f.continued, InheritPolicies: f.inheritPolicies}
 	mind, err := f.class.start(ctx, f.state, info)
 	if err != nil {
 		return nil, err

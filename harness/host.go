@@ -89,18 +89,14 @@ func (h *host) end() error {
 }
 
 // route serves the judge and the simulated user from the scenario's own settings.
+// The mind is never told of a switch at a call, so that its requests stay as they were.
 func (h *host) route(role string) (string, *provider.Model) {
-	roles, models := h.fork.roles, h.fork.members[0].Models
-	if base := h.fork.class.scenario.Base; h.scope != scopeMind {
-		roles, models = base.Roles, base.Models
+	if h.scope == scopeMind {
+		return h.routeAt(role, 0)
 	}
-	name := provider.Route(role, roles, models)
-	for _, s := range h.fork.members[0].Switches {
-		if name == s.From && h.step >= s.Step && h.scope == scopeMind && h.fork.record.Phase == rundata.Main {
-			name = s.To
-		}
-	}
-	return name, models[name]
+	base := h.fork.class.scenario.Base
+	name := provider.Route(role, base.Roles, base.Models)
+	return name, base.Models[name]
 }
 
 func (h *host) Model(role string) (minds.Model, bool) {
@@ -147,25 +143,47 @@ func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response,
 		call.Ignored = h.fork.class.scenario.Ignore
 	}
 	call.Owners, call.Kin = h.fork.owners()
-	result, err := h.fork.calls.Call(ctx, call)
+	result, number, err := h.send(ctx, request, &call)
 	var failure *recorder.Failure
 	switch {
-	case result.Repeated:
+	case result.Repeated, errors.Is(err, errUnanswered):
 	case result.Hash == "":
 		// The request cannot be sent as it stands, and a mind must not hide that.
 		err = fmt.Errorf("the role %q: %w", request.Role, err)
 		h.halt(err)
 	case ctx.Err() != nil && errors.As(err, &failure) && failure.Type == recorder.Stopped:
 		// The mind gave the call up, and may try again. If the fork itself is stopping, its step says so.
-		h.note(request.Role, name, model.Price, result, ctx.Err())
+		h.note(request.Role, call, 0, result, ctx.Err())
 	default:
-		h.note(request.Role, name, model.Price, result, err)
+		h.note(request.Role, call, number, result, err)
 	}
 	return minds.Response{Status: result.Status, ContentType: result.ContentType, Body: result.Body}, err
 }
 
-func (h *host) note(role, name string, price *provider.Price, result dispatch.Result, err error) {
-	call := rundata.Call{Step: h.step, Scope: result.Scope, Role: role, Model: name, Hash: result.Hash, Masked: result.Masked, Owned: result.Owned}
+// send has a call answered as the variant says. It returns the call's number if that decided anything.
+func (h *host) send(ctx context.Context, request minds.Request, call *dispatch.Request) (result dispatch.Result, number int, err error) {
+	f := h.fork
+	call.Body, call.Injected, err = h.retell(call.Path, call.Body)
+	if err != nil {
+		return result, 0, err
+	}
+	if h.scope == scopeMind && f.numbering != nil {
+		return h.callByNumber(ctx, request, call)
+	}
+	call.Recorded = f.isBeforeSource()
+	result, err = f.calls.Call(ctx, *call)
+	return result, 0, err
+}
+
+// isBeforeSource is true of the warm-up and the setup of a branch, which only repeat.
+func (f *fork) isBeforeSource() bool { return f.source != nil && f.record.Phase != rundata.Main }
+
+func (h *host) note(role string, asked dispatch.Request, number int, result dispatch.Result, err error) {
+	var price *provider.Price
+	if asked.Model != nil {
+		price = asked.Model.Price
+	}
+	call := rundata.Call{Step: h.step, Scope: result.Scope, Role: role, Model: asked.Name, Number: number, Hash: result.Hash, Masked: result.Masked, Owned: result.Owned}
 	if t := result.Translation; t != nil {
 		call.Translated = t.APIs
 		call.Dropped = t.Dropped
@@ -180,6 +198,10 @@ func (h *host) note(role, name string, price *provider.Price, result dispatch.Re
 		call.Usage, call.Cost, call.LatencyMS = reply.Usage, price.Cost(reply.Usage), new(result.LatencyMS)
 		call.TextDigest = canon.Digest(reply.Text)
 		if reply.Outcome == recorder.Rejected && price != nil {
+			call.Cost = new(0.0)
+		}
+		if t := result.Translation; t != nil && t.Given {
+			call.Model = dispatch.Edited
 			call.Cost = new(0.0)
 		}
 	} else if _, call.Outcome = statusOf(err); result.Attempts > 0 {

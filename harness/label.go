@@ -56,6 +56,7 @@ func (l *labeller) label(fork *rundata.Fork, unplayed []scenarios.Stimulus) erro
 		recorded = &rundata.Fork{}
 	}
 	markDrift(fork, recorded.Results)
+	fork.NumberAs(recorded)
 	l.sharingChanged = recorded.Independent != fork.Independent
 	l.calls, l.recordedCalls, l.recordedSteps = byStep(fork.Calls), byStep(recorded.Calls), make(map[int]rundata.Step, len(recorded.Steps))
 	for _, step := range recorded.Steps {

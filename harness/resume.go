@@ -41,8 +41,8 @@ func (l Lab) Resume(ctx context.Context, run *runs.Run, options ResumeOptions) (
 		return l.mergeAgain(run)
 	case run.StopReason == mergeFailed:
 		return nil, fmt.Errorf("the run %s is a merge that failed, and its shards hold the rest; merge them again", run.ID)
-	case run.Command == whyCommand && run.Scenario == nil:
-		return nil, fmt.Errorf("the run %s holds the answers of a search that was cut off; run that `forklab why` again with `--reuse %[1]s`", run.ID)
+	case isSearch(run.Command) && run.Scenario == nil:
+		return nil, fmt.Errorf("the run %s holds the answers of a search that was cut off; run that `forklab %s` again with `--reuse %[1]s`", run.ID, run.Command)
 	}
 	unfinished := run.Status != runs.Done || run.Totals.Errored > 0 && run.Scenario != nil
 	if !unfinished && !awaitsRecording(run) {

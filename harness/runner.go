@@ -50,6 +50,7 @@ type job struct {
 	offer       *offer
 	alsoJournal dispatch.Journal
 	opened      []*rundata.Log
+	effects     *effectWatch
 }
 
 // runner carries out one plan.
@@ -64,6 +65,7 @@ type runner struct {
 	tools    equipment
 	watch    *toolWatch
 	dates    *dateWatch
+	source   *repeated
 	// abort ends the run at once, when results can no longer be stored.
 	abort context.CancelCauseFunc
 
@@ -114,6 +116,7 @@ func routesTo(roles map[string]string, model string) bool {
 
 func (l Lab) carryOut(ctx context.Context, p *plan, j *job, writer *rundata.Writer) (*runs.Run, error) {
 	r := &runner{job: j, lab: l, plan: p, writer: writer, watch: newToolWatch(p.Scenario), dates: newDateWatch(p.Scenario, j.command), groups: map[groupID]*sharedGroup{}}
+	j.effects = cmp.Or(j.earlier.effects, newEffectWatch())
 	ctx, r.abort = context.WithCancelCause(rules.With(ctx, j.rules))
 	defer r.abort(nil)
 	if j.options.Started != nil {
@@ -155,7 +158,7 @@ func (r *runner) conclude(m *runs.Manifest) {
 		calls, cost := r.recorder.Unclaimed()
 		m.Totals.LiveCalls, m.Totals.Spent = m.Totals.LiveCalls+calls, m.Totals.Spent+cost
 	}
-	for _, note := range slices.Concat(r.watch.warnings(r.plan.Tools), r.dates.warnings()) {
+	for _, note := range slices.Concat(r.watch.warnings(r.plan.Tools), r.dates.warnings(), r.effects.warnings(r.plan)) {
 		if !slices.Contains(m.Notes, note) {
 			m.Notes = append(slices.Clip(m.Notes), note)
 		}
@@ -187,7 +190,7 @@ func (r *runner) run(ctx context.Context) (err error) {
 	r.scorers.Dir, r.scorers.Secrets = r.writer.ScenarioDir, withholdKeys(r.plan.whole)
 	defer r.scorers.Close()
 	maxCost, maxCalls := r.plan.caps()
-	if err := r.addPastAnswers(); err != nil {
+	if err := cmp.Or(r.addPastAnswers(), r.openSource()); err != nil {
 		return err
 	}
 	r.recorder, err = dispatch.New(dispatch.Options{

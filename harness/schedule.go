@@ -33,7 +33,7 @@ func classify(s *scenarios.Scenario) ([]*class, error) {
 	bySettings := map[string]*class{}
 	for i := range s.Variants {
 		v := &s.Variants[i]
-		settings := scenarios.Variant{Models: v.Models, Roles: v.Roles, Settings: v.Settings, Switches: v.Switches}
+		settings := scenarios.Variant{Models: v.Models, Roles: v.Roles, Settings: v.Settings, Switch: v.Switch, Inject: v.Inject, Switches: v.Switches}
 		key, err := plainJSON(settings)
 		if err != nil {
 			return nil, err

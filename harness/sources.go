@@ -105,7 +105,7 @@ func (j *job) openReused(dir string) (journals []*rundata.Log, err error) {
 		}
 		j.opened = append(j.opened, journal)
 		journals = append(journals, journal)
-		if run.Status == runs.Done && run.Command != whyCommand {
+		if run.Status == runs.Done && !isSearch(run.Command) {
 			break
 		}
 		dir = run.Reuse

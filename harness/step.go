@@ -47,7 +47,10 @@ func (f *fork) step(ctx context.Context, s scenarios.Stimulus) (outcome minds.Ou
 	err = cmp.Or(context.Cause(ctx), h.end(), err)
 	f.addStep(s, h, outcome, err)
 	f.keepStderr()
-	return outcome, err
+	if err != nil {
+		return outcome, err
+	}
+	return outcome, f.prefix.checkStep(f.record.Steps[len(f.record.Steps)-1])
 }
 
 func (f *fork) apply(ctx context.Context, h *host, s scenarios.Stimulus) (minds.Outcome, error) {

@@ -24,7 +24,8 @@ type task struct {
 }
 
 func (r *runner) newTask(f *fork) *task {
-	f.keeping = keeping{scorers: &r.scorers, saveSnapshot: r.keepSnapshot, labelled: r.reference != nil, watch: r.watch, dates: r.dates}
+	f.keeping = keeping{scorers: &r.scorers, saveSnapshot: r.keepSnapshot, labelled: r.reference != nil, numbers: cmp.Or(r.reference, r.replaced), source: r.source,
+		watch: r.watch, dates: r.dates}
 	return &task{fork: f, runner: r}
 }
 
@@ -104,6 +105,10 @@ func (t *task) conclude(err error) {
 	if t.class.scenario.Ignore != nil {
 		record.Results = resultDigests(record.ToolUses)
 	}
+	record.Applied = t.applied()
+	if t.numbering != nil {
+		record.TidyNumbers()
+	}
 	record.CaughtUp = t.tools.CaughtUp()
 	for i, v := range t.members {
 		own := *record
@@ -128,6 +133,13 @@ func (t *task) store(record *rundata.Fork, v *scenarios.Variant) error {
 	r := t.runner
 	if !r.supersedes(record.ForkID) {
 		return nil
+	}
+	r.effects.see(record)
+	// A recording that is made again from itself keeps its numbers.
+	if r.replaced != nil && len(record.Calls) > 1 && !r.replaced.Records(record) {
+		if recorded, _ := r.replaced.Fork(record.ForkID); recorded != nil {
+			record.NumberAs(recorded)
+		}
 	}
 	if r.reference != nil {
 		unplayed := filter(t.script.Stimuli[min(t.next, len(t.script.Stimuli)):], func(s scenarios.Stimulus) bool { return !omits(v, s) })

@@ -81,12 +81,25 @@ func (h *host) makeUse(ctx context.Context, request minds.Request, session *tool
 		use.Scope = f.record.Phase + "/" + use.Scope
 	}
 	use.Owners, use.Kin = f.owners()
+	use.Recorded = f.isBeforeSource()
+	if f.injector != nil {
+		used := toolbox.Read(request.Role, request.Body, nil)
+		if injection := h.replaceUse(used, used.Name, request.Role); injection != nil {
+			return toolbox.Answer(request.Body, injection.Result, injection.Failed), nil
+		}
+	}
+	if f.prefix != nil {
+		asked, _ := f.calls.Peek(ctx, use)
+		if err := f.prefix.allowUse(ctx, asked); err != nil {
+			return nil, err
+		}
+	}
 	result, err := f.calls.Call(ctx, use)
 	if result.Hash == "" {
 		return nil, err
 	}
 	result.Reply.Outcome = wire.OK
-	h.note(request.Role, request.Role, nil, result, err)
+	h.note(request.Role, use, 0, result, err)
 	return result.Body, err
 }
 

@@ -58,7 +58,7 @@ func (l Lab) Why(ctx context.Context, s *scenarios.Scenario, q causes.Question) 
 	if q.Announce != nil {
 		q.Announce(in.finding.Budget)
 	}
-	in.kept, err = l.startSearchRun(s, in.variant.Name, rows[0], in.base)
+	in.kept, err = l.startSearchRun(whyCommand, s, in.variant.Name, rows[0], in.base)
 	if err != nil {
 		return nil, err
 	}

@@ -13,9 +13,12 @@ import (
 )
 
 const (
-	whyCommand = "why"
-	whySuffix  = "-why"
+	whyCommand   = "why"
+	whySuffix    = "-why"
+	blameCommand = "blame"
 )
+
+func isSearch(command string) bool { return command == whyCommand || command == blameCommand }
 
 // searchRun keeps every answer of a search where a kill cannot lose it. It is a run without
 // forks, and the search's last stage takes its place in the store, with all its answers.
@@ -26,9 +29,9 @@ type searchRun struct {
 	scratch Lab
 }
 
-func (l Lab) startSearchRun(s *scenarios.Scenario, variant string, row scenarios.Case, j *job) (*searchRun, error) {
+func (l Lab) startSearchRun(command string, s *scenarios.Scenario, variant string, row scenarios.Case, j *job) (*searchRun, error) {
 	m := runs.Manifest{
-		Command: whyCommand, Name: s.Name + whySuffix, Path: s.Path, Calls: string(j.options.Calls), Identity: identity(s, j.rules),
+		Command: command, Name: s.Name + "-" + command, Path: s.Path, Calls: string(j.options.Calls), Identity: identity(s, j.rules),
 		Plan: runs.Plan{Variants: []runs.Variant{{Name: variant}}, Trials: 1, Filtered: true, ScoreBy: s.ScoreBy},
 	}
 	if j.options.Reuse != nil {

@@ -126,11 +126,11 @@ func TestIDClusterAndWhere(t *testing.T) {
 func TestMistakesInACaseSource(t *testing.T) {
 	for keys, want := range map[string]string{
 		"id: qid":                        `c.csv:5: the id "q3" is also on line 4`,
-		"id: category, cluster: stroy":   `s.yaml:2: the cases have no column "stroy"; did you mean "story"?`,
+		"id: category, cluster: storu":   `s.yaml:2: the cases have no column "storu"; did you mean "story"?`,
 		"id: category, cluster: story":   `c.csv:5: this case's "story" is empty`,
 		"id: meta.key":                   `c.csv:2: this case has no "meta.key"`,
 		"where: {story: s9}":             "where keeps no row; use values that rows have (story has \"\", \"s1\", \"s2\")",
-		"where: {stroy: s1}":             `did you mean "story"?`,
+		"where: {storu: s1}":             `did you mean "story"?`,
 		"where: {story: []}":             `where has no value for "story"`,
 		"where: {meta: {tags: a}}":       "name a nested one as a.b",
 		"wehre: {story: s1}":             `unknown key "wehre" in cases`,

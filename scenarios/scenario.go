@@ -10,6 +10,7 @@ import (
 	"github.com/forklab/forklab/internal/minds/program"
 	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/recorder/toolbox"
+	"github.com/forklab/forklab/internal/variants/steering"
 	"github.com/forklab/forklab/minds"
 )
 
@@ -30,6 +31,8 @@ type Scenario struct {
 	PastSteps map[string]PastStep `json:"past_steps,omitempty"`
 	// Inherit lists what the forks take from their snapshot beside its state: "settings" and "policies".
 	Inherit []string `json:"inherit,omitempty"`
+	// Source, if set, is the stored fork that every fork repeats at first.
+	Source *steering.Source `json:"source,omitempty"`
 	// Warmup, if set, runs once and leaves the state that every fork starts from.
 	Warmup *Scenario `json:"warmup,omitempty"`
 	// Base is the scenario's own settings, which serve the judge and the simulated user.
@@ -91,13 +94,18 @@ type Variant struct {
 	Roles  map[string]string          `json:"llm_roles,omitempty"`
 	minds.Settings
 	Omit []string `json:"omit,omitempty"`
-	// Switches are made by branching a run, and have no key in YAML.
-	Switches []Switch `json:"switches,omitempty"`
+	// Switch and Inject change the fork at one of its calls, and at a tool's use.
+	Switch *steering.Switch     `json:"switch,omitempty"`
+	Inject []steering.Injection `json:"inject,omitempty"`
+	// Switches and Branch are made by branching a run, and have no key in YAML. Branch goes with the scenario's Source.
+	Switches []Switch      `json:"switches,omitempty"`
+	Branch   *steering.Cut `json:"branch,omitempty"`
 }
 
-// Switch gives the mind's calls for one model to another, from a step of the main phase on.
+// Switch gives the mind's calls for one model to another, from a step or a call of the main phase on.
 type Switch struct {
 	Step int    `json:"step"`
+	Call int    `json:"call,omitempty"`
 	From string `json:"from"`
 	To   string `json:"to"`
 }

@@ -15,7 +15,7 @@ import (
 func (l *loader) loadVariants() {
 	base := &tree.Node{Kind: tree.Map, File: l.root.File, Line: l.root.Line}
 	for _, key := range variants.Keys() {
-		if value := l.root.Get(key); !value.Is(tree.Null) && key != "omit" {
+		if value := l.root.Get(key); !value.Is(tree.Null) && !slices.Contains([]string{"omit", "switch", "inject"}, key) {
 			base = base.With(key, value)
 		}
 	}
@@ -63,6 +63,7 @@ func (l *loader) parseSettings(settings *tree.Node) Variant {
 	for role, model := range v.Roles {
 		l.checkRoute(role, model, v.Models, placeOf(settings.Get("llm_roles").Get(role)))
 	}
+	l.parseSteering(&v, settings)
 	return v
 }
 

@@ -15,7 +15,7 @@ const maxVariants = 10_000
 
 // Keys are the settings that a variant may override.
 func Keys() []string {
-	return []string{"llm_roles", "models", "config", "personality", "ablations", "workspace", "self_model", "self", "omit"}
+	return []string{"llm_roles", "models", "config", "personality", "ablations", "workspace", "self_model", "self", "omit", "switch", "inject"}
 }
 
 // Variant is a named set of overrides.

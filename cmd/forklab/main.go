@@ -77,6 +77,8 @@ func newApp() *cli.App {
 			showCommand(),
 			diffCommand(),
 			whyCommand(),
+			branchCommand(),
+			blameCommand(),
 			queryCommand(),
 			exportCommand(),
 			serveCommand(),

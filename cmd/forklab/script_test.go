@@ -66,6 +66,8 @@ func respond(w http.ResponseWriter, r mockmodel.Request) {
 		mockmodel.Reply(w, r, strings.ToUpper(r.LastText()))
 	case model == "operator":
 		respondAsOperator(w, r)
+	case model == "walker":
+		respondAsWalker(w, r)
 	case model == "counter":
 		mockmodel.Reply(w, r, strconv.Itoa(r.Number))
 	case model == "fails-first" && r.Number == 1:

@@ -74,7 +74,7 @@ func (m *mind) use(ctx context.Context, host minds.Host, call minds.ToolCall) (s
 	tool, isServed := m.offer.served[call.Name]
 	switch {
 	case !isServed:
-		return m.config.answer(call), nil
+		return m.scripted(host, call), nil
 	case call.Arguments != "" && !wire.IsObject([]byte(call.Arguments)):
 		return "error: the arguments are not a JSON object", nil
 	}
@@ -84,8 +84,26 @@ func (m *mind) use(ctx context.Context, host minds.Host, call minds.ToolCall) (s
 		return "", err
 	}
 	used := toolbox.Read(tool.server, asked, response.Body)
-	if used.Failed {
-		return "error: " + used.Result, nil
+	return told(used.Result, used.Failed), nil
+}
+
+// injector is a host whose variant may replace a scripted result.
+type injector interface {
+	Injected(tool, arguments string) (result string, failed, ok bool)
+}
+
+func (m *mind) scripted(host minds.Host, call minds.ToolCall) string {
+	if host, ok := host.(injector); ok {
+		if result, failed, ok := host.Injected(call.Name, call.Arguments); ok {
+			return told(result, failed)
+		}
 	}
-	return used.Result, nil
+	return m.config.answer(call)
+}
+
+func told(result string, failed bool) string {
+	if failed {
+		return "error: " + result
+	}
+	return result
 }

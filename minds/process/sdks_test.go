@@ -127,7 +127,7 @@ func (s *study) wantReasoningKeptApart(visits []vendors.Visit) {
 			// Only this complaint tells that a server wants the field on another model's calls.
 		case visit.Complaint != "":
 			s.Errorf("a request was rejected: %+v", visit)
-		case visit.LostThisTurn, visit.Lost > 0 && !(edited && rejected[visit.Model]):
+		case visit.LostThisTurn, visit.Lost > 0 && (!edited || !rejected[visit.Model]):
 			s.Errorf("a model lost its reasoning: %+v", visit)
 		case visit.Returned > 0:
 			returned[fmt.Sprint(visit.Model, visit.Streamed)] = true

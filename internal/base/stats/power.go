@@ -33,7 +33,8 @@ func (p Paired) CasesNeeded(tests float64) float64 {
 	least := clusters + 1
 	if e.SE > 0 {
 		reach := distuv.UnitNormal.Quantile(1-alpha/2) + distuv.UnitNormal.Quantile(power)
-		least = max(least, math.Ceil(clusters*math.Pow(reach*e.SE/e.Mean, 2)))
+		ratio := reach * e.SE / e.Mean
+		least = max(least, math.Ceil(clusters*ratio*ratio))
 	}
 	span := 1.0
 	for least+span < mostClusters && powerOf(least+span) < power {

@@ -57,7 +57,7 @@ func (s *state) isBlank() bool { return len(s.Folders) == 0 }
 
 func (s *state) Encode() (minds.Content, error) {
 	data, err := json.Marshal(s)
-	return minds.Content{State: data, Files: s.Image.Files}, err
+	return minds.Content{State: data, Files: s.Files}, err
 }
 
 func (k *kind) Load(snapshot *minds.Snapshot) (minds.State, error) {

@@ -116,6 +116,17 @@ func (f *Fork) Branch() *Fork {
 	return &Fork{group: f.group, variant: f.variant, thoughts: f.thoughts.clone(), objects: f.objects.branch(), taken: maps.Clone(f.taken)}
 }
 
+// Peek returns a request as Call would store it, or one without a hash if Call would refuse it.
+// isPoll says that it asks for an answer that the fork already has.
+func (f *Fork) Peek(ctx context.Context, request Request) (stored tape.Request, isPoll bool) {
+	p, err := prepare(request, rules.From(ctx))
+	if err != nil || f.objects.admit(p) != nil {
+		return tape.Request{}, false
+	}
+	_, isPoll = p.repeated()
+	return p.stored, isPoll
+}
+
 // Call answers a request, by the rules that ctx carries. Many goroutines may call it at once.
 func (f *Fork) Call(ctx context.Context, request Request) (Result, error) {
 	p, err := prepare(request, rules.From(ctx))

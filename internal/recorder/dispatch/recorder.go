@@ -135,7 +135,11 @@ func (r *Recorder) live(ctx context.Context, p *prepared, own tape.Key) (Result,
 		return Result{}, stopped(cause)
 	}
 	p.own = own
-	result, failure := r.upstream.answer(ctx, p)
+	from := r.upstream
+	if p.Recorded {
+		from = offline{}
+	}
+	result, failure := from.answer(ctx, p)
 	if failure != nil {
 		if failure.Stops && failure.Type != recorder.Missed && ctx.Err() == nil {
 			r.halt(failure)

@@ -35,6 +35,11 @@ type Request struct {
 	Masks *mask.Set
 	// Ignored is left out of the hash too, and is stored as it is.
 	Ignored mask.Ignored
+	// Injected is a digest of the tools' results that were replaced so far. It counts in a hash that masks might hide them from.
+	Injected string
+	// Recorded says that the call may not go live, and Given is the reply to it if it does.
+	Recorded bool
+	Given    *wire.Reply
 	// Owners are the variants that the fork runs for, and Kin those that they are copies of.
 	Owners, Kin []string
 	// Private says that no other variant may have the answer.
@@ -126,6 +131,9 @@ func (p *prepared) hash() {
 	kept = canonical(kept)
 	if matched == nil {
 		matched = kept
+	}
+	if p.masked > 0 {
+		matched = append(slices.Clip(matched), p.Injected...)
 	}
 	p.stored = tape.Request{Model: p.Name, Path: p.Path, Features: apis.Features(p.Header), Body: wire.Redact(kept, p.Model.Secrets())}
 	// The hash is of the request as it is, so that it is the same where the key is not set.

@@ -35,6 +35,9 @@ func (r router) answer(ctx context.Context, p *prepared) (Result, *fault) {
 	if p.Tool != nil {
 		return r.tools.answer(ctx, p)
 	}
+	if p.Given != nil {
+		return answerAsGiven(p)
+	}
 	return r.models.answer(ctx, p)
 }
 

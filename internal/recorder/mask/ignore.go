@@ -35,39 +35,16 @@ func (names Ignored) Check() error {
 // Apply blanks what is ignored in a request to an endpoint, and counts the places.
 func (names Ignored) Apply(e *wire.Endpoint, body []byte) (_ []byte, places int) {
 	if slices.Contains(names, ToolResults) && e != nil && e.ResultFields != nil {
-		root := gjson.ParseBytes(body)
-		blanked := wire.Rewrite(root, func(key string, value gjson.Result) string {
-			if key != e.List {
-				return value.Raw
-			}
-			return blankResults(e, key, value, resultDepth, &places)
+		body = e.RewriteResults(body, func(object gjson.Result, fields []string) string {
+			places++
+			return wire.Replacing(object, fields, wire.Object{})
 		})
-		body = []byte(blanked)
 	}
 	if !slices.Contains(names, Dates) {
 		return body, places
 	}
 	body, dates := datesSet().Apply(body)
 	return body, places + dates
-}
-
-// resultDepth is how far into a list of messages a result can lie.
-const resultDepth = 5
-
-func blankResults(e *wire.Endpoint, key string, value gjson.Result, depth int, places *int) string {
-	if value.Type != gjson.JSON || depth == 0 {
-		return value.Raw
-	}
-	fields := e.ResultFields(key, value)
-	if fields != nil {
-		*places++
-	}
-	return wire.Rewrite(value, func(name string, member gjson.Result) string {
-		if slices.Contains(fields, name) {
-			return ""
-		}
-		return blankResults(e, name, member, depth-1, places)
-	})
 }
 
 // datesSet covers a date with its weekday and its time of day, as programs write them. Stored hashes depend on it.

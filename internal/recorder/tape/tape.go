@@ -97,6 +97,8 @@ type Translation struct {
 	// Signed is the model's turn as its Endpoint must get it back.
 	Signed   json.RawMessage `json:"signed,omitempty"`
 	Endpoint string          `json:"endpoint,omitempty"`
+	// Given says that no model wrote the answer: the user did.
+	Given bool `json:"given,omitempty"`
 }
 
 // equalMark starts a Variant that is no variant's name.

@@ -178,3 +178,19 @@ func resultText(result gjson.Result) string {
 	}
 	return strings.Join(texts, "\n")
 }
+
+// Answer writes what a tool would have answered to a request, had its result been a text.
+func Answer(asked []byte, text string, failed bool) []byte {
+	if gjson.GetBytes(asked, "path").Str == "" {
+		result := wire.Object{"content": []wire.Object{{"type": "text", "text": text}}, "isError": failed}
+		return wire.PlainJSON(answer{Result: wire.PlainJSON(result)})
+	}
+	a := answer{Status: http.StatusOK, content: content{Headers: map[string]string{"Content-Type": "text/plain; charset=utf-8"}, Text: text}}
+	if failed {
+		a.Status = http.StatusInternalServerError
+	}
+	if json.Valid([]byte(text)) {
+		a.Headers["Content-Type"] = "application/json"
+	}
+	return wire.PlainJSON(a)
+}

@@ -192,6 +192,8 @@ type Endpoint struct {
 	Traffic func(request gjson.Result) Traffic
 	// ResultFields, if set, names the fields that hold a tool's result in an object of the List, which stands under key.
 	ResultFields func(key string, object gjson.Result) []string
+	// Retell, if set, returns what stands in the place of those fields for another result.
+	Retell func(text string, failed bool) Object
 	// Stateful, if set, knows the requests that make or use something on the server which later ones change.
 	Stateful func(path string, request []byte) bool
 	// Storage is nil if the server keeps nothing for it. Modelless says that its requests take no `model`.

@@ -131,7 +131,11 @@ func (t transcript) document(scenario string, detail Detail) (d document) {
 func (t transcript) callBlocks(seq int) []block {
 	call := t.Calls[seq-1]
 	about := fmt.Sprintf("%s → %s, %s, %s, %s tokens out", call.Role, call.Model, cmp.Or(call.Source, "not sent"), call.Outcome, count(call.Output))
-	blocks := []block{quotation{fmt.Sprintf("call %d", seq), about}}
+	name := "call"
+	if number := t.Numbers()[seq-1]; number > 0 {
+		name = fmt.Sprint("call ", number)
+	}
+	blocks := []block{quotation{name, about}}
 	if t.Exchanges != nil && t.Exchanges[seq-1].Request != nil {
 		blocks = append(blocks, quotation{"request", string(t.Exchanges[seq-1].Request)}, quotation{"response", t.Exchanges[seq-1].Response})
 	}

@@ -61,6 +61,8 @@ type Fork struct {
 	ToolUses []ToolUse `json:"tool_uses,omitempty"`
 	// Results are digests of those uses' results, in a scenario that ignores some of its requests.
 	Results []string `json:"results,omitempty"`
+	// Applied names the variant's `switch` and injections that took effect.
+	Applied []string `json:"applied,omitempty"`
 	// CaughtUp counts the recorded uses that were sent to a tool again.
 	CaughtUp     int                `json:"caught_up,omitempty"`
 	Expectations []Expectation      `json:"expectations,omitempty"`
@@ -120,6 +122,8 @@ type Call struct {
 	Hash  string `json:"hash"`
 	// N is the call's occurrence, or zero if it got no answer.
 	N int `json:"n"`
+	// Number is set where a call's number is not its place among the mind's; see Numbers.
+	Number int `json:"number,omitempty"`
 	// Source is empty for a call that was neither answered nor sent.
 	Source   string `json:"source,omitempty"`
 	Outcome  string `json:"outcome,omitempty"`

@@ -171,7 +171,7 @@ func (f *Fork) slim() *Fork {
 	}
 	for _, c := range f.Calls {
 		if c.N > 0 {
-			slim.Calls = append(slim.Calls, Call{Step: c.Step, Scope: c.Scope, Role: c.Role, Model: c.Model, Hash: c.Hash, N: c.N, Owned: c.Owned, Outcome: c.Outcome, Cost: c.Cost})
+			slim.Calls = append(slim.Calls, Call{Step: c.Step, Scope: c.Scope, Role: c.Role, Model: c.Model, Hash: c.Hash, N: c.N, Number: c.Number, Owned: c.Owned, Outcome: c.Outcome, Cost: c.Cost})
 		}
 	}
 	for _, e := range f.Expectations {

@@ -25,7 +25,7 @@ func ReplaceRecording(path string, was os.FileInfo, header Header, journal, old 
 	folder := flock.New(filepath.Dir(path), flock.SetFlag(os.O_RDONLY))
 	_ = folder.Lock()
 	defer func() { _ = folder.Close() }()
-	if now, err := os.Stat(path); err == nil && !(os.SameFile(was, now) && was.ModTime().Equal(now.ModTime())) {
+	if now, err := os.Stat(path); err == nil && (!os.SameFile(was, now) || !was.ModTime().Equal(now.ModTime())) {
 		return ErrReplaced
 	}
 	return WriteRecording(path, header, journal, old)

@@ -48,11 +48,17 @@ func (t *tableSet) addDetails(f *Fork) {
 	for _, step := range f.Steps {
 		t.addStep(f, step)
 	}
-	for i, c := range slices.DeleteFunc(slices.Clone(f.Calls), Call.IsTool) {
-		t.phaseRow("calls", f).positive(c.Step).int(i + 1).text(c.Scope).text(c.Role).text(c.Model).orNull(c.Served).orNull(c.Source).
+	seq := 0
+	for i, number := range f.Numbers() {
+		c := f.Calls[i]
+		if c.IsTool() {
+			continue
+		}
+		seq++
+		t.phaseRow("calls", f).positive(c.Step).int(seq).text(c.Scope).text(c.Role).text(c.Model).orNull(c.Served).orNull(c.Source).
 			text(c.Hash).positive(c.N).text(c.Outcome).int(c.Attempts).
 			count(c.Input).count(c.CacheRead).count(c.CacheWrite).count(c.Output).float(c.Cost).float(c.Spent()).float(c.LatencyMS).int(c.Masked).
-			orNull(c.Translated).list(c.Dropped).count(c.longCacheWrite()).orNull(c.TextDigest)
+			orNull(c.Translated).list(c.Dropped).count(c.longCacheWrite()).orNull(c.TextDigest).positive(number)
 	}
 	t.addToolUses(f)
 	for i, e := range f.Expectations {

@@ -41,7 +41,7 @@ var schemas = []struct{ table, columns string }{
 	{"events", phaseColumns + "step:int seq:int id type component summary digest shape payload causes"},
 	{"calls", phaseColumns + "step:int seq:int scope role model served source request_hash occurrence:int outcome attempts:int " +
 		"input_tokens:int cache_read_tokens:int cache_write_tokens:int output_tokens:int cost:float spent:float latency_ms:float masked:int " +
-		"translated dropped cache_write_1h_tokens:int text_digest"},
+		"translated dropped cache_write_1h_tokens:int text_digest number:int"},
 	{"tool_uses", phaseColumns + "step:int seq:int name arguments result failed:bool source call:int text declared drifted:bool"},
 	{"expectations", phaseColumns + "step:int seq:int kind name score:float passed:bool reason weight:float unread:bool"},
 	{"state", forkColumns + "kind key text score:float removed:bool relations"},

@@ -38,7 +38,7 @@ var Dialect = &wire.Dialect{
 // Messages is the endpoint that writes replies.
 var Messages = &wire.Endpoint{
 	Name: "anthropic", Path: MessagesPath, List: "messages", Limits: []string{"max_tokens"},
-	Read: readMessage, ReadStream: readMessageStream, Closes: closesMessage, Traffic: traffic, ResultFields: resultFields,
+	Read: readMessage, ReadStream: readMessageStream, Closes: closesMessage, Traffic: traffic, ResultFields: resultFields, Retell: retell,
 	Codec: codec{}, Extras: extras, Unsign: reasoning.Unsign, Mend: reasoning.Mend,
 }
 

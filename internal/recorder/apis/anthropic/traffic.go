@@ -25,3 +25,7 @@ func resultFields(_ string, object gjson.Result) []string {
 	}
 	return nil
 }
+
+func retell(text string, failed bool) wire.Object {
+	return wire.Object{"content": text, "is_error": failed}
+}

@@ -45,7 +45,7 @@ var converse = &wire.Endpoint{
 	Name: "bedrock", Path: conversePath, Matches: func(path string) bool { return path == streamPath },
 	List: "messages", Limits: []string{"inferenceConfig.maxTokens", "additionalModelRequestFields.max_tokens"},
 	Read: readReply, ReadStream: readStream, Closes: closesStream, Framing: frames,
-	Traffic: traffic, ResultFields: resultFields, Codec: codec{}, Extras: extras, Unsign: reasoning.Unsign, Mend: reasoning.Mend,
+	Traffic: traffic, ResultFields: resultFields, Retell: retell, Codec: codec{}, Extras: extras, Unsign: reasoning.Unsign, Mend: reasoning.Mend,
 }
 
 var tokenCount = &wire.Endpoint{

@@ -25,3 +25,12 @@ func resultFields(key string, _ gjson.Result) []string {
 	}
 	return nil
 }
+
+// retell gives a status only to a failure, since not every model takes one.
+func retell(text string, failed bool) wire.Object {
+	fields := wire.Object{"content": []wire.Object{{"text": text}}}
+	if failed {
+		fields["status"] = "error"
+	}
+	return fields
+}

@@ -49,7 +49,7 @@ var (
 		List: "contents",
 		// The wildcards take either spelling.
 		Limits: []string{"generationConfig.maxOutputTokens", "generation*onfig.max*utput*okens"}, Copies: "generation*onfig.candidate*ount",
-		Read: readResponse, ReadStream: readStream, Closes: closes, Framing: framing, Traffic: traffic, ResultFields: resultFields,
+		Read: readResponse, ReadStream: readStream, Closes: closes, Framing: framing, Traffic: traffic, ResultFields: resultFields, Retell: retell,
 		Codec: codec{}, Extras: extras, Unsign: unsign, Mend: mend,
 	}
 	tokenCount = &wire.Endpoint{

@@ -41,3 +41,10 @@ func resultFields(key string, _ gjson.Result) []string {
 	}
 	return nil
 }
+
+func retell(text string, failed bool) wire.Object {
+	if failed {
+		return wire.Object{"response": wire.Object{"error": text}}
+	}
+	return wire.Object{"response": wire.Object{"output": text}}
+}

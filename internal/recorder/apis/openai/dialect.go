@@ -41,14 +41,14 @@ var Dialect = &wire.Dialect{
 var Chat = &wire.Endpoint{
 	Name: "chat", Path: ChatPath, List: "messages",
 	Limits: []string{"max_tokens", "max_completion_tokens", "max_output_tokens"}, Copies: "n",
-	Read: readChat, ReadStream: readChatStream, Traffic: chatTraffic, ResultFields: chatResultFields,
+	Read: readChat, ReadStream: readChatStream, Traffic: chatTraffic, ResultFields: chatResultFields, Retell: retellChat,
 	Codec: chatCodec{}, Extras: chatExtras, Unsign: unsignChat, Mend: mendChat,
 }
 
 // Responses is the Responses API.
 var Responses = &wire.Endpoint{
 	Name: "responses", Path: ResponsesPath, List: "input", Limits: []string{"max_output_tokens"},
-	Read: readResponse, ReadStream: readResponseStream, Closes: closesResponse, Traffic: responsesTraffic, ResultFields: responsesResultFields,
+	Read: readResponse, ReadStream: readResponseStream, Closes: closesResponse, Traffic: responsesTraffic, ResultFields: responsesResultFields, Retell: retellResponses,
 	Codec: responsesCodec{}, Extras: responsesExtras, Unsign: unsignResponses, Mend: mendResponses, Storage: storage, Stateful: usesConversation,
 }
 

@@ -58,3 +58,7 @@ func responsesResultFields(_ string, object gjson.Result) []string {
 	}
 	return nil
 }
+
+func retellChat(text string, _ bool) wire.Object { return wire.Object{"content": text} }
+
+func retellResponses(text string, _ bool) wire.Object { return wire.Object{"output": text} }
