@@ -15,10 +15,12 @@ import (
 // longestRun ends a program that goes on calling models for ever.
 const longestRun = 2 * time.Hour
 
-// Once is one start of a program that speaks no protocol. Its input is closed.
+// Once is one start of a program that speaks no protocol.
 type Once struct {
 	Command []string
 	Dir     string
+	// Input is all that it can read from standard input.
+	Input string
 	// Name stands for the program in messages.
 	Name string
 	// Launcher is Direct unless set.
@@ -53,7 +55,11 @@ func (pool *Pool) RunOnce(ctx context.Context, once Once) (Ending, error) {
 		return Ending{}, err
 	}
 	defer p.close()
-	closeAll(p.stdin)
+	go func() {
+		// The program need not read it.
+		_, _ = io.WriteString(p.stdin, once.Input)
+		closeAll(p.stdin)
+	}()
 	defer time.AfterFunc(longestRun, func() { cancel(p.failure(hung, "ran past the limit of %s", longestRun)) }).Stop()
 	go p.watchForHang(ctx, cancel, session, p.failure(hung, "neither ended nor called a model for %s; raise the `timeout` if it needs longer", p.timeout))
 	spare := context.AfterFunc(ctx, p.kill)

@@ -18,7 +18,10 @@ const stateVersion = 1
 // Kind returns the kind of mind that a program is. how says where its scenario lies, and how it is confined.
 func Kind(spec Spec, how child.Program) minds.Kind {
 	how.Command = spec.Run
-	written, _ := json.Marshal(spec)
+	// Advice changes no result.
+	behaviour := spec
+	behaviour.Install = ""
+	written, _ := json.Marshal(behaviour)
 	return &kind{spec: spec, Pool: &child.Pool{Program: how}, source: canon.Digest(string(written), how.SourceDigest())}
 }
 

@@ -132,6 +132,7 @@ func (m *mind) run(ctx context.Context, dir string, host minds.Host, text string
 	once := child.Once{
 		Command:  fillCommand(child.NameFiles(template, m.kind.Dir, dir), values),
 		Dir:      dir,
+		Input:    fill(spec.Stdin, values),
 		Launcher: m.kind.LauncherFor(dir, filepath.Join(m.root, home)),
 		Host:     host,
 		Furnish:  func(url, key string) ([]string, error) { return m.furnish(values, url, key) },
@@ -147,6 +148,9 @@ func (m *mind) run(ctx context.Context, dir string, host minds.Host, text string
 	ending, err := m.kind.RunOnce(ctx, once)
 	if folder.Size(m.root) > limit {
 		ending.Failure = errTooLarge
+	}
+	if failure, ok := errors.AsType[*minds.Failure](err); ok && failure.Type == child.NotInstalled && spec.Install != "" {
+		failure.Message += "; to install it: " + spec.Install
 	}
 	return ending, err
 }

@@ -23,19 +23,22 @@ type Spec struct {
 	// Run is the command, and Continue the one for each `say` after the first, if that differs.
 	Run      []string `json:"run"`
 	Continue []string `json:"continue,omitempty"`
+	// Stdin is its standard input.
+	Stdin string `json:"stdin,omitempty"`
 	// Env are its variables, and Home the files that its home folder starts with.
 	Env  map[string]string `json:"env,omitempty"`
 	Home map[string]string `json:"home,omitempty"`
 	// Exclude are patterns, as in a .gitignore, for the files that are no part of its state.
 	Exclude []string `json:"exclude,omitempty"`
+	// Install says how to get the program.
+	Install string `json:"install,omitempty"`
 }
 
 // A Profile is a Spec with what varies in the program's requests.
 type Profile struct {
 	Spec
-	// TriedWith names the version of the program, and Install says how to get it.
+	// TriedWith names the version of the program.
 	TriedWith string   `json:"tried_with"`
-	Install   string   `json:"install"`
 	Masks     []string `json:"masks"`
 	Ignore    []string `json:"ignore" oneof:"tool_results dates"`
 }
@@ -50,6 +53,11 @@ func Profiles() (names []string) {
 		names = append(names, strings.TrimSuffix(path.Base(file), ".yaml"))
 	}
 	return names
+}
+
+// InstallOf says how to get the program of a built-in profile.
+func InstallOf(name string) string {
+	return ReadProfile(&tree.Node{Text: name}, new(problem.List)).Install
 }
 
 // ReadProfile reads the value of `agent`: a built-in profile's name, or the path of a file.
@@ -94,6 +102,7 @@ func (s Spec) Check(at *tree.Node, problems *problem.List) {
 			problems.Add(at.Nearest(key).Problem("name the program itself", "the program in %s is a placeholder", key))
 		}
 	}
+	check("stdin", []string{s.Stdin}, "text", "model")
 	for _, value := range s.Env {
 		check("env", []string{value}, "text", "model", "url", "key", "home")
 	}
