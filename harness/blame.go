@@ -40,6 +40,7 @@ func (l Lab) Blame(ctx context.Context, run *runs.Run, q blame.Question) (*blame
 	}
 	t := &trialRunner{ctx: ctx, stem: st, finding: f, tried: map[int]int{}}
 	t.base = &job{options: Options{Calls: Live, Jobs: q.Jobs, Reuse: q.Reuse}, rules: rules.Of(st.journal.Header.Identity)}
+	t.base.offer = l.newOffer(Options{Reuse: q.Reuse, Offer: q.Offer}, run.Name+"-"+blameCommand)
 	defer t.close()
 	if q.Reuse != nil {
 		if t.reused, err = t.base.openReused(q.Reuse.Dir); err != nil {
@@ -119,7 +120,7 @@ func (t *trialRunner) stage(variants []scenarios.Variant, trials int) (*scenario
 	for _, log := range slices.Concat(t.reused, t.journals) {
 		sources = append(sources, log)
 	}
-	return &s, &job{command: blameCommand, options: t.base.options, sources: sources, repeats: t.journal}
+	return &s, &job{command: blameCommand, options: t.base.options, sources: sources, repeats: t.journal, offer: t.base.offer}
 }
 
 // tally runs a stage. It returns what has ended even if that stopped.

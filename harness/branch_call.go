@@ -6,16 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
-	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/internal/variants/steering"
 	"github.com/forklab/forklab/runs"
@@ -51,10 +48,7 @@ func (l Lab) openStem(run *runs.Run, id rundata.ForkID, isWanted func(*rundata.F
 	if s.Source != nil {
 		source.MindTrial = s.Source.MindTrial
 	}
-	for i, number := range st.fork.Numbers() {
-		call := st.fork.Calls[i]
-		source.Calls = append(source.Calls, steering.Call{Step: call.Step, Scope: call.Scope, Hash: call.Hash, N: call.N, Number: number})
-	}
+	source.Calls = numberedCalls(st.fork)
 	for _, step := range st.fork.Steps {
 		if step.Digest != "" && step.Outcome != runs.Error && step.Outcome != runs.Stopped {
 			source.Digests[step.Step] = step.Digest
@@ -167,7 +161,11 @@ func (st *stem) changedAt(at Branch) (scenarios.Variant, error) {
 	v := st.cutAt(at.Call)
 	var changes []string
 	if at.Reply != "" {
-		v.Branch.Reply = st.readReply(at.Call, at.Reply)
+		reply, err := st.replyFor(at.Call, at.Reply)
+		if err != nil {
+			return v, err
+		}
+		v.Branch.Reply = reply
 		changes = append(changes, "edited")
 	}
 	if at.Model != "" {
@@ -205,26 +203,10 @@ func (st *stem) busiestFrom(first int) (busiest string) {
 	return busiest
 }
 
-// readReply takes a whole response in the call's API, an object with `tool_calls`, or else plain text.
-func (st *stem) readReply(number int, text string) *steering.Reply {
-	request, _ := st.journal.Request(st.call(number).Hash)
-	if endpoint, _ := apis.At(request.Path); endpoint != nil {
-		reply, err := endpoint.Answer(http.StatusOK, []byte(text), nil)
-		if err == nil && (reply.Text != "" || reply.ToolCalls != nil) {
-			return &steering.Reply{Text: reply.Text, ToolCalls: reply.ToolCalls}
-		}
+// refuseCopies keeps the answers of one fork, which a branch has once for each trial, from passing for many.
+func refuseCopies(reused *runs.Run) error {
+	if reused == nil || reused.Command != blameCommand && !gjson.GetBytes(reused.Scenario, "source").Exists() {
+		return nil
 	}
-	if !wire.IsObject([]byte(text)) || !gjson.Get(text, "tool_calls").IsArray() {
-		return &steering.Reply{Text: strings.TrimRight(text, "\r\n")}
-	}
-	reply := &steering.Reply{Text: cmp.Or(gjson.Get(text, "text").Str, gjson.Get(text, "content").Str)}
-	for _, call := range gjson.Get(text, "tool_calls").Array() {
-		id := call.Get("id").Str
-		if function := call.Get("function"); function.IsObject() {
-			call = function
-		}
-		arguments := call.Get("arguments")
-		reply.ToolCalls = append(reply.ToolCalls, wire.ToolCall{ID: id, Name: call.Get("name").Str, Arguments: cmp.Or(arguments.Str, arguments.Raw, "{}")})
-	}
-	return reply
+	return fmt.Errorf("the trials of the run %s all repeat one fork, so only `forklab blame` can reuse it; name the run that it came from", reused.ID)
 }

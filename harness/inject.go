@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -25,20 +24,22 @@ type injector struct {
 	applied []bool
 	// retold has the injection for each row of a tool that is only seen, whose result every later request must repeat.
 	retold map[int]int
+	// sent has each row's result as the mind first sent it to a model.
+	sent map[int]wire.SentResult
 }
 
 func newInjector(injections []steering.Injection) *injector {
 	if injections == nil {
 		return nil
 	}
-	return &injector{injections, make([]int, len(injections)), make([]bool, len(injections)), map[int]int{}}
+	return &injector{injections, make([]int, len(injections)), make([]bool, len(injections)), map[int]int{}, map[int]wire.SentResult{}}
 }
 
 func (in *injector) clone() *injector {
 	if in == nil {
 		return nil
 	}
-	return &injector{in.injections, slices.Clone(in.uses), slices.Clone(in.applied), maps.Clone(in.retold)}
+	return &injector{in.injections, slices.Clone(in.uses), slices.Clone(in.applied), maps.Clone(in.retold), maps.Clone(in.sent)}
 }
 
 // replaceUse counts a use of a tool that goes by some names, and returns the injection that stands in for it.
@@ -85,7 +86,7 @@ func (h *host) retell(path string, body []byte) (_ []byte, digest string, err er
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	if endpoint, _ := apis.At(path); endpoint != nil && endpoint.Retell != nil {
-		body, err = in.retell(endpoint, body, h.fork.record.ToolUses)
+		body, err = in.retell(endpoint, body, &h.fork.record)
 	}
 	for i, injection := range in.injections {
 		if in.applied[i] {
@@ -95,32 +96,19 @@ func (h *host) retell(path string, body []byte) (_ []byte, digest string, err er
 	return body, digest, err
 }
 
-func (in *injector) retell(endpoint *wire.Endpoint, body []byte, uses []rundata.ToolUse) ([]byte, error) {
+func (in *injector) retell(endpoint *wire.Endpoint, body []byte, record *rundata.Fork) ([]byte, error) {
 	results := endpoint.Traffic(gjson.ParseBytes(body)).Results
+	for row, place := range record.PlacesOfResults(results) {
+		if _, isKnown := in.sent[row]; !isKnown {
+			in.sent[row] = results[place]
+			in.claim(record.ToolUses[:row+1])
+		}
+	}
 	replacements := map[int]steering.Injection{}
-	counts := map[string]int{}
-	for row, use := range uses {
-		counts[use.Name]++
-		i, isRetold := in.retold[row]
-		if !isRetold {
-			i = slices.IndexFunc(in.injections, func(injection steering.Injection) bool {
-				return injection.Tool == use.Name && injection.Covers(counts[use.Name]) && use.Source != rundata.Injected
-			})
+	for place, row := range in.rowsOf(results) {
+		if i, isRetold := in.retold[row]; isRetold {
+			replacements[place] = in.injections[i]
 		}
-		if i < 0 {
-			continue
-		}
-		place := placeOfResult(uses[:row+1], results)
-		if place < 0 {
-			continue
-		}
-		replacements[place] = in.injections[i]
-		in.retold[row] = i
-		in.applied[i] = true
-		uses[row].Source = rundata.Injected
-		uses[row].Declared = ""
-		uses[row].Result = new(in.injections[i].Result)
-		uses[row].Failed = in.injections[i].Failed
 	}
 	if len(replacements) == 0 {
 		return body, nil
@@ -139,22 +127,46 @@ func (in *injector) retell(endpoint *wire.Endpoint, body []byte, uses []rundata.
 	return body, nil
 }
 
-// placeOfResult finds the result of the last of some uses among those of a request, or returns -1.
-// Where models give no ids, or the same again, the nth such use has the nth such result.
-func placeOfResult(uses []rundata.ToolUse, results []wire.SentResult) int {
-	last := uses[len(uses)-1]
-	earlier := len(filter(uses, func(use rundata.ToolUse) bool { return use.ID == last.ID && (use.ID != "" || use.Name == last.Name) })) - 1
-	for place, result := range results {
-		isAlike := result.ID == last.ID
-		if result.ID == "" || last.ID == "" {
-			isAlike = cmp.Or(result.Name, last.Name) == last.Name
+// claim gives the last of some uses to the injection that covers it, unless that one's tool comes through the harness.
+func (in *injector) claim(uses []rundata.ToolUse) {
+	row := len(uses) - 1
+	use := &uses[row]
+	nth := len(filter(uses, func(other rundata.ToolUse) bool { return other.Name == use.Name }))
+	for i, injection := range in.injections {
+		if injection.Tool != use.Name || !injection.Covers(nth) || in.uses[i] > 0 || use.Source == rundata.Injected {
+			continue
 		}
-		if isAlike && earlier == 0 {
-			return place
-		}
-		if isAlike {
-			earlier--
+		in.retold[row] = i
+		in.applied[i] = true
+		use.Source = rundata.Injected
+		use.Declared = ""
+		use.Result = new(injection.Result)
+		use.Failed = injection.Failed
+	}
+}
+
+// rowsOf finds the use behind each of a request's results. Where models give no ids, or the
+// same again, it goes by the text and from the newest, since a mind forgets the oldest first.
+func (in *injector) rowsOf(results []wire.SentResult) map[int]int {
+	waiting := map[string][]int{}
+	for _, row := range slices.Sorted(maps.Keys(in.sent)) {
+		id := in.sent[row].ID
+		waiting[id] = append(waiting[id], row)
+	}
+	isUnique := map[string]bool{}
+	for id, rows := range waiting {
+		isUnique[id] = id != "" && len(rows) == 1
+	}
+	found := map[int]int{}
+	for place, result := range slices.Backward(results) {
+		rows := waiting[result.ID]
+		for i, row := range slices.Backward(rows) {
+			if sent := in.sent[row]; isUnique[result.ID] || sent.Name == result.Name && sent.Text == result.Text {
+				found[place] = row
+				waiting[result.ID] = slices.Delete(rows, i, i+1)
+				break
+			}
 		}
 	}
-	return -1
+	return found
 }

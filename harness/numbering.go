@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/internal/runs/rundata"
+	"github.com/forklab/forklab/internal/variants/steering"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -19,12 +21,16 @@ import (
 // Other forks have none: their calls are numbered as they end.
 type numbering struct {
 	mutex sync.Mutex
-	// known has, for each hash, the numbers of the recorded calls that have not been made yet.
+	// known has the recorded calls by their hashes, in the order in which they arrived.
 	// A call keeps its recorded number, in whatever order parallel calls arrive.
-	known map[string][]int
+	known map[string][]steering.Call
 	taken map[int]bool
 	// first is the lowest number that does not belong to the prefix.
 	first int
+	// borrows says that the numbers from first on are those of the source, whose calls may never come.
+	// A new call then follows the highest that was answered, and the gaps are closed at the end.
+	borrows  bool
+	answered int
 	// switched says that a call went to another model than it would have.
 	switched bool
 }
@@ -48,27 +54,34 @@ func (f *fork) beginNumbering() error {
 	if changesAt(v) == nil && f.source == nil {
 		return nil
 	}
-	n := &numbering{known: map[string][]int{}, taken: map[int]bool{}, first: 1}
+	n := &numbering{known: map[string][]steering.Call{}, taken: map[int]bool{}, first: 1}
 	f.numbering = n
-	if f.source != nil {
-		f.prefix = newPrefix(f.source, *v.Branch)
-		n.first = f.prefix.calls + 1
-		for _, call := range f.prefix.awaited {
-			n.known[call.Hash] = append(n.known[call.Hash], call.Number)
-		}
-	}
 	id := f.record.ForkID
 	id.Variant = v.Name
 	recorded, err := f.numberedBy(id)
-	if recorded == nil {
-		return err
+	var calls []steering.Call
+	if f.source != nil {
+		f.prefix = newPrefix(f.source, *v.Branch)
+		n.first = f.prefix.calls + 1
+		n.borrows = recorded == nil
+		calls = filter(f.source.Calls, func(call steering.Call) bool { return call.Number > 0 && (call.Number < n.first || n.borrows) })
 	}
-	for i, number := range recorded.Numbers() {
-		if hash := recorded.Calls[i].Hash; number >= n.first {
-			n.known[hash] = append(n.known[hash], number)
-		}
+	if recorded != nil {
+		calls = append(calls, filter(numberedCalls(recorded), func(call steering.Call) bool { return call.Number >= n.first })...)
 	}
-	return nil
+	slices.SortStableFunc(calls, func(a, b steering.Call) int { return cmp.Compare(a.N, b.N) })
+	for _, call := range calls {
+		n.known[call.Hash] = append(n.known[call.Hash], call)
+	}
+	return err
+}
+
+func numberedCalls(fork *rundata.Fork) (calls []steering.Call) {
+	for i, number := range fork.Numbers() {
+		call := fork.Calls[i]
+		calls = append(calls, steering.Call{Step: call.Step, Scope: call.Scope, Hash: call.Hash, N: call.N, Number: number})
+	}
+	return calls
 }
 
 // numberedBy returns the recorded fork whose numbers stand, or nil.
@@ -83,25 +96,29 @@ func (n *numbering) clone() *numbering {
 	if n == nil {
 		return nil
 	}
-	return &numbering{known: maps.Clone(n.known), taken: maps.Clone(n.taken), first: n.first, switched: n.switched}
+	return &numbering{known: n.known, taken: maps.Clone(n.taken), first: n.first, borrows: n.borrows, answered: n.answered, switched: n.switched}
 }
 
-// claimKnown takes the recorded number of a request, if that number is free and fits.
-func (n *numbering) claimKnown(hash string, fits func(number int) bool) int {
+// claimKnown takes the recorded call with a hash whose number is free and fits. Without one it returns the zero Call.
+func (n *numbering) claimKnown(hash string, fits func(number int) bool) steering.Call {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	i := slices.IndexFunc(n.known[hash], func(number int) bool { return !n.taken[number] && fits(number) })
-	if i < 0 {
-		return 0
+	for _, call := range n.known[hash] {
+		if !n.taken[call.Number] && fits(call.Number) {
+			n.taken[call.Number] = true
+			return call
+		}
 	}
-	n.taken[n.known[hash][i]] = true
-	return n.known[hash][i]
+	return steering.Call{}
 }
 
 func (n *numbering) claimNext() int {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	number := n.first
+	if n.borrows {
+		number = max(number, n.answered+1)
+	}
 	for n.taken[number] {
 		number++
 	}
@@ -114,7 +131,10 @@ func (n *numbering) settle(number int, answered, switched bool) {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	n.taken[number] = answered
-	n.switched = n.switched || answered && switched
+	if answered {
+		n.answered = max(n.answered, number)
+		n.switched = n.switched || switched
+	}
 }
 
 // routeAt is route for the mind's call with a number.
@@ -151,22 +171,26 @@ func (h *host) callByNumber(ctx context.Context, request minds.Request, call *di
 		}
 		return call
 	}
-	number, hashes := h.recordedNumber(ctx, routed)
-	if number == 0 || number >= f.numbering.first {
+	number, matched, hashes := h.recordedNumber(ctx, routed)
+	isPrefix := number > 0 && number < f.numbering.first
+	if !isPrefix {
 		if err := f.prefix.allowLive(ctx, asked, hashes); err != nil {
 			return dispatch.Result{Request: asked}, 0, err
 		}
 	}
+	*call = matched
 	if number == 0 {
 		number = f.numbering.claimNext()
+		*call = routed(number)
+	} else if !isPrefix && f.numbering.borrows && routed(number).Name != matched.Name {
+		*call = routed(number)
 	}
-	*call = routed(number)
 	if call.Model == nil {
 		f.numbering.settle(number, false, false)
 		return result, 0, errors.New("the switch routes it to no model")
 	}
-	call.Recorded = number < f.numbering.first
-	if reply := f.prefix.replyTo(number, hashes); reply != nil {
+	call.Recorded = isPrefix
+	if reply := f.prefix.replyTo(number); reply != nil {
 		call.Given = &wire.Reply{Text: reply.Text, ToolCalls: reply.ToolCalls}
 	}
 	result, err = f.calls.Call(ctx, *call)
@@ -178,8 +202,9 @@ func (h *host) callByNumber(ctx context.Context, request minds.Request, call *di
 }
 
 // recordedNumber looks for a request among the recorded calls, under each route that it may have had.
-func (h *host) recordedNumber(ctx context.Context, routed func(number int) dispatch.Request) (number int, hashes []string) {
+func (h *host) recordedNumber(ctx context.Context, routed func(number int) dispatch.Request) (number int, matched dispatch.Request, hashes []string) {
 	f := h.fork
+	isBranch := f.source != nil
 	for _, from := range append([]int{0}, changesAt(f.members[0])...) {
 		call := routed(from)
 		if call.Model == nil {
@@ -187,10 +212,16 @@ func (h *host) recordedNumber(ctx context.Context, routed func(number int) dispa
 		}
 		asked, _ := f.calls.Peek(ctx, call)
 		hashes = append(hashes, asked.Hash)
-		number = f.numbering.claimKnown(asked.Hash, func(number int) bool { return routed(number).Name == call.Name })
-		if number > 0 {
-			break
+		// A scenario's switch may have moved since it was recorded, and a branch's cannot.
+		known := f.numbering.claimKnown(asked.Hash, func(number int) bool { return isBranch || routed(number).Name == call.Name })
+		if known.Number == 0 {
+			continue
 		}
+		// Of equal requests that ran at once, a later one may be the one before the cut.
+		if isBranch {
+			call.Occurrence = known.N
+		}
+		return known.Number, call, hashes
 	}
-	return number, hashes
+	return 0, matched, hashes
 }

@@ -36,17 +36,17 @@ func (l Lab) newOffer(o Options, names ...string) *offer {
 	}
 	var earlier []*runs.Run
 	for run, err := range l.Store.All() {
-		if err != nil || !slices.Contains(names, run.Name) || run.Scenario == nil && run.Command != whyCommand {
+		if err != nil || !slices.Contains(names, run.Name) || run.Scenario == nil && !isSearch(run.Command) {
 			continue
 		}
 		isFinished := run.Status == runs.Done
-		isFree := run.Ended() && run.Totals.LiveCalls == 0 && run.Reuse == "" && run.Command != whyCommand
+		isFree := run.Ended() && run.Totals.LiveCalls == 0 && run.Reuse == "" && !isSearch(run.Command)
 		// Who asks for live answers knows of the finished runs.
 		if isFree || isFinished && o.Calls == Live {
 			continue
 		}
 		earlier = append(earlier, run)
-		if len(earlier) == mostOffered || isFinished && !run.Plan.Filtered && run.Command != whyCommand {
+		if len(earlier) == mostOffered || isFinished && !run.Plan.Filtered && !isSearch(run.Command) {
 			break
 		}
 	}

@@ -90,6 +90,8 @@ type prefix struct {
 	awaited map[int]steering.Call
 	// hasLeft says that the mind may have had an answer that the source did not.
 	hasLeft bool
+	// madeCut says that the call at the cut was answered.
+	madeCut bool
 }
 
 func newPrefix(source *repeated, cut steering.Cut) *prefix {
@@ -107,11 +109,15 @@ func newPrefix(source *repeated, cut steering.Cut) *prefix {
 }
 
 func (p *prefix) made(number int) {
-	if p == nil || number > p.calls {
+	if p == nil {
 		return
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	if number > p.calls {
+		p.madeCut = p.madeCut || number == p.cut.Call
+		return
+	}
 	delete(p.awaited, number)
 	if len(p.awaited) == 0 {
 		close(p.repeated)
@@ -163,22 +169,12 @@ func (p *prefix) allowUse(ctx context.Context, asked tape.Request) error {
 	return p.allowLive(ctx, asked, nil)
 }
 
-// replyTo returns the user's reply if a request is the one at the cut.
-// That is the source's, or the first new one if the source's no longer comes.
-func (p *prefix) replyTo(number int, hashes []string) *steering.Reply {
-	if p == nil || number <= p.calls {
+// replyTo returns the user's reply for the call at the cut.
+func (p *prefix) replyTo(number int) *steering.Reply {
+	if p == nil || number != p.cut.Call {
 		return nil
 	}
-	isOther := func(call steering.Call) bool { return call.Number > p.cut.Call && slices.Contains(hashes, call.Hash) }
-	isAtCut := func(call steering.Call) bool { return call.Number == p.cut.Call && slices.Contains(hashes, call.Hash) }
-	if slices.ContainsFunc(p.source.Calls, isOther) && !slices.ContainsFunc(p.source.Calls, isAtCut) {
-		return nil
-	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	reply := p.cut.Reply
-	p.cut.Reply = nil
-	return reply
+	return p.cut.Reply
 }
 
 // checkStep refuses a step that left out a call of the prefix, or that ended before the cut and not as it had.
@@ -188,9 +184,13 @@ func (p *prefix) checkStep(step rundata.Step) error {
 	}
 	p.mutex.Lock()
 	awaited := slices.Collect(maps.Values(p.awaited))
+	isReplyLeft := p.cut.Reply != nil && !p.madeCut
 	p.mutex.Unlock()
 	if slices.ContainsFunc(awaited, func(call steering.Call) bool { return call.Step <= step.Step }) {
 		return p.miss(nil)
+	}
+	if isReplyLeft && !p.source.Repeats(step.Step, p.cut) {
+		return notRepeated("the mind did not make call %d, which the reply is for", p.cut.Call)
 	}
 	if digest, has := p.source.Digests[step.Step]; has && digest != step.Digest && p.source.Repeats(step.Step, p.cut) {
 		return notRepeated("step %d had the same answers, but its reply, events or state differ", step.Step)

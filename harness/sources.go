@@ -197,5 +197,8 @@ func newJob(command string, s *scenarios.Scenario, options Options) (*job, error
 	if options.Reuse == nil {
 		return j, nil
 	}
+	if err := refuseCopies(options.Reuse); err != nil {
+		return j, err
+	}
 	return j, j.reuse(options.Reuse.Dir)
 }

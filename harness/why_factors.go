@@ -111,7 +111,9 @@ func walkDifferences(path []string, x, y *tree.Node, visit func(path []string, x
 	if x != nil && y != nil && canon.Diff(x.JSON(), y.JSON()) == nil {
 		return
 	}
-	if x != nil && !x.Is(tree.Map) || y != nil && !y.Is(tree.Map) {
+	// Half a switch is no setting.
+	isWholeSwitch := slices.Equal(path, []string{switchSetting}) && (x == nil || y == nil)
+	if isWholeSwitch || x != nil && !x.Is(tree.Map) || y != nil && !y.Is(tree.Map) {
 		visit(path, x, y)
 		return
 	}

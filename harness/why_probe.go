@@ -45,6 +45,9 @@ type prober struct {
 func newProber(l Lab, s *scenarios.Scenario, q causes.Question, variant string) (p *prober, err error) {
 	options := Options{Calls: cmp.Or(Calls(q.Calls), Auto), Jobs: q.Jobs, Reuse: q.Reuse, Offer: q.Offer}
 	p = &prober{scenario: s, base: &job{options: options}, trials: cmp.Or(q.Trials, min(s.Trials, mostSearchTrials))}
+	if err := refuseCopies(q.Reuse); err != nil {
+		return p, err
+	}
 	if options.Calls != Live {
 		if err := p.base.useRecording(s, false); err != nil {
 			return p, err

@@ -3,14 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/base/textfile"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -30,7 +28,7 @@ func branchCommand() *cli.Command {
 			jobsFlag(), formatFlag(),
 		},
 		Action: func(c *cli.Context) error {
-			source, err := runArgument(c)
+			source, err := runToRepeat(c)
 			if err != nil {
 				return err
 			}
@@ -59,23 +57,23 @@ func branchCommand() *cli.Command {
 	}
 }
 
-func readReply(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
+// runToRepeat is runArgument, but by default passes over what blame stored, so that the same command means the same fork.
+func runToRepeat(c *cli.Context) (*runs.Run, error) {
+	if c.Args().Present() {
+		return runArgument(c)
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxReplyBytes+1))
-	text := strings.TrimPrefix(string(data), "\ufeff")
-	switch {
-	case err != nil:
-		return "", err
-	case len(data) > maxReplyBytes:
-		return "", fmt.Errorf("%s is larger than 1 MiB; shorten the reply", path)
-	case !utf8.ValidString(text):
-		return "", fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", path)
-	case strings.TrimSpace(text) == "":
+	for run, err := range lab(c).Store.All() {
+		if err != nil || run.Command != "blame" {
+			return run, err
+		}
+	}
+	return runArgument(c)
+}
+
+func readReply(path string) (string, error) {
+	text, err := textfile.Read(path, maxReplyBytes)
+	if err == nil && strings.TrimSpace(string(text)) == "" {
 		return "", fmt.Errorf("%s is empty; write the reply in it", path)
 	}
-	return text, nil
+	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
 }

@@ -122,7 +122,7 @@ func offerReuse(c *cli.Context, path string) func(*runs.Run, int) {
 	return func(earlier *runs.Run, answers int) {
 		notef("note: the run %s (%s) holds answers that are about to be paid for again, and %d in all; to take them, stop this and run:\n  %s",
 			earlier.ID, earlier.Status, answers, commandLine(c, path, "--reuse", earlier.ID))
-		if earlier.Status != runs.Done && earlier.Command == c.Command.Name && earlier.Scenario != nil && earlier.Command != "why" {
+		if earlier.Status != runs.Done && earlier.Command == c.Command.Name && earlier.Scenario != nil && earlier.Command != "why" && earlier.Command != "blame" {
 			notef("or finish that run with `forklab resume %s`", earlier.ID)
 		}
 	}

@@ -15,8 +15,9 @@ type Question struct {
 	Jobs          int
 	// MaxCalls replaces the budget of live calls.
 	MaxCalls int
-	// Reuse is an earlier search's run.
+	// Reuse is an earlier search's run. Offer, if set, is told of one whose answers are about to be paid for again.
 	Reuse *runs.Run
+	Offer func(earlier *runs.Run, answers int)
 	// Announce, if set, is told the budget before anything is spent.
 	Announce func(Budget)
 }

@@ -144,7 +144,7 @@ func (f *Fork) Call(ctx context.Context, request Request) (Result, error) {
 	if p.formerHash != "" && f.group.recorder.knows(f.key(occurrence{p.Scope, p.formerHash, 1})) {
 		p.stored.Hash = p.formerHash
 	}
-	o := f.take(p.Scope, p.stored.Hash)
+	o := f.take(occurrence{p.Scope, p.stored.Hash, max(p.Occurrence, 1)})
 	p.key = f.key(o)
 	result, err := f.answer(ctx, p)
 	result.Key = p.key
@@ -180,10 +180,10 @@ func (f *Fork) key(o occurrence) tape.Key {
 	return tape.Key{Scope: o.scope, Variant: f.variant, Case: f.group.caseID, Trial: f.group.trial, Hash: o.hash, N: o.n}
 }
 
-func (f *Fork) take(scope, hash string) occurrence {
+// take returns the first free occurrence from one on.
+func (f *Fork) take(o occurrence) occurrence {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	o := occurrence{scope, hash, 1}
 	for f.taken[o] {
 		o.n++
 	}

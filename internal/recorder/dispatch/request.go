@@ -40,6 +40,8 @@ type Request struct {
 	// Recorded says that the call may not go live, and Given is the reply to it if it does.
 	Recorded bool
 	Given    *wire.Reply
+	// Occurrence, if set and free, says which of the fork's equal requests this is.
+	Occurrence int
 	// Owners are the variants that the fork runs for, and Kin those that they are copies of.
 	Owners, Kin []string
 	// Private says that no other variant may have the answer.

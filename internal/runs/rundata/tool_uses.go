@@ -85,6 +85,18 @@ func (f *Fork) SeeCalls(step int, reply wire.Reply) {
 
 // SeeResults gives open uses the results that a request holds.
 func (f *Fork) SeeResults(results []wire.SentResult) {
+	for row, place := range f.PlacesOfResults(results) {
+		if use := &f.ToolUses[row]; use.isOpen() {
+			use.Result = &results[place].Text
+			use.Failed = results[place].Failed
+		}
+	}
+}
+
+// PlacesOfResults finds, among a request's results, those of the open uses and of the newest. Its keys index ToolUses.
+func (f *Fork) PlacesOfResults(results []wire.SentResult) map[int]int {
+	places := map[int]int{}
+	results = slices.Clone(results)
 	taken := make([]bool, len(results))
 	// Some clients answer under ids of their own, which say no more than none.
 	if !slices.ContainsFunc(results, f.namesLatestUse) {
@@ -98,18 +110,16 @@ func (f *Fork) SeeResults(results []wire.SentResult) {
 	for i := len(f.ToolUses) - 1; i >= 0; i-- {
 		use := &f.ToolUses[i]
 		isNewest := use.Call == f.ToolUses[len(f.ToolUses)-1].Call
-		for j := len(results) - 1; j >= 0 && (use.isOpen() || isNewest && use.Declared != ""); j-- {
+		for j := len(results) - 1; j >= 0 && (use.isOpen() || isNewest && use.Source != Seen); j-- {
 			if taken[j] || !answers(results[j], *use, isNewest) {
 				continue
 			}
 			taken[j] = true
-			if use.isOpen() {
-				use.Result = &results[j].Text
-				use.Failed = results[j].Failed
-			}
+			places[i] = j
 			break
 		}
 	}
+	return places
 }
 
 // namesLatestUse is true of a result with the id of a use that the latest asking call made.

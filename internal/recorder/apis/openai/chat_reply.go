@@ -81,7 +81,11 @@ func signChat(reply *wire.Reply, r reasoning) {
 			reply.Signatures = append(reply.Signatures, signature)
 		}
 	}
-	if len(reply.ToolCalls) > 0 && (r.text != "" || reply.Signatures != nil) {
+	// Reasoning in the clear stands for its own signature, so that it too stays with its model.
+	if r.text != "" {
+		reply.Signatures = append(reply.Signatures, r.text)
+	}
+	if len(reply.ToolCalls) > 0 && reply.Signatures != nil {
 		reply.Signed = wire.JSON(turn)
 	}
 }

@@ -45,7 +45,12 @@ func unsignChat(request []byte, goes func(signature string) bool) []byte {
 		}
 		return holder.Raw
 	}
-	return eachAssistant(request, func(message gjson.Result) string { return eachCall(gjson.Parse(unsign(message)), unsign) })
+	return eachAssistant(request, func(message gjson.Result) string {
+		if text := message.Get("reasoning_content").Str; text != "" && goes(text) {
+			message = gjson.Parse(wire.With(message, "reasoning_content", ""))
+		}
+		return eachCall(gjson.Parse(unsign(message)), unsign)
+	})
 }
 
 // mendChat gives another model's tool calls the empty reasoning that DeepSeek and Gemini accept for them.
