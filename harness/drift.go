@@ -21,11 +21,46 @@ func resultDigests(uses []rundata.ToolUse) (digests []string) {
 	return digests
 }
 
-// markDrift compares a fork's tool results with those recorded, if both are known.
-func markDrift(fork *rundata.Fork, recorded []string) {
+// markDrift compares a fork's tool results with those recorded, as far as its calls
+// were the recording's: after a miss, the uses in the same place are other ones.
+func markDrift(fork, recorded *rundata.Fork, reference *rundata.Log) {
+	compared := min(len(fork.Results), len(recorded.Results))
+	if compared == 0 {
+		return
+	}
+	calls := filter(fork.Calls, func(call rundata.Call) bool { return !call.IsTool() })
+	followed := slices.IndexFunc(calls, func(call rundata.Call) bool { return fork.IsMinds(call) && isMiss(call) })
+	recordedText := resultFinder(recorded, reference)
 	fork.ToolUses = slices.Clone(fork.ToolUses)
-	for i := range min(len(fork.Results), len(recorded)) {
-		fork.ToolUses[i].Drifted = new(fork.Results[i] != recorded[i])
+	for i := range compared {
+		use := &fork.ToolUses[i]
+		if followed >= 0 && use.Call > followed {
+			return
+		}
+		use.Drifted = new(fork.Results[i] != recorded.Results[i])
+		if *use.Drifted {
+			use.RecordedResult = recordedText(recorded.Results[i])
+		}
+	}
+}
+
+// resultFinder looks a result up by its digest in a fork's requests, from the last, which usually has them all.
+func resultFinder(recorded *rundata.Fork, reference *rundata.Log) func(digest string) *string {
+	texts := map[string]*string{}
+	for _, use := range recorded.ToolUses {
+		if use.Result != nil {
+			texts[canon.Digest(*use.Result)] = use.Result
+		}
+	}
+	unread := len(recorded.Calls)
+	return func(digest string) *string {
+		for texts[digest] == nil && unread > 0 {
+			unread--
+			for _, result := range reference.SentResults(recorded.Calls[unread]) {
+				texts[canon.Digest(result.Text)] = &result.Text
+			}
+		}
+		return texts[digest]
 	}
 }
 

@@ -3,12 +3,13 @@ package harness
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/forklab/forklab/internal/base/canon"
-	"github.com/forklab/forklab/internal/recorder/apis"
+	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/mask"
-	"github.com/forklab/forklab/internal/recorder/tape"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
@@ -33,8 +34,33 @@ func (l *labeller) explain(step rundata.Step, reason string) (*rundata.Mismatch,
 		if slices.EqualFunc(recorded.Events, step.Events, func(a, b rundata.Event) bool { return comparedDigest(a, l.byShape) == comparedDigest(b, l.byShape) }) {
 			m.Reason = "the step's reply and events are the same, so its state, how it ended or the scenario's `compare` has changed"
 		}
+		if files := l.describeFiles(); files != "" {
+			m.Reason = "the step's reply is the same, but by the fork's end " + files
+		}
 	}
 	return m, nil
+}
+
+// describeFiles names the first few files that are not left as they were recorded.
+func (l *labeller) describeFiles() string {
+	const mostNamed = 3
+	paths := slices.Concat(slices.Collect(maps.Keys(l.files)), slices.Collect(maps.Keys(l.recordedFiles)))
+	slices.Sort(paths)
+	var clauses []string
+	for _, path := range slices.Compact(paths) {
+		switch was, now := l.recordedFiles[path], l.files[path]; {
+		case now == "":
+			clauses = append(clauses, path+" is no longer changed")
+		case was == "":
+			clauses = append(clauses, path+" is newly changed")
+		case was != now:
+			clauses = append(clauses, path+" is changed in another way")
+		}
+	}
+	if more := len(clauses) - mostNamed; more > 0 {
+		clauses = append(clauses[:mostNamed], fmt.Sprintf("and so on for %d more", more))
+	}
+	return strings.Join(clauses, ", ")
 }
 
 // lacking lists the events that others has no match for, and notes their components.
@@ -88,8 +114,8 @@ func (l *labeller) explainMiss(m *rundata.Mismatch) error {
 		return nil
 	}
 	m.Reason = fmt.Sprintf("the request of the role %s differs from the one recorded", missed.Role)
-	recorded = l.asMatched(recorded)
-	asked := l.asMatched(*l.firstMiss)
+	recorded = dispatch.AsMatched(recorded, l.ignored)
+	asked := dispatch.AsMatched(*l.firstMiss, l.ignored)
 	differences := recorded.Diff(asked)
 	switch {
 	case recorded.Model != l.firstMiss.Model:
@@ -105,13 +131,6 @@ func (l *labeller) explainMiss(m *rundata.Mismatch) error {
 		m.Reason = "the recording lists this call but has no answer under its key"
 	}
 	return nil
-}
-
-// asMatched leaves out what is ignored, which cannot be why a request missed.
-func (l *labeller) asMatched(request tape.Request) tape.Request {
-	endpoint, _ := apis.At(request.Path)
-	request.Body, _ = l.ignored.Apply(endpoint, request.Body)
-	return request
 }
 
 func (l *labeller) explainMissedUse(m *rundata.Mismatch, missed rundata.Call) error {

@@ -28,6 +28,7 @@ type labeller struct {
 	sharingChanged       bool
 	recordedSteps        map[int]rundata.Step
 	calls, recordedCalls map[int][]rundata.Call
+	files, recordedFiles map[string]string
 }
 
 func byStep(calls []rundata.Call) map[int][]rundata.Call {
@@ -45,7 +46,7 @@ func (l *labeller) label(fork *rundata.Fork, unplayed []scenarios.Stimulus) erro
 		for i := range fork.Steps {
 			fork.Steps[i].Label = runs.Exact
 		}
-		markDrift(fork, fork.Results)
+		markDrift(fork, fork, l.reference)
 		return nil
 	}
 	recorded, err := l.reference.Fork(fork.ForkID)
@@ -55,7 +56,9 @@ func (l *labeller) label(fork *rundata.Fork, unplayed []scenarios.Stimulus) erro
 	if l.isNew = recorded == nil; l.isNew {
 		recorded = &rundata.Fork{}
 	}
-	markDrift(fork, recorded.Results)
+	markDrift(fork, recorded, l.reference)
+	l.files = fork.DigestsOfFiles()
+	l.recordedFiles = recorded.DigestsOfFiles()
 	fork.NumberAs(recorded)
 	l.sharingChanged = recorded.Independent != fork.Independent
 	l.calls, l.recordedCalls, l.recordedSteps = byStep(fork.Calls), byStep(recorded.Calls), make(map[int]rundata.Step, len(recorded.Steps))

@@ -213,8 +213,7 @@ func (p *prefix) miss(asked *tape.Request) error {
 	if err != nil {
 		return err
 	}
-	matcher := labeller{ignored: p.source.ignored}
-	differences := matcher.asMatched(was).Diff(matcher.asMatched(*asked))
+	differences := dispatch.AsMatched(was, p.source.ignored).Diff(dispatch.AsMatched(*asked, p.source.ignored))
 	if len(differences) == 0 {
 		return notRepeated("call %d went to the model %q, and now to %q", call.Number, was.Model, asked.Model)
 	}

@@ -66,6 +66,8 @@ type retracer struct {
 	journal  *rundata.Log
 	recorder *dispatch.Recorder
 	tools    equipment
+	// keep, if set, is done with the main fork in place of freezing it.
+	keep func(context.Context, *fork) error
 }
 
 func (s keeper) retracing(run *runs.Run, use func(*retracer) error) error {
@@ -85,7 +87,7 @@ func (s keeper) retracing(run *runs.Run, use func(*retracer) error) error {
 		return err
 	}
 	defer calls.Close()
-	return use(&retracer{scenario, journal, calls, equip(scenario, calls, run.ScenarioDir)})
+	return use(&retracer{scenario: scenario, journal: journal, recorder: calls, tools: equip(scenario, calls, run.ScenarioDir)})
 }
 
 func pick[T any](noun, name string, items []T, nameOf func(T) string) (item T, err error) {
@@ -179,6 +181,9 @@ func (r *retracer) rehearse(ctx context.Context, at stage, from *stored.Frozen, 
 	if err := r.retrace(ctx, f, at.after); err != nil {
 		return nil, "", err
 	}
+	if r.keep != nil && at.phase == rundata.Main {
+		return nil, "", r.keep(ctx, f)
+	}
 	frozen, err := f.freezeAfter(ctx, from)
 	return frozen, f.describe(), err
 }
@@ -195,7 +200,20 @@ func (r *retracer) retrace(ctx context.Context, f *fork, after *int) error {
 	if after != nil && *after != 0 && !slices.ContainsFunc(recorded.Steps, func(s rundata.Step) bool { return s.Step == *after }) {
 		return stored.Errorf(stored.ErrNotFound, "that fork has no step %d; `forklab show` lists its steps", *after)
 	}
-	if _, err := f.playTo(ctx, *cmp.Or(after, new(theEnd))); err != nil {
+	// A fork that failed has left a folder too, and the digests hold it to the same failure.
+	mayFail := r.keep != nil && recorded.Phase == rundata.Main && recorded.Status == runs.Error
+	if mayFail {
+		after = new(0)
+		for _, step := range recorded.Steps {
+			if step.Digest != "" {
+				after = &step.Step
+			}
+		}
+	}
+	if _, err := f.playTo(ctx, *cmp.Or(after, new(theEnd))); err != nil && (!mayFail || f.lastStep() != *after) {
+		if r.keep != nil {
+			return stored.Errorf(stored.ErrConflict, "step %d of that fork does not finish (%w)", f.lastStep(), err)
+		}
 		return stored.Errorf(stored.ErrBadInput, "step %d of that fork does not finish (%w); save it at an earlier --step", f.lastStep(), err)
 	}
 	digests := map[int]string{}

@@ -71,6 +71,7 @@ func planFlags() []cli.Flag {
 	return []cli.Flag{
 		jobsFlag(),
 		maskFlag(),
+		ignoreFlag(),
 		countFlag("trials", "repeat each case `N` times", "the scenario's"),
 		&cli.StringSliceFlag{Name: "variant", Usage: "run only the variant `NAME`; may be repeated"},
 		countFlag("limit", "run only the first `N` cases", "all"),

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/internal/recorder/mask"
@@ -18,9 +20,17 @@ func maskFlag() cli.Flag {
 	}
 }
 
-// addMasks adds the masks of the command line to a scenario's own, which is nil if it did not load.
+func ignoreFlag() cli.Flag {
+	return &cli.StringSliceFlag{
+		Name: "ignore", Usage: "leave `WHAT` out when matching requests: tool_results or dates; may be repeated",
+		Action: func(_ *cli.Context, names []string) error { return mask.Ignored(names).Check() },
+	}
+}
+
+// addMasks adds --mask and --ignore to a scenario's own, which is nil if it did not load.
 func addMasks(c *cli.Context, s *scenarios.Scenario) {
 	for ; s != nil; s = s.Warmup {
 		s.Masks = append(s.Masks, c.StringSlice("mask")...)
+		s.Ignore = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Ignore, c.StringSlice("ignore")))))
 	}
 }

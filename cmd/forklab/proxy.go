@@ -11,7 +11,6 @@ import (
 
 	"github.com/forklab/forklab/cmd/forklab/internal/proxy"
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/minds/child"
 	"github.com/forklab/forklab/internal/recorder/loopback"
 	"github.com/forklab/forklab/internal/reports/terminal"
 	"github.com/forklab/forklab/runs"
@@ -27,6 +26,8 @@ func proxyCommand() *cli.Command {
 			&cli.StringFlag{Name: "tools", Usage: "record the uses of the tools that `FILE` declares", TakesFile: true},
 			&cli.BoolFlag{Name: "retry-errors", Usage: "send a tool's use again that an earlier run got no answer to"},
 			maskFlag(),
+			ignoreFlag(),
+			&cli.BoolFlag{Name: "sandbox", Usage: "confine the program to this folder, with the proxy as its only network"},
 			&cli.BoolFlag{Name: "prune", Usage: "if the program succeeds, drop the recorded calls that it did not make"},
 			&cli.StringFlag{Name: "allow", Usage: "with `LABEL` diverged, do not fail a replay that leaves recorded calls unused"},
 		},
@@ -52,14 +53,14 @@ func runProxy(c *cli.Context) error {
 	}
 	running, endProgram := context.WithCancel(c.Context)
 	defer endProgram()
-	launch, err := child.Direct{}.Prepare(running, c.Args().Slice(), "")
+	launch, err := prepareProxied(running, c)
 	if err != nil {
 		return fmt.Errorf("the program cannot be started: %w", err)
 	}
 	defer launch.Close()
 	p, err := proxy.Start(c.Context, proxy.Options{
 		Recording: c.String("recording"), Calls: c.String("calls"), Models: c.String("models"), Masks: c.StringSlice("mask"), Listener: launch.Listener,
-		Tools: c.String("tools"), RetryErrors: c.Bool("retry-errors"), Prune: c.Bool("prune"), EndProgram: endProgram,
+		Ignored: c.StringSlice("ignore"), Tools: c.String("tools"), RetryErrors: c.Bool("retry-errors"), Prune: c.Bool("prune"), EndProgram: endProgram,
 	})
 	if err != nil {
 		return err
@@ -152,6 +153,12 @@ func recordAgain(c *cli.Context) string {
 	}
 	if c.IsSet("mask") {
 		words = append(words, repeated("--mask", c.StringSlice("mask")))
+	}
+	if c.IsSet("ignore") {
+		words = append(words, repeated("--ignore", c.StringSlice("ignore")))
+	}
+	if c.Bool("sandbox") {
+		words = append(words, "--sandbox")
 	}
 	words = append(words, "--prune --")
 	for _, argument := range c.Args().Slice() {

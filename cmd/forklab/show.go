@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 
 	"github.com/urfave/cli/v2"
@@ -35,8 +36,9 @@ func showCommand() *cli.Command {
 			&cli.StringFlag{Name: "variant", Usage: "use the variant `NAME`", DefaultText: "the baseline"},
 			choiceFlag("phase", "show the fork's `PHASE`", rundata.Main, rundata.Setup, rundata.Warmup),
 			&cli.BoolFlag{Name: "events", Usage: "list each step's events"},
-			&cli.BoolFlag{Name: "full", Usage: "print long arguments and results of tools whole"},
+			&cli.BoolFlag{Name: "full", Usage: "print long arguments, results of tools and diffs of files whole"},
 			&cli.BoolFlag{Name: "requests", Usage: "print each call's request and response"},
+			&cli.StringFlag{Name: "folder", Usage: "also write the fork's final folder to `DIR`, which is new, by replaying it offline", TakesFile: true},
 		),
 		Action: func(c *cli.Context) error {
 			if err := wantArgs(c, 0, 1); err != nil {
@@ -47,8 +49,29 @@ func showCommand() *cli.Command {
 				return err
 			}
 			id := rundata.ForkID{Phase: c.String("phase"), Variant: c.String("variant"), Case: c.String("case"), Trial: c.Int("trial")}
+			if c.IsSet("folder") {
+				if err := writeFolder(c, run, id); err != nil {
+					return err
+				}
+			}
 			detail := present.Detail{Events: c.Bool("events"), Requests: c.Bool("requests"), Full: c.Bool("full")}
 			return output(c, func(out io.Writer, style present.Style) error { return present.Transcript(out, run, id, detail, style) })
 		},
 	}
+}
+
+func writeFolder(c *cli.Context, run *runs.Run, id rundata.ForkID) error {
+	to := c.String("folder")
+	if to == "" {
+		return errors.New("--folder is empty; name a new folder")
+	}
+	id, err := present.FirstFork(run, id)
+	if err != nil {
+		return err
+	}
+	if err := lab(c).Stored().WriteFolder(c.Context, run, id, to); err != nil {
+		return err
+	}
+	notef("wrote the final folder of variant %s, case %s, trial %d to %s", id.Variant, id.Case, id.Trial, to)
+	return nil
 }

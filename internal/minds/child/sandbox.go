@@ -40,6 +40,8 @@ type Sandbox struct {
 	// Workspace and Home are the folders outside that it may write. With no Home, that is empty and is lost.
 	Workspace, Home string
 	PassEnv         []string
+	// Emptied are files, by their paths inside, that are shown without their content.
+	Emptied []string
 }
 
 var (
@@ -63,7 +65,7 @@ var (
 
 // CheckSandbox says why this machine can have no sandbox, and what to do about it.
 var CheckSandbox = sync.OnceValue(func() error {
-	const without = "or write `sandbox: false` to let the program run as you, with all your files and the network"
+	const without = "or go without it (`sandbox: false`, or no --sandbox) and let the program run as you, with all your files and the network"
 	if runtime.GOOS != "linux" {
 		return errors.New("the sandbox needs Linux; run forklab in a Linux container or virtual machine, " + without)
 	}
@@ -92,9 +94,6 @@ var systemMounts = sync.OnceValue(func() (mounts []string) {
 			mounts = append(mounts, "--ro-bind-try", path, path)
 		}
 	}
-	if home, err := os.UserHomeDir(); err == nil && isSystems(home) {
-		mounts = append(mounts, "--tmpfs", home)
-	}
 	return mounts
 })
 
@@ -112,11 +111,14 @@ func (s Sandbox) Prepare(ctx context.Context, command []string, dir string) (*La
 	arguments := slices.Concat(isolation, systemMounts(), view.mounts())
 	arguments, command, err = launch.connect(arguments, command, s.Network)
 	if err == nil {
-		arguments, err = launch.addSettings(arguments)
+		arguments, err = launch.addSettings(arguments, s.Emptied)
 	}
 	if err != nil {
 		launch.Close()
 		return nil, err
+	}
+	for _, folder := range view.hidden {
+		arguments = append(arguments, "--remount-ro", folder)
 	}
 	arguments = append(arguments, "--dir", scenarioMount, "--remount-ro", "/", "--chdir", view.inside(dir), "--")
 	launch.cmd = exec.CommandContext(ctx, "bwrap", append(arguments, command...)...)
@@ -145,20 +147,32 @@ func (l *Launch) connect(arguments, command []string, sharesNetwork bool) (_, _ 
 	return append(arguments, "--setenv", doorway.Variable, "1"), append([]string{ownBinary}, command...), nil
 }
 
-func (l *Launch) addSettings(arguments []string) ([]string, error) {
+func (l *Launch) addSettings(arguments, emptied []string) (_ []string, err error) {
 	for path, text := range ownSettings {
-		reader, writer, err := os.Pipe()
+		arguments, err = l.addFile(arguments, "--file", path, text)
 		if err != nil {
 			return nil, err
 		}
-		arguments = append(arguments, "--file", fmt.Sprint(doorway.Descriptor+len(l.files)), path)
-		l.files = append(l.files, reader)
-		_, err = writer.WriteString(text)
-		if err := errors.Join(err, writer.Close()); err != nil {
+	}
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(emptied))) {
+		arguments, err = l.addFile(arguments, "--ro-bind-data", path, "")
+		if err != nil {
 			return nil, err
 		}
 	}
 	return arguments, nil
+}
+
+// addFile gives bubblewrap a short text through a pipe.
+func (l *Launch) addFile(arguments []string, option, path, text string) ([]string, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	arguments = append(arguments, option, fmt.Sprint(doorway.Descriptor+len(l.files)), path)
+	l.files = append(l.files, reader)
+	_, err = writer.WriteString(text)
+	return arguments, errors.Join(err, writer.Close())
 }
 
 func within(path, folder string) bool {

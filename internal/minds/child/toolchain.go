@@ -13,7 +13,7 @@ import (
 // maxLinks stops a chain of links or interpreters that never ends.
 const maxLinks = 32
 
-// toolchain is what an installed program needs outside the system's folders: its
+// toolchain is what an installed program needs: its
 // interpreter and its packages, but not the rest of the home folder that they lie in.
 type toolchain struct {
 	// paths are to be shown. links are those of them that are symbolic links to others.
@@ -41,9 +41,7 @@ func (t *toolchain) follow(program string) {
 		return
 	}
 	t.followed = append(t.followed, program)
-	if !isSystems(program) {
-		t.addInstallation(program)
-	}
+	t.addInstallation(program)
 	if target, err := os.Readlink(program); err == nil {
 		if !filepath.IsAbs(target) {
 			target = filepath.Join(filepath.Dir(program), target)

@@ -16,11 +16,12 @@ type view struct {
 	// readable maps each path inside to the one outside.
 	readable   map[string]string
 	toolchains []*toolchain
+	hidden     []string
 }
 
 func newView(s Sandbox) *view {
 	s.ScenarioDir, _ = filepath.Abs(s.ScenarioDir)
-	return &view{Sandbox: s, readable: map[string]string{}}
+	return &view{Sandbox: s, readable: map[string]string{}, hidden: hiddenFolders(s.ScenarioDir)}
 }
 
 // inside returns where the program finds a path.
@@ -100,6 +101,9 @@ func (v *view) mounts() (arguments []string) {
 	} else {
 		arguments = append(arguments, "--bind", v.Home, Home)
 	}
+	for _, folder := range v.hidden {
+		arguments = append(arguments, "--tmpfs", folder)
+	}
 	for _, t := range v.toolchains {
 		for _, path := range t.paths {
 			v.readable[path] = path
@@ -107,7 +111,7 @@ func (v *view) mounts() (arguments []string) {
 	}
 	var folders []string
 	for _, path := range slices.Sorted(maps.Keys(v.readable)) {
-		if slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) }) {
+		if v.systemShows(path) || slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) }) {
 			continue
 		}
 		folders = append(folders, path)
@@ -128,7 +132,7 @@ func (v *view) isToolchainLink(path string) bool {
 func (v *view) variables() []string {
 	var search []string
 	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
-		isShown := isSystems(folder)
+		isShown := v.systemShows(folder)
 		for path := range v.readable {
 			isShown = isShown || within(folder, path) || filepath.Dir(path) == folder
 		}
@@ -156,14 +160,15 @@ const namedFile = "\x00file:"
 // folder. A file of the same name in workspace wins. Pass it no text from a case.
 func NameFiles(command []string, scenarioDir, workspace string) []string {
 	command = slices.Clone(command)
+	scenarioDir, _ = filepath.Abs(scenarioDir)
 	for i, argument := range command {
 		path := argument
 		if !filepath.IsAbs(path) {
-			path, _ = filepath.Abs(filepath.Join(scenarioDir, argument))
+			path = filepath.Join(scenarioDir, argument)
 		}
 		info, err := os.Stat(path)
 		switch {
-		case err != nil || !info.Mode().IsRegular() || isSystems(argument):
+		case err != nil || !info.Mode().IsRegular() || isSystems(argument) && !within(argument, scenarioDir):
 		case workspace != "" && filepath.IsLocal(argument) && exists(filepath.Join(workspace, argument)):
 		case i > 0:
 			command[i] = namedFile + path

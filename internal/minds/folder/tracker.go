@@ -18,6 +18,11 @@ import (
 // RowKind is that of the rows of state which are changed files.
 const RowKind = "file"
 
+// IsDiff is true of the row of a file that is other than it began. Another kind of mind may have rows of this kind too.
+func IsDiff(row minds.Row) bool {
+	return row.Kind == RowKind && (strings.HasPrefix(row.Text, "--- ") || strings.HasPrefix(row.Text, "new mode "))
+}
+
 // Changes are how a folder differs from the way it began. They go with its snapshot.
 type Changes struct {
 	// Ignored are the patterns that were in force at the start.

@@ -175,3 +175,10 @@ func (p *prepared) withDir(body []byte) []byte {
 	}
 	return bytes.ReplaceAll(body, []byte(dirMark), p.dirInJSON())
 }
+
+// AsMatched leaves what is ignored out of a stored request, since that cannot be why it missed.
+func AsMatched(request tape.Request, ignored mask.Ignored) tape.Request {
+	endpoint, _ := apis.At(request.Path)
+	request.Body, _ = ignored.Apply(endpoint, request.Body)
+	return request
+}

@@ -70,7 +70,10 @@ var datesSet = sync.OnceValue(func() *Set {
 
 // SpellingsOf lists the ways in which a program is likely to write a day.
 func SpellingsOf(day time.Time) (spellings []string) {
-	for _, layout := range []string{time.DateOnly, "January 2, 2006", "January 02, 2006", "Jan 2, 2006", "2 January 2006", "Jan 02 2006", "02 Jan 2006", "1/2/2006", "01/02/2006", "2006/01/02"} {
+	for _, layout := range []string{
+		time.DateOnly, "January 2, 2006", "January 02, 2006", "Jan 2, 2006", "Jan 02, 2006", "2 January 2006", "Jan 02 2006", "2 Jan 2006", "Mon Jan _2 ",
+		"1/2/2006", "01/02/2006", "02/01/2006", "02.01.2006", "2006/01/02", "2006年1月2日",
+	} {
 		spellings = append(spellings, day.Format(layout))
 	}
 	return spellings

@@ -120,7 +120,7 @@ func (f forkDiff) document(scenario string) (d document) {
 		aName, bName = fmt.Sprintf("%s, trial %d", aName, f.A.Trial), fmt.Sprintf("%s, trial %d", bName, f.B.Trial)
 	}
 	d.add(heading(fmt.Sprintf("%s: %s against %s", scenario, forkName(f.A.ForkID), bName)))
-	d.add(quotation{aName, forkResult(f.A) + suffix(": ", f.A.Error)}, quotation{bName, forkResult(f.B) + suffix(": ", f.B.Error)})
+	d.add(quotation{aName, forkResult(f.A) + driftClause(f.A) + suffix(": ", f.A.Error)}, quotation{bName, forkResult(f.B) + driftClause(f.B) + suffix(": ", f.B.Error)})
 	aSteps, bSteps := takenSteps(f.A), takenSteps(f.B)
 	brief := &shortener{}
 	all := maps.Clone(bSteps)
@@ -154,6 +154,7 @@ func (f forkDiff) document(scenario string) (d document) {
 		d.add(heading("Over the whole fork"))
 		d.add(overall...)
 	}
+	f.describeFiles(&d, [2]string{aName, bName}, brief)
 	brief.explain(&d)
 	return d
 }

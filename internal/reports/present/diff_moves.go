@@ -70,6 +70,8 @@ func (f forkDiff) describeMoves(d *document, names [2]string, step int, brief *s
 		}
 		for j := range max(len(a.uses), len(b.uses)) {
 			d.add(usePair(names, at(a.uses, j), at(b.uses, j), brief)...)
+			d.add(driftBlocks(names[0], at(a.uses, j).use)...)
+			d.add(driftBlocks(names[1], at(b.uses, j).use)...)
 		}
 	}
 }

@@ -38,6 +38,8 @@ func markdown(d document) string {
 		case comparison:
 			a, other := diffWords(b.a, b.b)
 			parts = append(parts, markdownSide(b.aName, a, "del")+"\n"+markdownSide(b.bName, other, "ins"))
+		case patch:
+			parts = append(parts, b.markdown())
 		case grid:
 			parts = append(parts, markdownGrid(b))
 		}

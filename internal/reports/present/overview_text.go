@@ -71,6 +71,7 @@ func (s *summary) pageText(by string) map[string][]pageBlock {
 	s.describeReplies(&finding)
 	s.describeUnread(&finding)
 	s.describeDeclared(&finding)
+	s.describeDrift(&finding)
 	if !s.isLabelled() {
 		s.describeTraffic(&finding)
 		s.describeNotes(&finding)

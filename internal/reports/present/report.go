@@ -44,6 +44,7 @@ func (s *summary) document(style Style) (d document) {
 	if n := s.Totals.MaskedMatches; n > 0 {
 		d.sayf("%s matched under a mask.", plural(n, "call"))
 	}
+	s.describeDrift(&d)
 	s.describeSlices(&d, style.By)
 	return d
 }

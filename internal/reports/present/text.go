@@ -46,6 +46,8 @@ func plainText(d document, color bool) string {
 			fmt.Fprintf(&out, "  %s: %s\n", terminal.Line(b.name), strings.ReplaceAll(terminal.Safe(b.text), "\n", "\n    "))
 		case comparison:
 			out.WriteString(p.comparison(b))
+		case patch:
+			out.WriteString(p.patch(b))
 		case grid:
 			out.WriteString(textGrid(b))
 		}

@@ -120,5 +120,9 @@ func shortenForFile(fork *rundata.Fork) {
 		if use.Result != nil {
 			use.Result = new(cut(*use.Result))
 		}
+		if use.RecordedResult != nil {
+			use.RecordedResult = new(cut(*use.RecordedResult))
+		}
 	}
+	shortenDiffs(fork)
 }

@@ -31,6 +31,17 @@ type exchange struct {
 	Response string          `json:"response"`
 }
 
+// FirstFork returns the fork that Transcript would write.
+func FirstFork(run *runs.Run, id rundata.ForkID) (rundata.ForkID, error) {
+	finder, err := newForkFinder(run)
+	if err != nil {
+		return id, err
+	}
+	defer finder.journal.Close()
+	ids, err := finder.matching(id)
+	return at(ids, 0), err
+}
+
 // Transcript writes what the first fork that fits id did. An empty field of id fits anything.
 func Transcript(out io.Writer, run *runs.Run, id rundata.ForkID, detail Detail, style Style) error {
 	finder, err := newForkFinder(run)
@@ -78,7 +89,7 @@ func exchanges(journal *rundata.Log, fork *rundata.Fork) ([]exchange, error) {
 
 func (t transcript) document(scenario string, detail Detail) (d document) {
 	brief := &shortener{full: detail.Full}
-	d.add(heading(fmt.Sprintf("%s: %s: %s", scenario, forkName(t.ForkID), forkResult(t.Fork))))
+	d.add(heading(fmt.Sprintf("%s: %s: %s", scenario, forkName(t.ForkID), forkResult(t.Fork)+driftClause(t.Fork))))
 	for _, step := range t.Steps {
 		title := stepTitle(step)
 		for _, note := range []string{step.Outcome, step.Label} {
@@ -95,6 +106,7 @@ func (t transcript) document(scenario string, detail Detail) (d document) {
 				}
 			} else if m.use != nil {
 				d.add(useBlocks(m, brief)...)
+				d.add(driftBlocks("", m.use)...)
 			}
 		}
 		for _, action := range otherActions(t.Fork, step) {
@@ -121,6 +133,7 @@ func (t transcript) document(scenario string, detail Detail) (d document) {
 		d.add(heading("Over the whole fork"))
 		d.add(overall...)
 	}
+	describeFiles(&d, t.Fork, brief)
 	if t.Error != "" {
 		d.add(warning(t.Error))
 	}

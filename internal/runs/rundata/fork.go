@@ -61,6 +61,8 @@ type Fork struct {
 	ToolUses []ToolUse `json:"tool_uses,omitempty"`
 	// Results are digests of those uses' results, in a scenario that ignores some of its requests.
 	Results []string `json:"results,omitempty"`
+	// FileDigests stand in a recording for the rows of State that are changed files.
+	FileDigests map[string]string `json:"file_digests,omitempty"`
 	// Applied names the variant's `switch` and injections that took effect.
 	Applied []string `json:"applied,omitempty"`
 	// CaughtUp counts the recorded uses that were sent to a tool again.

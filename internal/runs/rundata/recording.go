@@ -159,6 +159,7 @@ func (w *recordingWriter) writeAnswer(key tape.Key) error {
 func (f *Fork) slim() *Fork {
 	slim := &Fork{ForkID: f.ForkID, Status: f.Status, Failure: f.Failure, Cluster: f.Cluster, Independent: f.Independent, Score: f.Score, Passed: f.Passed, Probes: f.Probes}
 	slim.Results = f.Results
+	slim.FileDigests = f.DigestsOfFiles()
 	for _, step := range f.Steps {
 		if step.Digest == "" {
 			continue

@@ -36,6 +36,8 @@ type ToolUse struct {
 	Source string `json:"source,omitempty"`
 	// Drifted says whether its result differs from the recorded one, where a match ignores that.
 	Drifted *bool `json:"drifted,omitempty"`
+	// RecordedResult is what it drifted from, if the recording has that text.
+	RecordedResult *string `json:"recorded_result,omitempty"`
 	// Text is what the model wrote beside its request. Of parallel uses, the first has it.
 	Text string `json:"text,omitempty"`
 	// ID is the model's for the use, and Declared the name of the declared use that served it.
@@ -149,6 +151,16 @@ func (l *Log) recoverUses(f *Fork) {
 		}
 	}
 	f.ToolUses = replayed.ToolUses
+}
+
+// SentResults returns the tools' results that a call's request holds, if the log has that.
+func (l *Log) SentResults(call Call) []wire.SentResult {
+	request, err := l.Request(call.Hash)
+	endpoint, _ := apis.At(request.Path)
+	if err != nil || endpoint == nil || endpoint.Traffic == nil {
+		return nil
+	}
+	return endpoint.Traffic(gjson.ParseBytes(request.Body)).Results
 }
 
 // answers goes by the place and the name where a model gave no id, since a client then makes one up or sends none.

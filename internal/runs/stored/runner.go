@@ -28,6 +28,7 @@ type Runner interface {
 	Replay(ctx context.Context, name, from string, live bool) (Replay, error)
 	Verify(name string) (commits int, err error)
 	SaveFork(ctx context.Context, run *runs.Run, at Moment, name string) (Snapshot, error)
+	WriteFolder(ctx context.Context, run *runs.Run, id rundata.ForkID, to string) error
 	ExportForks(ctx context.Context, run *runs.Run, forks []rundata.ForkID, visit func(i int, archive []byte, err error)) error
 }
 

@@ -40,6 +40,7 @@ type Options struct {
 	// RetryErrors sends a tool's use again that an earlier run sent and got no answer to.
 	RetryErrors bool
 	Masks       []string
+	Ignored     mask.Ignored
 	// Prune says that Finish will be asked to prune, so the recording is made anew, by today's rules.
 	Prune bool
 	// Listener is the program's route to the proxy.
@@ -185,7 +186,7 @@ func (p *Proxy) callModel(ctx context.Context, request loopback.Request) (_ disp
 	}
 	return p.fork.Call(ctx, dispatch.Request{
 		Scope: scope, Name: name, Model: model, Path: request.Path, Body: request.Body, Header: request.Header, Stream: request.Stream, Masks: p.masks,
-		Sole: true,
+		Ignored: p.options.Ignored, Sole: true,
 	})
 }
 
@@ -197,7 +198,7 @@ func (p *Proxy) Finish(prune bool) (summary Summary, err error) {
 	defer p.close()
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	summary, err = p.tally.summarise(p.old)
+	summary, err = p.tally.summarise(p.old, p.options.Ignored)
 	probes := p.judgeRefusals(&summary)
 	summary.OldRules = p.rules.Flaws()
 	summary.CaughtUp = p.tools.kit.CaughtUp()

@@ -138,7 +138,7 @@ func (t *tally) noteMiss(result dispatch.Result, now time.Time) {
 	t.Stuck = t.Stuck || r.misses >= stuckAfterMisses && now.Sub(r.since) >= stuckAfter
 }
 
-func (t *tally) summarise(recording *rundata.Log) (Summary, error) {
+func (t *tally) summarise(recording *rundata.Log, ignored mask.Ignored) (Summary, error) {
 	s := t.Summary
 	s.Failures = slices.Compact(slices.Sorted(maps.Values(t.unanswered)))
 	if recording == nil {
@@ -154,14 +154,14 @@ func (t *tally) summarise(recording *rundata.Log) (Summary, error) {
 	}
 	s.LeftOver = len(unused)
 	for i := range s.Misses {
-		if err := s.Misses[i].explain(recording, unused, others); err != nil {
+		if err := s.Misses[i].explain(recording, ignored, unused, others); err != nil {
 			return s, err
 		}
 	}
 	return s, nil
 }
 
-func (m *Miss) explain(recording *rundata.Log, unused, others []string) error {
+func (m *Miss) explain(recording *rundata.Log, ignored mask.Ignored, unused, others []string) error {
 	switch {
 	case m.request.Path == toolbox.Path && toolbox.IsListing(m.request.Body):
 		m.Reason = fmt.Sprintf("the recording does not say what the tool %q offers", m.request.Model)
@@ -180,10 +180,13 @@ func (m *Miss) explain(recording *rundata.Log, unused, others []string) error {
 	if err != nil {
 		return fmt.Errorf("the recording is incomplete: %w", err)
 	}
-	m.Reason, m.Differences = "it differs from the nearest recorded request", nearest.Diff(m.request)
+	nearest = dispatch.AsMatched(nearest, ignored)
+	asked := dispatch.AsMatched(m.request, ignored)
+	m.Reason = "it differs from the nearest recorded request"
+	m.Differences = nearest.Diff(asked)
 	if len(m.Differences) == 0 {
 		m.Differences = []canon.Difference{{Path: "(the model's name)", Was: nearest.Model, Now: cmp.Or(m.request.Model, canon.Absent)}}
 	}
-	m.Masks = mask.Suggest(nearest.Body, m.request.Body)
+	m.Masks = mask.Suggest(nearest.Body, asked.Body)
 	return nil
 }

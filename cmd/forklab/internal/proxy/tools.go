@@ -53,7 +53,7 @@ func (p *Proxy) offerTools() {
 func (p *Proxy) useTool(ctx context.Context, request loopback.Request) (dispatch.Result, error) {
 	return p.fork.Call(ctx, dispatch.Request{
 		Scope: tape.ToolScope, Name: request.Role, Path: toolbox.Path, Body: request.Body, Header: request.Header, Masks: p.masks,
-		Tool: p.tools.kit[request.Role], Sole: true,
+		Ignored: p.options.Ignored, Tool: p.tools.kit[request.Role], Sole: true,
 	})
 }
 

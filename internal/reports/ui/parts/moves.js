@@ -75,9 +75,10 @@ function useItem(use, other, side, isParting) {
   const sameArguments = canonical(use.arguments) === canonical(other?.arguments);
   return h(isParting ? "li.use.here" : "li.use",
     h(".controls", h("span.kind", `tool use ${use.seq}`), h("code", other && other.name !== use.name ? h(side ? "ins" : "del", use.name) : use.name),
-      badge(use.source ?? "not sent"), use.failed && badge("failed")),
+      badge(use.source ?? "not sent"), use.failed && badge("failed"), use.drifted && badge("drifted", "warn")),
     use.arguments && h(".arguments", excerpted(use.arguments, sameArguments ? null : other?.arguments, side)),
-    h(".returned", use.result == null ? h("span.muted", use.source === "seen" ? "No later request held a result." : "The tool gave no answer.") : excerpted(use.result, other?.result, side)));
+    h(".returned", use.result == null ? h("span.muted", use.source === "seen" ? "No later request held a result." : "The tool gave no answer.") : excerpted(use.result, other?.result, side)),
+    recordedResult(use));
 }
 
 // Moves are drawn in batches, so that a long task opens at once.

@@ -39,7 +39,7 @@ function transcript(forks, names, source, byShape) {
   return [
     h(".sides.heads", forks.map((fork) => h("div",
       h(".controls", h("strong", swatch(Math.max(names.indexOf(fork.variant), 0), fork.variant)), h("span.muted", `trial ${fork.trial}`),
-        badge(forkVerdict(fork)), badge(fork.label), fork.score != null && h("span.muted", `score ${percent(fork.score)}`), source.forkActions?.(fork)),
+        badge(forkVerdict(fork)), badge(fork.label), driftBadge(fork), fork.score != null && h("span.muted", `score ${percent(fork.score)}`), source.forkActions?.(fork)),
       fork.error ? warning(fork.error) : null,
       fork.mismatch ? warning(fork.mismatch.reason) : null))),
     numbers.length === 0 && note("There are no steps to show."),
@@ -47,7 +47,8 @@ function transcript(forks, names, source, byShape) {
     skipped > 0 && folded(`${plural(skipped, "earlier step")} in which they did not part`, () => rows(numbers.slice(0, skipped))),
     rows(numbers.slice(skipped)),
     overall.some((list) => list.length) && h(".step", h("h3", "Over the whole fork"), h(".sides", overall.map((list) => h("div", list)))),
-    forks.some((fork) => fork.state) && folded("What changed in the state", () => h(".sides", forks.map((fork) => stateTable(fork.state ?? [])))),
+    changedFiles(forks),
+    forks.some((fork) => fork.state?.some((row) => !isDiff(row))) && folded("What changed in the state", () => h(".sides", forks.map((fork) => stateTable((fork.state ?? []).filter((row) => !isDiff(row)))))),
   ];
 }
 
