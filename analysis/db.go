@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -89,6 +90,9 @@ func (db *DB) Close() {
 	_ = os.RemoveAll(db.spill)
 }
 
+// lineAtFault is the end of DuckDB's message, which quotes the query over a caret.
+var lineAtFault = regexp.MustCompile(`(?s)\n+LINE \d+:.*`)
+
 // Query runs SQL, with args for its ? placeholders. Close the rows before the next query.
 func (db *DB) Query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	if err := db.defineFor(ctx, query); err != nil {
@@ -97,7 +101,7 @@ func (db *DB) Query(ctx context.Context, query string, args ...any) (*sql.Rows, 
 	rows, err := db.conn.QueryContext(ctx, query, args...)
 	if err != nil && strings.Contains(err.Error(), "Table with name") {
 		message, _, _ := strings.Cut(err.Error(), "\n")
-		err = fmt.Errorf("%s; there are %s", strings.TrimSuffix(message, "!"), strings.Join(names(), ", "))
+		err = fmt.Errorf("%s; there are %s%s", strings.TrimSuffix(message, "!"), strings.Join(names(), ", "), lineAtFault.FindString(err.Error()))
 	}
 	return rows, err
 }

@@ -53,12 +53,9 @@ func badInput(err error) error {
 
 // Create stores a new mind. It is blank, unless its settings name a snapshot.
 func (s keeper) Create(ctx context.Context, name string, options stored.MindOptions) (stored.Mind, error) {
-	setup, snapshot, err := s.lab.configure(stored.Setup{}, options)
+	setup, snapshot, err := s.lab.configureNew(options)
 	if err != nil {
 		return stored.Mind{}, badInput(err)
-	}
-	if setup.Ablations != nil || setup.Workspace != nil || setup.SelfModel != nil {
-		return stored.Mind{}, badInput(errors.New("ablations, workspace and self_model are for forks only; give them to `forklab snapshot fork`"))
 	}
 	frozen := &stored.Frozen{Setup: setup, Snapshot: snapshot}
 	return s.begin(ctx, name, stored.Origin{How: stored.Created}, frozen)

@@ -1,9 +1,7 @@
 package harness
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -15,14 +13,6 @@ import (
 	"github.com/forklab/forklab/scenarios"
 )
 
-// occasionOf names a request that has no key by the commit that would settle it.
-func occasionOf(kind, key string, head stored.Mind) string {
-	if kind == minds.Wait {
-		return cmp.Or(key, fmt.Sprintf("wake-%d", head.Commit+1))
-	}
-	return cmp.Or(key, fmt.Sprintf("request-%d", head.Commit+1))
-}
-
 // Grant returns a grant file for permissions, a JSON map of `create`, `settle`
 // and `profile`. It holds only at the mind's present head, and only for the
 // message with that key (with "", the next without one) or else for its due wake.
@@ -31,7 +21,7 @@ func (s keeper) Grant(name string, permissions []byte, key string, forWake bool)
 	if err != nil {
 		return nil, err
 	}
-	binding := selfstate.Binding{Subject: name, Head: head.Head, Occasion: occasionOf(minds.Say, key, head)}
+	binding := selfstate.Binding{Subject: name, Head: head.Head, Occasion: head.Occasion(minds.Say, key)}
 	if forWake {
 		binding.Occasion = key
 	}
@@ -56,7 +46,7 @@ func (s keeper) bind(stimuli []sentStimulus, head stored.Mind, message stored.Me
 		if stimuli[i].Kind == scenarios.Route {
 			continue
 		}
-		occasion := &selfstate.Occasion{Subject: head.Name, Head: head.Head, ID: occasionOf(stimuli[i].Kind, key, head), Yields: i < last}
+		occasion := &selfstate.Occasion{Subject: head.Name, Head: head.Head, ID: head.Occasion(stimuli[i].Kind, key), Yields: i < last}
 		earlier, err := s.Attempts(head.Name, occasion.ID, stored.Page{})
 		if err != nil {
 			return err

@@ -80,7 +80,7 @@ func (s keeper) send(ctx context.Context, name string, message stored.Message, a
 		return stored.Sent{}, err
 	}
 	spent := stored.Attempt{At: now, Request: requestOf(message)}
-	spent.Occasion = occasionOf(message.Kind, message.Key, head)
+	spent.Occasion = head.Occasion(message.Kind, message.Key)
 	spent.Head = head.Head
 	// This write also shows, before anything is paid for, that the store can take one.
 	s.Store, err = s.Admit(name, spent)

@@ -27,7 +27,7 @@ func (l Lab) configure(base stored.Setup, options stored.MindOptions) (stored.Se
 		return base, nil, err
 	}
 	if base.Kind != "" && written.Get("snapshot") != nil {
-		return base, nil, written.Get("snapshot").Problem("remove it", "the settings name a snapshot, but this mind has its state already")
+		return base, nil, hasStateAlready(written)
 	}
 	if inherit := written.Get("inherit"); inherit != nil {
 		return base, nil, inherit.Problem("remove it; `forklab snapshot fork` keeps a snapshot's settings, and with --inherit-policies its policies", "`inherit` is not for a stored mind")
@@ -71,6 +71,55 @@ func (l Lab) configure(base stored.Setup, options stored.MindOptions) (stored.Se
 		setup.Roles = map[string]string{"default": options.Model}
 	}
 	return setup, snapshot, checkModel(options.Model, setup)
+}
+
+func hasStateAlready(written *tree.Node) error {
+	return written.Get("snapshot").Problem("remove it", "the settings name a snapshot, but this mind has its state already")
+}
+
+// configureNew is configure for a mind that has no source.
+func (l Lab) configureNew(options stored.MindOptions) (stored.Setup, *minds.Snapshot, error) {
+	setup, snapshot, err := l.configure(stored.Setup{}, options)
+	if err == nil && (setup.Ablations != nil || setup.Workspace != nil || setup.SelfModel != nil) {
+		err = errors.New("ablations, workspace and self_model are for forks only; give them to `forklab snapshot fork`")
+	}
+	return setup, snapshot, err
+}
+
+// TryOptions returns the setup that a mind of that origin would get, and stores and starts nothing.
+// Where a model has yet to be chosen it takes the first, and an import may be of any kind.
+func (s keeper) TryOptions(origin stored.Origin, options stored.MindOptions) (stored.Setup, error) {
+	setup, err := s.tryOptions(origin, options)
+	if undecided, ok := errors.AsType[severalModels](err); ok {
+		options.Model = undecided[0]
+		setup, err = s.tryOptions(origin, options)
+	}
+	return setup, badInput(err)
+}
+
+func (s keeper) tryOptions(origin stored.Origin, options stored.MindOptions) (setup stored.Setup, err error) {
+	switch origin.How {
+	case stored.Forked:
+		if setup, err = s.SetupOf(origin.Snapshot); err != nil {
+			return setup, err
+		}
+	case stored.Imported:
+		if written, _ := writtenOptions(options); written.Get("snapshot") != nil {
+			return setup, hasStateAlready(written)
+		}
+	default:
+		setup, _, err = s.lab.configureNew(options)
+		return setup, err
+	}
+	setup, _, err = s.lab.configure(setup, options)
+	return setup, err
+}
+
+// severalModels names models of which none is the default.
+type severalModels []string
+
+func (names severalModels) Error() string {
+	return "there are several models and none is the default; add --model NAME, and " + problem.Choose("", names)
 }
 
 func foldersOf(paths ...string) (folders []string) {
@@ -137,7 +186,7 @@ func (l Lab) loadMind(base stored.Setup, written *tree.Node, options stored.Mind
 	s, err := scenarios.LoadMind(options.Settings, root, resolver)
 	var problems problem.List
 	if errors.As(err, &problems) && written.Get("llm_roles") == nil && len(s.Base.Models) > 1 {
-		return nil, fmt.Errorf("there are several models and none is the default; add --model NAME, and %s", problem.Choose("", slices.Sorted(maps.Keys(s.Base.Models))))
+		return nil, severalModels(slices.Sorted(maps.Keys(s.Base.Models)))
 	}
 	if err == nil && s.Warmup != nil {
 		err = written.Get("snapshot").Problem("run the scenario, and save a fork of it with `forklab snapshot take --run`", "a stored mind cannot have a warm-up")

@@ -102,7 +102,14 @@ func createMind(c *cli.Context, s stored.Keeper) error {
 
 func listMinds(c *cli.Context, s stored.Keeper) error {
 	all, err := s.Minds(stored.Page{})
+	warnOfEach(all.Unreadable)
 	return printResult(c, present.Minds, all.Items, err)
+}
+
+func warnOfEach(unreadable []string) {
+	for _, why := range unreadable {
+		notef("warning: %s", why)
+	}
 }
 
 func listAttempts(c *cli.Context, s stored.Keeper) error {

@@ -64,6 +64,7 @@ func snapshotOfMindOrFork(c *cli.Context, s stored.Keeper) (stored.Snapshot, err
 
 func listSnapshots(c *cli.Context, s stored.Keeper) error {
 	all, err := s.Snapshots(c.Args().First(), stored.Page{})
+	warnOfEach(all.Unreadable)
 	return printResult(c, present.Snapshots, all.Items, err)
 }
 

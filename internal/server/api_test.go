@@ -99,6 +99,7 @@ func (l *testLab) useStopAndResume() {
 func (l *testLab) useMinds() {
 	l.post(201, "/minds", `{"name": "ada", "models": "models.yaml", "model": "echo"}`)
 	l.post(409, "/minds", `{"name": "ada"}`)
+	l.want(l.get(200, "/mind-files"), "models.#.path", `["models.yaml"]`)
 	l.wantError(l.post(400, "/minds", `{"nme": "x"}`), "nme")
 	l.want(l.post(201, "/minds/ada/stimuli", `{"text": "hello"}`), "steps.@reverse.0.reply", "hello")
 	l.post(201, "/minds/ada/snapshots", `{"name": "greeted"}`)

@@ -7,13 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forklab/forklab/internal/minds/admission"
-	"github.com/forklab/forklab/internal/minds/selfstate"
+	"github.com/forklab/forklab/internal/reports/present"
 	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/minds"
 )
 
-func (s *Server) listMinds(r *http.Request) (stored.Paged[stored.Mind], error) {
+func (s *Server) listMinds(r *http.Request) (stored.Listing[stored.Mind], error) {
 	return s.Lab.Stored().Minds(pageOf(r))
 }
 
@@ -26,7 +25,8 @@ type mindSetup struct {
 }
 
 func (s *Server) mindOptions(in mindSetup) (options stored.MindOptions, err error) {
-	if options.Model = in.Model; in.Settings != "" {
+	options.Model = in.Model
+	if in.Settings != "" {
 		options.Settings, err = s.yamlFile(in.Settings)
 	}
 	if err == nil && in.Settings != "" {
@@ -45,9 +45,10 @@ type createRequest struct {
 
 func (s *Server) createMind(r *http.Request, in createRequest) (stored.Mind, error) {
 	options, err := s.mindOptions(in.mindSetup)
-	if options.Kind = in.Kind; err != nil {
+	if err != nil {
 		return stored.Mind{}, err
 	}
+	options.Kind = in.Kind
 	return s.Lab.Stored().Create(r.Context(), in.Name, options)
 }
 
@@ -90,37 +91,31 @@ func (s *Server) getMind(r *http.Request) (mindDetail, error) {
 	return detail, nil
 }
 
-func (s *Server) listState(r *http.Request) (stored.Paged[minds.Row], error) {
+// stateRow is a row with its score and relations as `mind show` words them.
+type stateRow struct {
+	minds.Row
+	ScoreText     string   `json:"score_text,omitempty"`
+	RelationLines []string `json:"relation_lines,omitempty"`
+}
+
+func (s *Server) listState(r *http.Request) (stored.Paged[stateRow], error) {
 	view, err := s.view(r)
 	kind, search := text(r, "kind"), strings.ToLower(text(r, "search"))
-	return paged(r, slices.DeleteFunc(view.Rows, func(row minds.Row) bool {
+	page := paged(r, slices.DeleteFunc(view.Rows, func(row minds.Row) bool {
 		return cmp.Or(kind, row.Kind) != row.Kind || !strings.Contains(strings.ToLower(row.Key+" "+row.Text), search)
-	})), err
+	}))
+	return shownAs(page, func(row minds.Row) stateRow {
+		return stateRow{row, present.RowScore(row.Score), stored.RelationsOf(row)}
+	}), err
 }
 
-func (s *Server) listHistory(r *http.Request) (stored.Paged[stored.Commit], error) {
-	return s.Lab.Stored().History(r.PathValue("mind"), pageOf(r))
-}
-
-func (s *Server) listReceipts(r *http.Request) (page stored.Paged[admission.Commit], _ error) {
-	_, frozen, err := s.Lab.Stored().LoadMind(r.PathValue("mind"))
-	if err != nil {
-		return page, err
+// shownAs adds to each item of a page what the pages need beside it.
+func shownAs[T, Shown any](page stored.Paged[T], show func(T) Shown) stored.Paged[Shown] {
+	shown := stored.Paged[Shown]{Items: []Shown{}, Total: page.Total}
+	for _, item := range page.Items {
+		shown.Items = append(shown.Items, show(item))
 	}
-	if frozen.Setup.Kind == "process" || !selfstate.Has(frozen.Snapshot.State) {
-		return paged(r, page.Items), nil
-	}
-	record, err := selfstate.Read(frozen.Snapshot.State)
-	if err != nil {
-		return page, err
-	}
-	commits := slices.Clone(record.Commits())
-	slices.Reverse(commits)
-	return paged(r, commits), nil
-}
-
-func (s *Server) listAttempts(r *http.Request) (stored.Paged[stored.Attempt], error) {
-	return s.Lab.Stored().Attempts(r.PathValue("mind"), "", pageOf(r))
+	return shown
 }
 
 type verified struct {
@@ -132,22 +127,26 @@ func (s *Server) verifyMind(r *http.Request) (verified, error) {
 	return verified{commits}, err
 }
 
-func (s *Server) sendStimulus(r *http.Request, message stored.Message) (stored.Sent, error) {
-	if err := s.checkCommand(s.Lab.Stored().LoadMind(r.PathValue("mind"))); err != nil {
-		return stored.Sent{}, err
-	}
-	sent, err := s.Lab.Stored().Send(r.Context(), r.PathValue("mind"), message)
-	sent.Tape = ""
-	return sent, err
-}
-
 func (s *Server) exportMind(r *http.Request) (download, error) {
 	data, err := s.Lab.Stored().Export("mind:" + r.PathValue("mind"))
 	return download{r.PathValue("mind") + ".mind.json", data}, err
 }
 
+type comparedKind struct {
+	stored.KindCount
+	Scores [2]string `json:"scores"`
+}
+
+type comparedRow struct {
+	stored.RowDifference
+	present.RowContrast
+}
+
+// comparison has its scores and relations as `compare` words them.
 type comparison struct {
 	stored.Comparison
+	Kinds []comparedKind `json:"kinds"`
+	Rows  []comparedRow  `json:"rows"`
 	// TotalRows counts the rows that differ, of which Rows is a page.
 	TotalRows int `json:"total_rows"`
 }
@@ -161,7 +160,11 @@ func (s *Server) compareMinds(r *http.Request) (comparison, error) {
 		return name
 	}
 	c, err := s.Lab.Stored().Compare(r.Context(), side(r.PathValue("mind")), side(r.PathValue("other")))
-	rows := paged(r, c.Rows)
-	c.A, c.B, c.Rows = r.PathValue("mind"), r.PathValue("other"), rows.Items
-	return comparison{c, rows.Total}, err
+	c.A = r.PathValue("mind")
+	c.B = r.PathValue("other")
+	kinds := shownAs(stored.Paged[stored.KindCount]{Items: c.Kinds}, func(kind stored.KindCount) comparedKind {
+		return comparedKind{kind, present.ScoresApart(kind.MeanA, kind.MeanB)}
+	})
+	rows := shownAs(paged(r, c.Rows), func(row stored.RowDifference) comparedRow { return comparedRow{row, present.ContrastOf(row)} })
+	return comparison{c, kinds.Items, rows.Items, rows.Total}, err
 }

@@ -29,7 +29,8 @@ type queryResult struct {
 	Columns []queryColumn     `json:"columns"`
 	Items   []json.RawMessage `json:"items"`
 	More    bool              `json:"more"`
-	// Partial names the runs that have not finished.
+	// Runs names the runs that were queried, and Partial those of them that have not finished.
+	Runs    []string `json:"runs,omitempty"`
 	Partial []string `json:"partial,omitempty"`
 }
 
@@ -44,9 +45,11 @@ func (s *Server) query(r *http.Request, in queryRequest) (queryResult, error) {
 		return queryResult{}, err
 	}
 	task := queryTask{SQL: in.SQL, Text: in.Text, Page: pageOf(r)}
-	var partial []string
+	var ids, partial []string
 	for _, run := range chosen {
-		if task.Runs = append(task.Runs, run.Dir); run.Status != runs.Done {
+		task.Runs = append(task.Runs, run.Dir)
+		ids = append(ids, run.ID)
+		if run.Status != runs.Done {
 			partial = append(partial, run.ID)
 		}
 	}
@@ -57,6 +60,7 @@ func (s *Server) query(r *http.Request, in queryRequest) (queryResult, error) {
 		return queryResult{}, r.Context().Err()
 	}
 	result, err := s.runQuery(r.Context(), task)
+	result.Runs = ids
 	result.Partial = partial
 	return result, err
 }

@@ -24,8 +24,10 @@ const (
 		SET autoload_known_extensions = false; SET enable_external_access = false; SET lock_configuration = true`
 )
 
-// quotedSQL is the end of DuckDB's message, which shows the wrapper and not what the user typed.
+// quotedSQL is the end of DuckDB's message, which shows the line at fault.
 var quotedSQL = regexp.MustCompile(`(?s)\s*LINE \d+:.*`)
+
+var errNoSelect = errors.New("send one SELECT, such as `FROM scores`")
 
 type queryTask struct {
 	// Runs are folders.
@@ -50,7 +52,7 @@ func AnswerQuery(ctx context.Context, in io.Reader, out io.Writer) error {
 	result, err := task.run(ctx)
 	answer := queryAnswer{Result: result}
 	if err != nil {
-		answer.Error = quotedSQL.ReplaceAllString(err.Error(), "")
+		answer.Error = err.Error()
 	}
 	return json.NewEncoder(out).Encode(answer)
 }
@@ -76,18 +78,61 @@ func (t queryTask) openConfined(ctx context.Context) (db *analysis.DB, err error
 	return db, nil
 }
 
-func (t queryTask) run(ctx context.Context) (result queryResult, err error) {
-	if len(sqltext.Statements(t.SQL)) != 1 {
-		return result, errors.New("send one SELECT, such as `FROM scores`")
+func (t queryTask) run(ctx context.Context) (queryResult, error) {
+	statements := sqltext.Statements(t.SQL)
+	if len(statements) != 1 {
+		return queryResult{}, errNoSelect
 	}
 	db, err := t.openConfined(ctx)
 	if err != nil {
-		return result, err
+		return queryResult{}, err
 	}
 	defer db.Close()
-	// DuckDB's query function takes a single SELECT and nothing else.
-	source := "FROM query(" + sqltext.Literal(t.SQL) + ")"
-	if result.Columns, err = analysis.Select[queryColumn](ctx, db, "SELECT column_name AS name, column_type AS type FROM (DESCRIBE "+source+")"); err != nil {
+	statement := statements[0]
+	if err := checkSelect(ctx, db, statement); err != nil {
+		return queryResult{}, err
+	}
+	result, err := t.readPage(ctx, db, "FROM "+enclose(statement))
+	if err != nil && quotedSQL.MatchString(err.Error()) {
+		return result, asTyped(ctx, db, statement, err)
+	}
+	return result, err
+}
+
+// enclose leaves room for a comment at the statement's end.
+func enclose(statement string) string { return "(" + statement + "\n)" }
+
+// checkSelect has DuckDB's own parser decide, and runs nothing. Text that parses alone cannot close
+// a bracket that it did not open, and brackets hold nothing but one query. DuckDB's function
+// `query` would do the same, but refuses a PIVOT that has to look up its columns.
+func checkSelect(ctx context.Context, db *analysis.DB, statement string) error {
+	type verdict struct{ Alone, Enclosed bool }
+	const parses = "(json_serialize_sql(?::VARCHAR) ->> 'error_type') IS DISTINCT FROM 'parser'"
+	verdicts, err := analysis.Select[verdict](ctx, db, "SELECT "+parses+" AS alone, "+parses+" AS enclosed", statement, enclose(statement))
+	switch {
+	case err != nil:
+		return err
+	case !verdicts[0].Alone:
+		return asTyped(ctx, db, statement, errNoSelect)
+	case !verdicts[0].Enclosed:
+		return errNoSelect
+	}
+	return nil
+}
+
+// asTyped fails again without the wrapper, so that the message's line and caret are those of the user's text.
+func asTyped(ctx context.Context, db *analysis.DB, statement string, wrapped error) error {
+	rows, err := db.Query(ctx, statement)
+	if err != nil {
+		return err
+	}
+	_ = rows.Close()
+	return errors.New(quotedSQL.ReplaceAllString(wrapped.Error(), ""))
+}
+
+func (t queryTask) readPage(ctx context.Context, db *analysis.DB, source string) (result queryResult, err error) {
+	result.Columns, err = analysis.Select[queryColumn](ctx, db, "SELECT column_name AS name, column_type AS type FROM (DESCRIBE "+source+")")
+	if err != nil {
 		return result, err
 	}
 	if t.Text {
@@ -101,6 +146,7 @@ func (t queryTask) run(ctx context.Context) (result queryResult, err error) {
 		return result, fmt.Errorf("the result is larger than %d MiB; select less, or use `forklab query`", maxResultBytes>>20)
 	}
 	err = json.Unmarshal(rows.Bytes(), &result.Items)
-	result.Items, result.More = result.Items[:min(len(result.Items), t.Page.Limit)], len(result.Items) > t.Page.Limit
+	result.More = len(result.Items) > t.Page.Limit
+	result.Items = result.Items[:min(len(result.Items), t.Page.Limit)]
 	return result, err
 }

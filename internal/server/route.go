@@ -194,7 +194,7 @@ func writeJSON(w http.ResponseWriter, status int, value any) {
 }
 
 func writeError(w http.ResponseWriter, err error) {
-	f := failure{http.StatusInternalServerError, err.Error()}
+	f := failure{http.StatusInternalServerError, withoutFlags.Replace(err.Error())}
 	switch {
 	case errors.As(err, &f):
 	case errors.Is(err, stored.ErrNotFound):

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"io/fs"
 	"net/http"
 	"os"
@@ -22,6 +23,11 @@ type yamlEntry struct {
 }
 
 func (s *Server) listFiles(r *http.Request) (stored.Paged[yamlEntry], error) {
+	all, err := s.yamlFiles(r.Context())
+	return paged(r, all), err
+}
+
+func (s *Server) yamlFiles(ctx context.Context) ([]yamlEntry, error) {
 	var all []yamlEntry
 	found := map[string][]string{}
 	err := fs.WalkDir(os.DirFS(s.Root), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -43,9 +49,9 @@ func (s *Server) listFiles(r *http.Request) (stored.Paged[yamlEntry], error) {
 			}
 			all = append(all, yamlEntry{name, slices.Contains(found[folder], path)})
 		}
-		return r.Context().Err()
+		return ctx.Err()
 	})
-	return paged(r, all), err
+	return all, err
 }
 
 type scenarioPlan struct {

@@ -1,10 +1,10 @@
 package textfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -26,8 +26,20 @@ func Damaged(path string, cause any) problem.Problem {
 	return problem.Problem{File: path, What: fmt.Sprintf("the file is cut short or damaged (%.200v)", cause), Mend: "copy or write it again"}
 }
 
+// Packed is a file that can be read twice.
+type Packed interface {
+	io.ReadSeeker
+	Name() string
+}
+
+// InMemory is a Packed that has no name.
+type InMemory struct{ *bytes.Reader }
+
+// Name is empty.
+func (InMemory) Name() string { return "" }
+
 // Unpack returns the text in a Gzip or Zstd file. Its errors are of type problem.Problem.
-func Unpack(file *os.File, kind Kind, maxBytes int64) ([]byte, error) {
+func Unpack(file Packed, kind Kind, maxBytes int64) ([]byte, error) {
 	// The first pass only counts, so that a refusal costs no memory.
 	var size int64
 	err := unpacked(file, kind, func(r io.Reader) (err error) {
@@ -55,7 +67,7 @@ func Unpack(file *os.File, kind Kind, maxBytes int64) ([]byte, error) {
 	return text, nil
 }
 
-func unpacked(file *os.File, kind Kind, read func(io.Reader) error) error {
+func unpacked(file Packed, kind Kind, read func(io.Reader) error) error {
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return err
 	}

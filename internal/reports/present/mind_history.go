@@ -37,19 +37,42 @@ func History(out io.Writer, commits []stored.Commit, events bool, style Style) e
 	return write(out, style, commits, d)
 }
 
+// Highlight is an event that a history shows without being asked.
+type Highlight struct {
+	Type    string `json:"type"`
+	Summary string `json:"summary"`
+	// Grounds say, as names and values, what led to a requested action and what allowed it.
+	Grounds [][2]string `json:"grounds,omitempty"`
+}
+
+// Highlights returns a step's events of authority and of the self, or with all every event.
+func Highlights(step rundata.Step, all bool) (shown []Highlight) {
+	for _, event := range step.Events {
+		if all || slices.Contains(authorityEvents, event.Type) || event.Component == "self" {
+			shown = append(shown, Highlight{event.Type, event.Summary, groundsOf(event)})
+		}
+	}
+	return shown
+}
+
+func groundsOf(event rundata.Event) (grounds [][2]string) {
+	if event.Type != minds.CapabilityRequested {
+		return nil
+	}
+	for _, link := range []string{"intention", "want", "origin", "authority", "effect"} {
+		if value := gjson.GetBytes(event.Payload, link).Str; value != "" {
+			grounds = append(grounds, [2]string{link, value})
+		}
+	}
+	return grounds
+}
+
 func describeStoredStep(d *document, step rundata.Step, events bool) {
 	d.add(quotation{fmt.Sprintf("%d %s", step.Step, step.Kind), step.Input})
-	for _, event := range step.Events {
-		if events || slices.Contains(authorityEvents, event.Type) || event.Component == "self" {
-			d.add(quotation{"  " + event.Type, event.Summary})
-		}
-		if event.Type != minds.CapabilityRequested {
-			continue
-		}
-		for _, link := range []string{"intention", "want", "origin", "authority", "effect"} {
-			if value := gjson.GetBytes(event.Payload, link).Str; value != "" {
-				d.add(quotation{"    " + link, value})
-			}
+	for _, event := range Highlights(step, events) {
+		d.add(quotation{"  " + event.Type, event.Summary})
+		for _, ground := range event.Grounds {
+			d.add(quotation{"    " + ground[0], ground[1]})
 		}
 	}
 	if step.Reply != "" {

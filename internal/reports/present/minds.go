@@ -19,11 +19,49 @@ const rowsShown = 20
 
 func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05Z") }
 
-func scoreCell(score *float64) string {
+// A score has scoreDigits digits unless it needs more, and exactDigits tell any two apart.
+const scoreDigits, exactDigits = 4, 17
+
+// RowScore words the score of a row of state, if it has one.
+func RowScore(score *float64) string { return scoreTo(scoreDigits, score) }
+
+func scoreTo(digits int, score *float64) string {
 	if score == nil {
 		return ""
 	}
-	return strconv.FormatFloat(*score, 'g', 4, 64)
+	return strconv.FormatFloat(*score, 'g', digits, 64)
+}
+
+// ScoresApart words two scores with as many digits as show that they differ.
+func ScoresApart(a, b *float64) [2]string {
+	digits := scoreDigits
+	for a != nil && b != nil && *a != *b && digits < exactDigits && scoreTo(digits, a) == scoreTo(digits, b) {
+		digits++
+	}
+	return [2]string{scoreTo(digits, a), scoreTo(digits, b)}
+}
+
+// RowContrast is how the two sides of a row differ beside their text.
+type RowContrast struct {
+	Scores [2]string `json:"scores"`
+	// Relations are those that only one side has.
+	Relations [2][]string `json:"relations"`
+}
+
+// ContrastOf words a row that differs.
+func ContrastOf(row stored.RowDifference) RowContrast {
+	a, b := cmp.Or(row.A, &minds.Row{}), cmp.Or(row.B, &minds.Row{})
+	ofA, ofB := stored.RelationsOf(*a), stored.RelationsOf(*b)
+	return RowContrast{ScoresApart(a.Score, b.Score), [2][]string{notIn(ofB, ofA), notIn(ofA, ofB)}}
+}
+
+func notIn(sorted, lines []string) (rest []string) {
+	for _, line := range lines {
+		if _, shared := slices.BinarySearch(sorted, line); !shared {
+			rest = append(rest, line)
+		}
+	}
+	return rest
 }
 
 func describeOrigin(o stored.Origin) string {
@@ -120,7 +158,7 @@ func describeRows(d *document, kind string, rows []minds.Row) {
 	for _, row := range rows[max(len(rows)-rowsShown, 0):] {
 		text := shorten(cmp.Or(row.Text, row.Key), 200)
 		if row.Score != nil {
-			text += " (" + scoreCell(row.Score) + ")"
+			text += " (" + RowScore(row.Score) + ")"
 		}
 		d.add(paragraph(rowLabel(row) + text))
 		relations := stored.RelationsOf(row)
@@ -152,7 +190,8 @@ func Comparison(out io.Writer, c stored.Comparison, style Style) error {
 	}
 	counts := grid{header: []string{"kind", c.A, c.B, "shared", "mean score " + c.A, "mean score " + c.B}, numeric: 1}
 	for _, k := range c.Kinds {
-		counts.rows = append(counts.rows, []string{k.Kind, strconv.Itoa(k.A), strconv.Itoa(k.B), strconv.Itoa(k.Shared), scoreCell(k.MeanA), scoreCell(k.MeanB)})
+		means := ScoresApart(k.MeanA, k.MeanB)
+		counts.rows = append(counts.rows, []string{k.Kind, strconv.Itoa(k.A), strconv.Itoa(k.B), strconv.Itoa(k.Shared), means[0], means[1]})
 	}
 	settings := grid{header: []string{"setting", c.A, c.B}}
 	for _, s := range c.Settings {
@@ -176,14 +215,14 @@ func Comparison(out io.Writer, c stored.Comparison, style Style) error {
 
 func differingRows(c stored.Comparison) (g grid, title string) {
 	g.header, title = []string{"kind", c.A, c.B}, "Rows that differ"
-	side := func(row *minds.Row) string {
+	side := func(row *minds.Row, score string) string {
 		if row == nil {
 			return "-"
 		}
 		if row.Score == nil {
 			return shorten(cmp.Or(row.Text, row.Key), 60)
 		}
-		return shorten(cmp.Or(row.Text, row.Key), 60) + " (" + scoreCell(row.Score) + ")"
+		return shorten(cmp.Or(row.Text, row.Key), 60) + " (" + score + ")"
 	}
 	shown := map[string]int{}
 	listed := 0
@@ -193,9 +232,10 @@ func differingRows(c stored.Comparison) (g grid, title string) {
 			continue
 		}
 		listed++
-		g.rows = append(g.rows, []string{row.Kind, side(row.A), side(row.B)})
+		contrast := ContrastOf(row)
+		g.rows = append(g.rows, []string{row.Kind, side(row.A, contrast.Scores[0]), side(row.B, contrast.Scores[1])})
 		if row.A != nil && row.B != nil {
-			g.rows = append(g.rows, differingRelations(*row.A, *row.B)...)
+			g.rows = append(g.rows, differingRelations(contrast)...)
 		}
 	}
 	if listed < len(c.Rows) {
@@ -205,17 +245,12 @@ func differingRows(c stored.Comparison) (g grid, title string) {
 }
 
 // differingRelations has a line for each relation that only one of two rows has.
-func differingRelations(a, b minds.Row) (lines [][]string) {
-	ofA, ofB := stored.RelationsOf(a), stored.RelationsOf(b)
-	for _, line := range ofA {
-		if _, shared := slices.BinarySearch(ofB, line); !shared {
-			lines = append(lines, []string{"", shorten(line, 60), "-"})
-		}
+func differingRelations(d RowContrast) (lines [][]string) {
+	for _, line := range d.Relations[0] {
+		lines = append(lines, []string{"", shorten(line, 60), "-"})
 	}
-	for _, line := range ofB {
-		if _, shared := slices.BinarySearch(ofA, line); !shared {
-			lines = append(lines, []string{"", "-", shorten(line, 60)})
-		}
+	for _, line := range d.Relations[1] {
+		lines = append(lines, []string{"", "-", shorten(line, 60)})
 	}
 	return lines[:min(len(lines), rowsShown)]
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -74,18 +75,30 @@ func (f *Frozen) Archive(name string) (data []byte, err error) {
 	return append(data, '\n'), err
 }
 
-// ReadArchive reads the JSON of an archive of any format, within the limits on
-// size, nesting and rows. A maxSize of zero is MaxArchiveSize.
+// ReadArchive reads the JSON of an archive of any format, packed or not, within the
+// limits on size, nesting and rows. A maxSize of zero is MaxArchiveSize.
 func ReadArchive(file io.Reader, maxSize int64) ([]byte, error) {
 	maxSize = cmp.Or(maxSize, MaxArchiveSize)
+	tooLarge := fmt.Errorf("it is larger than the limit of %s; if you trust it, raise --max-size", humanize.IBytes(uint64(maxSize)))
 	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
 	if err != nil {
 		return nil, err
 	}
 	if int64(len(data)) > maxSize {
-		return nil, fmt.Errorf("it is larger than the limit of %s; if you trust it, raise --max-size", humanize.IBytes(uint64(maxSize)))
+		return nil, tooLarge
 	}
-	if data, err = textfile.Decode(data); err != nil {
+	switch kind := textfile.KindOf(data); kind {
+	case "":
+		data, err = textfile.Decode(data)
+	case textfile.Gzip, textfile.Zstd:
+		data, err = textfile.Unpack(textfile.InMemory{Reader: bytes.NewReader(data)}, kind, maxSize)
+	default:
+		err = fmt.Errorf("it is %s; give the JSON file of an export, plain or packed with gzip or zstd", kind)
+	}
+	if errors.Is(err, textfile.TooLargeUnpacked("", maxSize)) {
+		return nil, fmt.Errorf("unpacked, %w", tooLarge)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return data, untrusted.Check(data, maxRows*int(max(maxSize/MaxArchiveSize, 1)))

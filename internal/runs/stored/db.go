@@ -167,6 +167,27 @@ func paged[V, T any](tx transaction, page Page, item func(V) (T, error), name, f
 	return list, err
 }
 
+// readable is paged for named things, of which a damaged one must not hide the rest.
+func readable[T any](tx transaction, page Page, noun string, item func(name string) (T, error), from string, args ...any) (list Listing[T], _ error) {
+	if err := page.check(); err != nil {
+		return list, err
+	}
+	names, err := column[string](tx, "SELECT name FROM "+from, args...)
+	list.Items = []T{}
+	for _, name := range names {
+		next, err := item(name)
+		if err != nil {
+			list.Unreadable = append(list.Unreadable, fmt.Sprintf("the %s %q cannot be read: %v", noun, name, err))
+			continue
+		}
+		if list.Total >= page.Offset && (page.Limit == 0 || len(list.Items) < page.Limit) {
+			list.Items = append(list.Items, next)
+		}
+		list.Total++
+	}
+	return list, err
+}
+
 func (p Page) check() error {
 	if p.Offset < 0 || p.Limit < 0 {
 		return Errorf(ErrBadInput, "a page's offset and limit cannot be negative")

@@ -20,6 +20,7 @@ type Runner interface {
 	Create(ctx context.Context, name string, options MindOptions) (Mind, error)
 	Fork(ctx context.Context, snapshot, name string, options MindOptions, inheritPolicies bool) (Mind, error)
 	Import(ctx context.Context, file io.Reader, name string, options MindOptions, maxSize int64) (Mind, error)
+	TryOptions(origin Origin, options MindOptions) (Setup, error)
 	Export(name string) ([]byte, error)
 	Grant(name string, permissions []byte, key string, forWake bool) ([]byte, error)
 	Send(ctx context.Context, name string, message Message) (Sent, error)

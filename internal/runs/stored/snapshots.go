@@ -53,12 +53,12 @@ func (tx transaction) addSnapshot(name string, origin Origin, point Point) (Snap
 }
 
 // Snapshots lists the snapshots of a mind, or with "" all of them, oldest first.
-func (s Store) Snapshots(mind string, page Page) (Paged[Snapshot], error) {
-	return read(s, func(tx transaction) (Paged[Snapshot], error) {
+func (s Store) Snapshots(mind string, page Page) (Listing[Snapshot], error) {
+	return read(s, func(tx transaction) (Listing[Snapshot], error) {
 		if _, err := tx.mind(mind); err != nil && mind != "" {
-			return Paged[Snapshot]{}, err
+			return Listing[Snapshot]{}, err
 		}
-		return paged(tx, page, decode[Snapshot], "body", "snapshots WHERE ? IN ('', mind) ORDER BY rowid", mind)
+		return readable(tx, page, "snapshot", tx.snapshot, "snapshots WHERE ? IN ('', mind) ORDER BY rowid", mind)
 	})
 }
 
@@ -76,6 +76,21 @@ func (s Store) LoadSnapshot(name string) (snapshot Snapshot, f *Frozen, err erro
 		return tx.thaw(snapshot.Point)
 	})
 	return snapshot, f, err
+}
+
+// SetupOf returns a snapshot's setup without reading its state.
+func (s Store) SetupOf(name string) (Setup, error) {
+	return read(s, func(tx transaction) (Setup, error) {
+		snapshot, err := tx.snapshot(name)
+		if err != nil {
+			return Setup{}, err
+		}
+		data, err := tx.blob("setup", snapshot.Parts.Setup)
+		if err != nil {
+			return Setup{}, err
+		}
+		return decode[Setup](data)
+	})
 }
 
 func (tx transaction) snapshot(name string) (Snapshot, error) {

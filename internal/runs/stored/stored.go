@@ -7,6 +7,7 @@
 package stored
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -143,6 +144,14 @@ type Mind struct {
 	Point
 }
 
+// Occasion names the mind's next request: by its key, or else by the commit that would settle it.
+func (m Mind) Occasion(kind, key string) string {
+	if kind == minds.Wait {
+		return cmp.Or(key, fmt.Sprintf("wake-%d", m.Commit+1))
+	}
+	return cmp.Or(key, fmt.Sprintf("request-%d", m.Commit+1))
+}
+
 // Snapshot is a stored snapshot.
 type Snapshot struct {
 	Name   string    `json:"name"`
@@ -158,6 +167,12 @@ type Page struct{ Offset, Limit int }
 type Paged[T any] struct {
 	Items []T `json:"items"`
 	Total int `json:"total"`
+}
+
+// Listing is a page of the items that can be read, and says why the others are left out.
+type Listing[T any] struct {
+	Paged[T]
+	Unreadable []string `json:"unreadable,omitempty"`
 }
 
 // validName takes milliseconds to compile, which most commands can save.

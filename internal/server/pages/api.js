@@ -19,8 +19,8 @@ async function call(address, options) {
 }
 
 const get = async (address, params) => (await call(withQuery(address, params))).json();
-const post = async (address, body = {}, params) =>
-  (await call(withQuery(address, params), { method: "POST", body: body instanceof Blob ? body : JSON.stringify(filled(body)) })).json();
+const post = async (address, body = {}, params, signal) =>
+  (await call(withQuery(address, params), { method: "POST", signal, body: body instanceof Blob ? body : JSON.stringify(filled(body)) })).json();
 
 async function getAll(address) {
   const items = [];

@@ -3,13 +3,20 @@
 const mindLink = (name) => link(path`/minds/${name}`, name);
 const openMind = (mind) => visit(path`/minds/${mind.name}`);
 
+// getListing gets all that can be read of a list, and why the rest cannot.
+async function getListing(address) {
+  const { items, total, unreadable = [] } = await get(address, { limit: 1000 });
+  return { items: items.length < total ? await getAll(address) : items, unreadable };
+}
+
 async function mindsPage() {
-  const minds = await getAll("/minds");
+  const { items: minds, unreadable } = await getListing("/minds");
   return [
     pageHead("Minds", "Agents that keep their state between messages.", action("Import", importDialog), action("New mind", createDialog, { class: "primary" })),
+    unreadable.map((why) => warning(why)),
     minds.length ? section("Lineage", "Each fork stands under the mind that it came from.", lineage(minds))
-      : h(".card", empty("No minds yet", "Make one here, import an archive, or save any fork of a run as a snapshot.")),
-    section("Snapshots", null, snapshotList("/snapshots")),
+      : unreadable.length === 0 && h(".card", empty("No minds yet", "Make one here, import an archive, or save any fork of a run as a snapshot.")),
+    section("Snapshots", "Newest first.", later(() => snapshotList("/snapshots"))),
   ];
 }
 
@@ -32,42 +39,15 @@ function lineage(minds, around) {
   ], some));
 }
 
-function snapshotList(address) {
+async function snapshotList(address) {
+  const { items, unreadable } = await getListing(address);
   const source = ({ origin }) => (origin.mind ? [mindLink(origin.mind), ` at commit ${origin.commit ?? 0}`] : link(path`/experiments/${origin.run}`, origin.fork));
-  return pagedFrom(address, {}, 25, "snapshot", (snapshots) => snapshots.length === 0 ? note("None yet. A snapshot is a mind's whole state, frozen, to fork from.") : table([
+  const list = pagedList(items.toReversed(), 25, "snapshot", (snapshots) => snapshots.length === 0 ? note("None yet. A snapshot is a mind's whole state, frozen, to fork from.") : table([
     ["snapshot", (snapshot) => [h("strong", snapshot.name), h(".about", source(snapshot))]],
     ["steps", (snapshot) => count(snapshot.steps), "number.wide"], ["taken", (snapshot) => moment(snapshot.taken), "number.wide"],
     ["", (snapshot) => h(".controls.end",
       action("Fork", () => forkDialog(snapshot)),
       action("Download", () => download(path`/snapshots/${snapshot.name}/archive`, `${snapshot.name}.mind.json`)))],
   ], snapshots));
-}
-
-async function setupFields(unset) {
-  const files = await getAll("/scenarios");
-  return [
-    textField("Name", "name", { required: true }),
-    choiceField("Settings, from a scenario or a file with its keys", "settings", [["", unset], ...files.map((file) => file.path)], ""),
-    h(".sides",
-      choiceField("Models file", "models", [["", unset], ...files.filter((file) => !file.scenario).map((file) => file.path)], ""),
-      textField("Model for every role", "model", { placeholder: "as set up" })),
-  ];
-}
-
-async function createDialog() {
-  const kinds = [["", "as the files say"], "chat", "cognitive", "frontier"];
-  ask("New mind", "With no files it is a cognitive mind that runs on rules, and needs no model.",
-    [await setupFields("none"), choiceField("Kind", "kind", kinds, "")], "Create", async (values) => openMind(await post("/minds", values)));
-}
-
-async function importDialog() {
-  ask("Import an archive", "An archive brings state only: no policies, models or command.",
-    [textField("Archive", "archive", { type: "file", required: true, accept: ".json" }), await setupFields("none")], "Import",
-    async ({ archive, ...params }) => openMind(await post("/minds/import-archive", archive, params)));
-}
-
-async function forkDialog(snapshot) {
-  ask(`Fork ${snapshot.name}`, "The fork shares its source's past, and from here on is a mind of its own.",
-    [await setupFields("as its source"), checkField("Inherit policies (this is recorded)", "inherit")], "Fork",
-    async ({ inherit, ...values }) => openMind(await post(path`/snapshots/${snapshot.name}/fork`, { ...values, inherit_policies: Boolean(inherit) })));
+  return [unreadable.map((why) => warning(why)), list];
 }
