@@ -68,6 +68,6 @@ func (f *fork) runInCopy(ctx context.Context, e scenarios.Expectation) (child.En
 		return child.Ending{}, err
 	}
 	command = child.NameFiles(command, kind.Beside("."), copied)
-	ending, err := kind.RunOnce(ctx, child.Once{Command: command, Dir: copied, Launcher: kind.LauncherFor(copied, "")})
+	ending, err := kind.RunOnce(ctx, child.Once{Command: command, Dir: copied, Bounded: copied, Launcher: kind.LauncherFor(copied, "")})
 	return ending, cmp.Or(context.Cause(ctx), err)
 }

@@ -3,12 +3,15 @@ package harness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/base/rules"
+	"github.com/forklab/forklab/internal/minds/folder"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/internal/runs/rundata"
@@ -200,8 +203,9 @@ func (r *retracer) retrace(ctx context.Context, f *fork, after *int) error {
 	if after != nil && *after != 0 && !slices.ContainsFunc(recorded.Steps, func(s rundata.Step) bool { return s.Step == *after }) {
 		return stored.Errorf(stored.ErrNotFound, "that fork has no step %d; `forklab show` lists its steps", *after)
 	}
-	// A fork that failed has left a folder too, and the digests hold it to the same failure.
-	mayFail := r.keep != nil && recorded.Phase == rundata.Main && recorded.Status == runs.Error
+	wantsFolder := r.keep != nil && recorded.Phase == rundata.Main
+	// A fork that failed has left a folder too, which is worth a copy unless it may be of any size.
+	mayFail := wantsFolder && recorded.Status == runs.Error
 	if mayFail {
 		after = new(0)
 		for _, step := range recorded.Steps {
@@ -210,11 +214,17 @@ func (r *retracer) retrace(ctx context.Context, f *fork, after *int) error {
 			}
 		}
 	}
-	if _, err := f.playTo(ctx, *cmp.Or(after, new(theEnd))); err != nil && (!mayFail || f.lastStep() != *after) {
+	_, err = f.playTo(ctx, *cmp.Or(after, new(theEnd)))
+	if err != nil && (!mayFail || f.lastStep() != *after || errors.Is(err, folder.ErrOvergrown)) {
 		if r.keep != nil {
 			return stored.Errorf(stored.ErrConflict, "step %d of that fork does not finish (%w)", f.lastStep(), err)
 		}
 		return stored.Errorf(stored.ErrBadInput, "step %d of that fork does not finish (%w); save it at an earlier --step", f.lastStep(), err)
+	}
+	// A program's folder is all in its changed files, so it does not matter if it words its reply anew.
+	replayed := rundata.Fork{State: f.changes.rows}
+	if wantsFolder && r.scenario.Mind.Program != nil && maps.Equal(replayed.DigestsOfFiles(), recorded.DigestsOfFiles()) {
+		return nil
 	}
 	digests := map[int]string{}
 	for _, step := range recorded.Steps {

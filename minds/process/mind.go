@@ -141,7 +141,7 @@ func (m *mind) Step(ctx context.Context, host minds.Host, stimulus minds.Stimulu
 		}
 	}
 	params := map[string]any{"kind": stimulus.Kind, "text": stimulus.Text, "data": stimulus.Data, "now": timestamp(host.Now()), "seed": host.Rand().Int32()}
-	data, err := m.process.Call(ctx, child.Request{Method: "step", Params: params, Host: host, Dir: m.seenDir()})
+	data, err := m.callBounded(ctx, child.Request{Method: "step", Params: params, Host: host, Dir: m.seenDir()})
 	if err != nil {
 		return minds.Outcome{}, err
 	}
@@ -153,6 +153,18 @@ func (m *mind) Step(ctx context.Context, host minds.Host, stimulus minds.Stimulu
 		return minds.Outcome{}, m.process.Invalid("step", "it has no `reply` to a `say`")
 	}
 	return m.accept(host, result)
+}
+
+// callBounded limits the folder's growth only in a sandbox: outside one, the program may write anywhere.
+func (m *mind) callBounded(ctx context.Context, request child.Request) (result json.RawMessage, err error) {
+	if m.kind.pool.Sandbox == nil {
+		return m.process.Call(ctx, request)
+	}
+	if folder.WhileBounded(ctx, m.dir, func(ctx context.Context) { result, err = m.process.Call(ctx, request) }) {
+		m.process.Kill()
+		return nil, folder.ErrOvergrown
+	}
+	return result, err
 }
 
 func (m *mind) accept(host minds.Host, result stepResult) (minds.Outcome, error) {

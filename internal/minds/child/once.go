@@ -9,16 +9,22 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/forklab/forklab/internal/minds/folder"
 	"github.com/forklab/forklab/minds"
 )
 
 // longestRun ends a program that goes on calling models for ever.
 const longestRun = 2 * time.Hour
 
+// keptOfFlood is enough to see what a program wrote too much of.
+const keptOfFlood = 4 << 10
+
 // Once is one start of a program that speaks no protocol.
 type Once struct {
 	Command []string
 	Dir     string
+	// Bounded, if set, is a folder that it may add only so much to.
+	Bounded string
 	// Input is all that it can read from standard input.
 	Input string
 	// Name stands for the program in messages.
@@ -43,7 +49,19 @@ type Ending struct {
 
 // RunOnce runs a program to its end, with the pool's secrets withheld and its tools on
 // offer. Its error is what kept the program from running, or a call from being answered.
-func (pool *Pool) RunOnce(ctx context.Context, once Once) (Ending, error) {
+func (pool *Pool) RunOnce(ctx context.Context, once Once) (ending Ending, err error) {
+	if once.Bounded == "" {
+		return pool.runOnce(ctx, once)
+	}
+	isOvergrown := folder.WhileBounded(ctx, once.Bounded, func(ctx context.Context) { ending, err = pool.runOnce(ctx, once) })
+	if isOvergrown {
+		ending.Failure = folder.ErrOvergrown
+		ending.How = "was stopped: " + ending.Failure.Error()
+	}
+	return ending, err
+}
+
+func (pool *Pool) runOnce(ctx context.Context, once Once) (Ending, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var session *session
@@ -67,6 +85,7 @@ func (pool *Pool) RunOnce(ctx context.Context, once Once) (Ending, error) {
 	stdout, _ := io.ReadAll(io.LimitReader(p.lines, maxOutput+1))
 	if len(stdout) > maxOutput {
 		cancel(p.failure(flooded, "wrote more than %d MiB to standard output", maxOutput>>20))
+		stdout = stdout[:keptOfFlood]
 	}
 	<-p.exited
 	ending := Ending{Stdout: strings.ToValidUTF8(string(p.models.Steady(stdout)), "\uFFFD"), Failure: p.exitFailure(string(stdout))}

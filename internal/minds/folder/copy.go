@@ -5,7 +5,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -32,24 +35,39 @@ func IsTransient(_ string, entry fs.DirEntry) bool {
 	return entry.Name() == "__pycache__" || entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0
 }
 
-// walk visits all that a folder holds, parents first.
+// walk visits all that a folder holds, parents first and in order of name.
 func walk(root *os.Root, skip func(string, fs.DirEntry) bool, visit func(name string, info fs.FileInfo) error) error {
-	return fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil || name == ".":
-			return err
-		case skip == nil || !skip(name, entry):
-		case entry.IsDir():
-			return fs.SkipDir
-		default:
-			return nil
+	return walkUnder(root, ".", skip, visit)
+}
+
+// walkUnder does without fs.WalkDir, which takes no name that is not UTF-8.
+func walkUnder(root *os.Root, dir string, skip func(string, fs.DirEntry) bool, visit func(name string, info fs.FileInfo) error) error {
+	opened, err := root.Open(dir)
+	if err != nil {
+		return err
+	}
+	entries, err := opened.ReadDir(-1)
+	if err := errors.Join(err, opened.Close()); err != nil {
+		return err
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		if skip != nil && skip(name, entry) {
+			continue
 		}
 		info, err := entry.Info()
+		if err == nil {
+			err = visit(name, info)
+		}
+		if err == nil && entry.IsDir() {
+			err = walkUnder(root, name, skip, visit)
+		}
 		if err != nil {
 			return err
 		}
-		return visit(name, info)
-	})
+	}
+	return nil
 }
 
 // Copy lays a folder's contents, or one file, over the folder to. Files keep their
@@ -116,8 +134,8 @@ func FixTimes(dir string) error {
 	})
 }
 
-// Size adds up the files that it can see in a folder, which may be changing.
-func Size(dir string) (bytes int64) {
+// size adds up the files that it can see in a folder, which may be changing.
+func size(dir string) (bytes int64) {
 	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return nil

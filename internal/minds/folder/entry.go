@@ -2,13 +2,18 @@ package folder
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"math"
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/rogpeppe/go-internal/diff"
@@ -22,6 +27,8 @@ type Entry struct {
 	Data         []byte `json:"data"`
 	IsLink       bool   `json:"link,omitempty"`
 	IsExecutable bool   `json:"executable,omitempty"`
+	// Summary stands for the Data of a file that is too large to compare line by line.
+	Summary string `json:"summary,omitempty"`
 }
 
 // A Source has the entries that a folder began with.
@@ -33,12 +40,15 @@ func OnDisk(dir string) Source {
 		if dir == "" {
 			return nil, nil
 		}
-		return Read(dir, name)
+		return read(dir, name, maxDiffed)
 	}
 }
 
 // Read returns nil for a folder, and for a name that leads nowhere or out of dir.
-func Read(dir, name string) (*Entry, error) {
+func Read(dir, name string) (*Entry, error) { return read(dir, name, math.MaxInt64) }
+
+// read keeps only a summary of a file with more bytes than limit.
+func read(dir, name string, limit int64) (*Entry, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
@@ -55,9 +65,32 @@ func Read(dir, name string) (*Entry, error) {
 		return &Entry{Data: []byte(target), IsLink: true}, err
 	case !info.Mode().IsRegular():
 		return nil, nil
+	case info.Size() <= limit:
+		data, err := root.ReadFile(name)
+		return &Entry{Data: data, IsExecutable: isExecutable(info)}, err
 	}
-	data, err := root.ReadFile(name)
-	return &Entry{Data: data, IsExecutable: isExecutable(info)}, err
+	file, err := root.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer closeQuietly(file)
+	summary, err := summarise(file)
+	return &Entry{Summary: summary, IsExecutable: isExecutable(info)}, err
+}
+
+func summarise(content io.Reader) (string, error) {
+	hash := sha256.New()
+	length, err := io.Copy(hash, content)
+	return fmt.Sprintf("(%d bytes, sha256 %x)\n", length, hash.Sum(nil)), err
+}
+
+// summary is empty for what a diff can show.
+func (e *Entry) summary() string {
+	if e.Summary != "" || e.IsLink || len(e.Data) <= maxDiffed && utf8.Valid(e.Data) && bytes.IndexByte(e.Data, 0) < 0 {
+		return e.Summary
+	}
+	summary, _ := summarise(bytes.NewReader(e.Data))
+	return summary
 }
 
 // Differs reports whether a file in dir is other than a source has it.
@@ -66,7 +99,7 @@ func Differs(source Source, dir, name string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	now, err := Read(dir, name)
+	now, err := read(dir, name, maxDiffed)
 	return !start.equals(now), err
 }
 
@@ -74,7 +107,13 @@ func (e *Entry) equals(other *Entry) bool {
 	if e == nil || other == nil {
 		return e == other
 	}
-	return e.IsLink == other.IsLink && e.IsExecutable == other.IsExecutable && bytes.Equal(e.Data, other.Data)
+	if e.IsLink != other.IsLink || e.IsExecutable != other.IsExecutable {
+		return false
+	}
+	if e.Summary != "" || other.Summary != "" {
+		return e.summary() == other.summary()
+	}
+	return bytes.Equal(e.Data, other.Data)
 }
 
 // text is what a diff shows of the entry. A file that it cannot show is named by its hash.
@@ -84,10 +123,16 @@ func (e *Entry) text() string {
 		return ""
 	case e.IsLink:
 		return fmt.Sprintf("(a link to %q)\n", e.Data)
-	case len(e.Data) > maxDiffed || !utf8.Valid(e.Data) || bytes.IndexByte(e.Data, 0) >= 0:
-		return fmt.Sprintf("(%d bytes, sha256 %x)\n", len(e.Data), sha256.Sum256(e.Data))
 	}
-	return string(e.Data)
+	return cmp.Or(e.summary(), string(e.Data))
+}
+
+// spelt quotes a path that would break a line or be no text, as git does.
+func spelt(path string) string {
+	if !utf8.ValidString(path) || strings.ContainsFunc(path, unicode.IsControl) {
+		return strconv.Quote(path)
+	}
+	return path
 }
 
 // describe is a unified diff from how a file began to how it is.
@@ -95,7 +140,7 @@ func describe(name string, start, now *Entry) string {
 	if start.equals(now) {
 		return "(as it began)"
 	}
-	before, after := "a/"+name, "b/"+name
+	before, after := spelt("a/"+name), spelt("b/"+name)
 	if start == nil {
 		before = os.DevNull
 	}

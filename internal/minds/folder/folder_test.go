@@ -1,6 +1,8 @@
 package folder
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -171,6 +173,94 @@ func TestRowsNameExactlyTheFilesThatDiffer(t *testing.T) {
 			}
 		}
 	})
+}
+
+// grow adds a file that takes no room on the disk.
+func grow(t *testing.T, path string, bytes int64) {
+	t.Helper()
+	check(t, os.WriteFile(path, nil, 0o644))
+	check(t, os.Truncate(path, bytes))
+}
+
+func TestOnlyWhatIsAddedInsideAFolderCountsAsGrowth(t *testing.T) {
+	const slack = 1 << 20
+	elsewhere := t.TempDir()
+	grow(t, filepath.Join(elsewhere, "large"), 2*maxGrowth)
+	eachSeed(t, func(t *testing.T, dir string, change func(string)) {
+		grow(t, filepath.Join(dir, "from the start"), 2*maxGrowth)
+		for added, want := range map[int64]bool{maxGrowth - slack: false, maxGrowth + slack: true} {
+			deep := filepath.Join(dir, fmt.Sprint(added), ".git")
+			got := WhileBounded(t.Context(), dir, func(context.Context) {
+				change(dir)
+				check(t, os.MkdirAll(deep, 0o755))
+				check(t, os.Symlink(elsewhere, filepath.Join(deep, "to a folder")))
+				check(t, os.Symlink(filepath.Join(elsewhere, "large"), filepath.Join(deep, "to a file")))
+				grow(t, filepath.Join(deep, "half"), added/2)
+				grow(t, filepath.Join(deep, "..", "half"), added/2)
+			})
+			if got != want {
+				t.Errorf("with %d bytes added, overgrown is %t", added, got)
+			}
+		}
+		if _, err := Capture(dir, nil); err == nil || !strings.Contains(err.Error(), "more than 256 MiB") {
+			t.Errorf("an image of it gave %v", err)
+		}
+	})
+}
+
+func TestAProgramIsStoppedWhileItsFolderGrows(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	WhileBounded(t.Context(), dir, func(ctx context.Context) {
+		grow(t, filepath.Join(dir, "large"), 2*maxGrowth)
+		<-ctx.Done()
+		if !errors.Is(context.Cause(ctx), ErrOvergrown) {
+			t.Errorf("it was stopped by %v", context.Cause(ctx))
+		}
+	})
+}
+
+func TestALargeFileIsComparedByItsHash(t *testing.T) {
+	large := strings.Repeat("a\n", maxDiffed)
+	dir := t.TempDir()
+	for _, name := range []string{"edited", "forged", "touched"} {
+		write(t, dir, name, large)
+	}
+	start := t.TempDir()
+	check(t, Copy(dir, start, nil))
+	for _, source := range []Source{OnDisk(start), capture(t, start).Source(".")} {
+		check(t, Copy(start, dir, nil))
+		tracker, err := Track(dir, source, nil)
+		check(t, err)
+		write(t, dir, "edited", "b"+large[1:])
+		write(t, dir, "forged", (&Entry{Data: []byte(large)}).text())
+		write(t, dir, "touched", large)
+		check(t, FixTimes(dir))
+		rows, err := tracker.Update()
+		check(t, err)
+		if len(rows) != 2 || strings.Count(rows[0].Text, "(2097152 bytes, sha256 ") != 2 || rows[1].Key != "forged" {
+			t.Errorf("got %.300v", rows)
+		}
+	}
+}
+
+func TestAPathThatIsNoTextIsQuoted(t *testing.T) {
+	dir := t.TempDir()
+	tracker, err := Track(dir, OnDisk(""), nil)
+	check(t, err)
+	if os.Mkdir(filepath.Join(dir, "caf\xe9"), 0o755) != nil {
+		t.Skip("this file system takes only UTF-8")
+	}
+	write(t, dir, "caf\xe9/menu", "one\n")
+	write(t, dir, "two\nlines", "one\n")
+	rows, err := tracker.Update()
+	check(t, err)
+	if len(rows) != 2 || rows[0].Key != `"caf\xe9/menu"` || rows[1].Key != `"two\nlines"` || !IsDiff(rows[0]) || !IsDiff(rows[1]) {
+		t.Errorf("got %+v", rows)
+	}
+	if err := capture(t, dir).CheckNames(); err == nil || !strings.Contains(err.Error(), `"caf\xe9"`) {
+		t.Errorf("a snapshot of it gave %v", err)
+	}
 }
 
 func TestWhatIsLeftOutOfTheRows(t *testing.T) {

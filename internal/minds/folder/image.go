@@ -5,9 +5,11 @@ package folder
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"slices"
+	"unicode/utf8"
 )
 
 // maxImage bounds the files of one snapshot, which are held in memory.
@@ -66,6 +68,16 @@ func (image Image) Check() error {
 		if !fs.ValidPath(name) {
 			return fmt.Errorf("the snapshot holds a link outside its own folder: %.120q", name)
 		}
+	}
+	return nil
+}
+
+// CheckNames refuses an image that JSON would change.
+func (image Image) CheckNames() error {
+	texts := slices.Concat(image.Folders, slices.Collect(maps.Keys(image.Files)), slices.Collect(maps.Keys(image.Links)), slices.Collect(maps.Values(image.Links)))
+	texts = slices.DeleteFunc(texts, utf8.ValidString)
+	if len(texts) > 0 {
+		return fmt.Errorf("the path %.120q is not UTF-8, so a snapshot cannot hold it; rename it", slices.Min(texts))
 	}
 	return nil
 }

@@ -72,7 +72,7 @@ func Track(dir string, source Source, exclude []string) (*Tracker, error) {
 	t := &Tracker{dir: dir, matcher: gitignore.NewMatcher(nil)}
 	var patterns []Pattern
 	readPatterns := func(folder string) {
-		entry, _ := Read(dir, path.Join(folder, ".gitignore"))
+		entry, _ := read(dir, path.Join(folder, ".gitignore"), maxDiffed)
 		for line := range strings.Lines(strings.TrimPrefix(entry.text(), "\ufeff")) {
 			if line := strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
 				patterns = append(patterns, Pattern{folder, line})
@@ -154,7 +154,7 @@ func (t *Tracker) Update() (rows []minds.Row, err error) {
 		if err != nil {
 			return nil, err
 		}
-		row := minds.Row{Kind: RowKind, Key: name, Text: describe(name, start, now), Removed: now == nil}
+		row := minds.Row{Kind: RowKind, Key: spelt(name), Text: describe(name, start, now), Removed: now == nil}
 		reported, wasChanged := t.Files[name]
 		if wasChanged && (row.Text != reported.Row.Text || row.Removed != reported.Row.Removed) || !wasChanged && !start.equals(now) {
 			t.Files[name] = Change{start, row}
@@ -170,7 +170,7 @@ func (t *Tracker) versions(name string) (start, now *Entry, err error) {
 	} else if start, err = t.source(name); err != nil {
 		return nil, nil, err
 	}
-	now, err = Read(t.dir, name)
+	now, err = read(t.dir, name, maxDiffed)
 	return start, now, err
 }
 

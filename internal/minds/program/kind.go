@@ -59,6 +59,9 @@ type state struct {
 func (s *state) isBlank() bool { return len(s.Folders) == 0 }
 
 func (s *state) Encode() (minds.Content, error) {
+	if err := s.CheckNames(); err != nil {
+		return minds.Content{}, err
+	}
 	data, err := json.Marshal(s)
 	return minds.Content{State: data, Files: s.Files}, err
 }

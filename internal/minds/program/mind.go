@@ -11,7 +11,6 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/forklab/forklab/internal/minds/child"
 	"github.com/forklab/forklab/internal/minds/folder"
@@ -21,8 +20,6 @@ import (
 const (
 	workspace = "workspace"
 	home      = "home"
-	// maxGrowth bounds what one start may add to the two folders.
-	maxGrowth = 1 << 30
 	// maxArgument is Linux's limit on one argument.
 	maxArgument = 128 << 10
 )
@@ -110,6 +107,10 @@ func (m *mind) Step(ctx context.Context, host minds.Host, stimulus minds.Stimulu
 	ending, err := m.run(ctx, dir, listener, stimulus.Text)
 	m.runs++
 	m.stderr += ending.Stderr
+	// Such a folder may be of any size, and is not read.
+	if errors.Is(ending.Failure, folder.ErrOvergrown) {
+		return minds.Outcome{}, ending.Failure
+	}
 	changes, changesErr := m.tracker.Update()
 	reply := cmp.Or(listener.lastText(), strings.TrimSpace(ending.Stdout))
 	for i := range changes {
@@ -132,6 +133,7 @@ func (m *mind) run(ctx context.Context, dir string, host minds.Host, text string
 	once := child.Once{
 		Command:  fillCommand(child.NameFiles(template, m.kind.Dir, dir), values),
 		Dir:      dir,
+		Bounded:  m.root,
 		Input:    fill(spec.Stdin, values),
 		Launcher: m.kind.LauncherFor(dir, filepath.Join(m.root, home)),
 		Host:     host,
@@ -141,36 +143,11 @@ func (m *mind) run(ctx context.Context, dir string, host minds.Host, text string
 		values["home"] = filepath.Join(m.root, home)
 		once.MaskedDir = m.root
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	limit := folder.Size(m.root) + maxGrowth
-	go m.watchGrowth(ctx, cancel, limit)
 	ending, err := m.kind.RunOnce(ctx, once)
-	if folder.Size(m.root) > limit {
-		ending.Failure = errTooLarge
-	}
 	if failure, ok := errors.AsType[*minds.Failure](err); ok && failure.Type == child.NotInstalled && spec.Install != "" {
 		failure.Message += "; to install it: " + spec.Install
 	}
 	return ending, err
-}
-
-var errTooLarge = &minds.Failure{Type: "flooded", Message: fmt.Sprintf("the program added more than %d GiB to its folders", maxGrowth>>30)}
-
-// watchGrowth spends at most a tenth of its time looking.
-func (m *mind) watchGrowth(ctx context.Context, stop context.CancelCauseFunc, limit int64) {
-	for pause := time.Second; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-		started := time.Now()
-		if folder.Size(m.root) > limit {
-			stop(errTooLarge)
-		}
-		pause = max(time.Second, 10*time.Since(started))
-	}
 }
 
 // furnish writes the home folder's files anew for each start, since the recorder's key is new.
