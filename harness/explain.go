@@ -18,7 +18,7 @@ import (
 const excerptRunes = 1000
 
 // explain says how a step differs from its recording.
-func (l *labeller) explain(step rundata.Step, reason string) (*rundata.Mismatch, error) {
+func (l *labeller) explain(id rundata.ForkID, step rundata.Step, reason string) (*rundata.Mismatch, error) {
 	m := &rundata.Mismatch{Step: step.Step, Label: step.Label, Reason: reason}
 	if step.Label == runs.Approximate {
 		return m, l.explainMiss(m)
@@ -27,8 +27,10 @@ func (l *labeller) explain(step rundata.Step, reason string) (*rundata.Mismatch,
 	if recorded.Reply != step.Reply {
 		m.Difference = excerpt(canon.Difference{Path: "reply", Was: recorded.Reply, Now: step.Reply})
 	}
-	m.OnlyRecorded = l.lacking(recorded.Events, step.Events, m)
-	m.OnlyReplayed = l.lacking(step.Events, recorded.Events, m)
+	gone, added := l.lacking(recorded.Events, step.Events), l.lacking(step.Events, recorded.Events)
+	m.OnlyRecorded = typesOf(gone, m)
+	m.OnlyReplayed = typesOf(added, m)
+	m.Events = l.eventChanges(id, gone, added)
 	if reason == digestsDiffer && recorded.Reply == step.Reply && m.OnlyRecorded == nil && m.OnlyReplayed == nil {
 		m.Reason = "the step has the same events in another order"
 		if slices.EqualFunc(recorded.Events, step.Events, func(a, b rundata.Event) bool { return comparedDigest(a, l.byShape) == comparedDigest(b, l.byShape) }) {
@@ -63,18 +65,27 @@ func (l *labeller) describeFiles() string {
 	return strings.Join(clauses, ", ")
 }
 
-// lacking lists the events that others has no match for, and notes their components.
-func (l *labeller) lacking(events, others []rundata.Event, m *rundata.Mismatch) (types []string) {
+// lacking lists the events that others has no match for.
+func (l *labeller) lacking(events, others []rundata.Event) (lone []rundata.Event) {
 	unmatched := map[string]int{}
 	for _, event := range others {
 		unmatched[comparedDigest(event, l.byShape)]++
 	}
 	for _, event := range events {
 		digest := comparedDigest(event, l.byShape)
-		if unmatched[digest]--; unmatched[digest] >= 0 {
-			continue
+		unmatched[digest]--
+		if unmatched[digest] < 0 {
+			lone = append(lone, event)
 		}
-		if types = append(types, event.Type); event.Component != "" && !slices.Contains(m.Components, event.Component) {
+	}
+	return lone
+}
+
+// typesOf also notes the events' components.
+func typesOf(events []rundata.Event, m *rundata.Mismatch) (types []string) {
+	for _, event := range events {
+		types = append(types, event.Type)
+		if event.Component != "" && !slices.Contains(m.Components, event.Component) {
 			m.Components = append(m.Components, event.Component)
 		}
 	}

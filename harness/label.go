@@ -18,6 +18,7 @@ const digestsDiffer = "the step's reply, events or state differ"
 // labeller compares one fork with its entry in a recording or in an earlier run.
 type labeller struct {
 	reference *rundata.Log
+	origins   *origins
 	byShape   bool
 	firstMiss *tape.Request
 	ignored   mask.Ignored
@@ -76,7 +77,7 @@ func (l *labeller) label(fork *rundata.Fork, unplayed []scenarios.Stimulus) erro
 		}
 		fork.Label = rundata.WorseLabel(fork.Label, step.Label)
 		if reason != "" && fork.Mismatch == nil {
-			if fork.Mismatch, err = l.explain(*step, reason); err != nil {
+			if fork.Mismatch, err = l.explain(fork.ForkID, *step, reason); err != nil {
 				return err
 			}
 		}

@@ -66,6 +66,7 @@ type runner struct {
 	watch    *toolWatch
 	dates    *dateWatch
 	source   *repeated
+	origins  *origins
 	// abort ends the run at once, when results can no longer be stored.
 	abort context.CancelCauseFunc
 
@@ -116,6 +117,8 @@ func routesTo(roles map[string]string, model string) bool {
 
 func (l Lab) carryOut(ctx context.Context, p *plan, j *job, writer *rundata.Writer) (*runs.Run, error) {
 	r := &runner{job: j, lab: l, plan: p, writer: writer, watch: newToolWatch(p.Scenario), dates: newDateWatch(p.Scenario, j.command), groups: map[groupID]*sharedGroup{}}
+	r.origins = &origins{store: l.Store, recording: writer.Reference}
+	defer r.origins.close()
 	j.effects = cmp.Or(j.earlier.effects, newEffectWatch())
 	ctx, r.abort = context.WithCancelCause(rules.With(ctx, j.rules))
 	defer r.abort(nil)

@@ -143,7 +143,7 @@ func (t *task) store(record *rundata.Fork, v *scenarios.Variant) error {
 	}
 	if r.reference != nil {
 		unplayed := filter(t.script.Stimuli[min(t.next, len(t.script.Stimuli)):], func(s scenarios.Stimulus) bool { return !omits(v, s) })
-		l := labeller{reference: r.reference, byShape: t.class.scenario.Compare == "shape", firstMiss: t.firstMiss, ignored: t.class.scenario.Ignore}
+		l := labeller{reference: r.reference, origins: r.origins, byShape: t.class.scenario.Compare == "shape", firstMiss: t.firstMiss, ignored: t.class.scenario.Ignore}
 		if err := l.label(record, unplayed); err != nil {
 			return err
 		}

@@ -25,3 +25,18 @@ SELECT case_id AS "case", list_filter([
 	if(case_id IN (SELECT case_id FROM partings WHERE step IS NOT NULL), 'parted', NULL)
 ], lambda tag: tag IS NOT NULL) AS tags
 FROM cells GROUP BY case_id`
+
+// Changes takes a limit, and gives the first fork with each distinct change, one of each cause before the rest.
+// As in Mismatches, `forks` counts those with the cause; `alike` counts those with this very change.
+const Changes = `
+WITH firsts AS (
+	SELECT *, count(*) OVER cause AS forks, count(*) OVER change AS alike,
+		row_number() OVER (cause ORDER BY phase DESC, step, case_id, trial, variant) AS place
+	FROM mismatches
+	WINDOW cause AS (PARTITION BY label, reason, path),
+		change AS (PARTITION BY label, reason, path, step, recorded, replayed, only_recorded, only_replayed, events)
+	QUALIFY row_number() OVER (change ORDER BY phase DESC, step, case_id, trial, variant) = 1
+)
+SELECT firsts.*, count(*) OVER () AS changes, f.status IS NOT NULL AS is_planned
+FROM firsts LEFT JOIN forks f USING (variant, case_id, trial)
+ORDER BY place > 1, phase DESC, step, case_id, trial, variant LIMIT ?`

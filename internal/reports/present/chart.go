@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/forklab/forklab/internal/base/problem"
 )
@@ -29,6 +30,8 @@ type chart struct {
 	Lo     int    `json:"lo"`
 	Hi     int    `json:"hi"`
 	Series int    `json:"series"`
+	// Times has each row's x in milliseconds since 1970, where x is a date.
+	Times []*int64 `json:"times,omitempty"`
 }
 
 func checkOptions(options map[string]string) error {
@@ -63,15 +66,91 @@ func newChart(result excerpt, options map[string]string) (*chart, error) {
 		option := chartColumns[i]
 		name := cmp.Or(options[option], defaults[option])
 		*position = result.index(cmp.Or(name, option))
-		isLabel := option == "series" || option == "x" && c.Kind == "bar"
-		switch {
-		case *position < 0 && name != "":
+		if *position < 0 && name != "" {
 			return nil, fmt.Errorf("%s names the column %q, which the result lacks; %s", option, name, problem.Choose(name, names))
-		case *position >= 0 && !isLabel && !result.Columns[*position].Number:
-			return nil, fmt.Errorf("%s is the column %q, which is not numbers; name another with %s=COLUMN", option, names[*position], option)
+		}
+	}
+	switch {
+	case options["lo"] == "" && options["hi"] == "":
+		c.chooseInterval(result)
+	case c.Lo < 0 || c.Hi < 0:
+		return nil, errors.New("an interval needs both ends; name them with lo=COLUMN hi=COLUMN")
+	}
+	if c.Kind != "bar" {
+		c.Times = result.times(c.X)
+	}
+	for i, position := range []int{c.X, c.Y, c.Lo, c.Hi} {
+		option := chartColumns[i]
+		isLabel := option == "x" && (c.Kind == "bar" || c.Times != nil)
+		if position >= 0 && !isLabel && !result.Columns[position].Number {
+			return nil, fmt.Errorf("%s is the column %q, which is not numbers; name another with %s=COLUMN", option, names[position], option)
 		}
 	}
 	return c, nil
+}
+
+// chooseInterval keeps an interval that no option names only if it is surely that of y.
+func (c *chart) chooseInterval(result excerpt) {
+	y := result.Columns[c.Y].Name
+	switch lo, hi := result.index(y+"_lo"), result.index(y+"_hi"); {
+	case lo >= 0 && hi >= 0:
+		c.Lo = lo
+		c.Hi = hi
+	case c.Lo < 0 || c.Hi < 0 || !c.isOnlyEstimate(result) || !c.liesWithinInterval(result):
+		c.Lo = -1
+		c.Hi = -1
+	}
+}
+
+// isOnlyEstimate is true if y is named as the views name an estimate, or no other column could be one.
+func (c *chart) isOnlyEstimate(result excerpt) bool {
+	if c.Y == result.index("mean") || c.Y == result.index("diff") {
+		return true
+	}
+	for i, column := range result.Columns {
+		isCount := strings.HasSuffix(column.Type, "INT") || strings.HasSuffix(column.Type, "INTEGER")
+		if column.Number && !isCount && !slices.Contains([]int{c.X, c.Y, c.Lo, c.Hi, c.Series, result.index("se")}, i) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *chart) liesWithinInterval(result excerpt) bool {
+	return !slices.ContainsFunc(result.Rows, func(row []*string) bool {
+		y, hasY := cellNumber(row[c.Y])
+		lo, hasLo := cellNumber(row[c.Lo])
+		hi, hasHi := cellNumber(row[c.Hi])
+		return hasY && hasLo && hasHi && (roughly(y) < roughly(lo) || roughly(y) > roughly(hi))
+	})
+}
+
+// dateLayouts are DuckDB's, and those in which people keep dates as text or as a number.
+var dateLayouts = []string{
+	time.DateOnly, time.DateTime, time.DateTime + "Z07", time.DateTime + "Z07:00", time.RFC3339, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01", "20060102",
+}
+
+// times reads a column as dates, in UTC where they name no zone. It gives nil unless all its values are such.
+func (e excerpt) times(column int) []*int64 {
+	times := make([]*int64, len(e.Rows))
+	for i, row := range e.Rows {
+		if row[column] == nil {
+			continue
+		}
+		for _, layout := range dateLayouts {
+			at, err := time.Parse(layout, *row[column])
+			if err == nil && (!e.Columns[column].Number || at.Year() >= 1900 && at.Year() < 2100) {
+				times[i] = new(at.UnixMilli())
+			}
+		}
+		if times[i] == nil {
+			return nil
+		}
+	}
+	if e.Columns[column].Number && !slices.ContainsFunc(times, func(at *int64) bool { return at != nil }) {
+		return nil
+	}
+	return times
 }
 
 func cellNumber(cell *string) (value float64, ok bool) {

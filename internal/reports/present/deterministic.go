@@ -29,8 +29,7 @@ func (s *summary) describeExactDifferences(d *document) {
 	baseline, byDiff := s.run.Plan.Variants[0].Name, map[float64][]string{}
 	for _, c := range s.Comparisons {
 		if c.A == baseline && c.Metric == "score" && c.Diff != nil {
-			// Rounded, so that variants which print alike are listed together.
-			diff := math.Round(*c.Diff*1e9) / 1e9
+			diff := roughly(*c.Diff)
 			byDiff[diff] = append(byDiff[diff], c.B)
 		}
 	}
@@ -47,6 +46,9 @@ func (s *summary) describeExactDifferences(d *document) {
 		d.sayf("Score against %s: %s.", baseline, strings.Join(groups, "; "))
 	}
 }
+
+// roughly drops the error of arithmetic, so that equal scores compare equal.
+func roughly(score float64) float64 { return math.Round(score*1e9) / 1e9 }
 
 func (g grid) without(title string) grid {
 	column := slices.Index(g.header, title)

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/reports/terminal"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
@@ -44,6 +46,14 @@ func (s *summary) describeLabels(d *document) {
 	if next := s.mendCommand(); next != "" {
 		d.add(command(next))
 	}
+	s.describeRescored(d)
+	if label != runs.Exact {
+		s.describeMismatches(d)
+		s.describeIdentityChanges(d)
+	}
+}
+
+func (s *summary) describeRescored(d *document) {
 	for _, r := range s.Rescored {
 		d.warnf("%s: %s with exact steps scored differently from the recording (mean %s then, %s now), so an expectation or a scorer has changed.",
 			r.Variant, plural(r.Forks, "fork"), percent(r.Recorded), percent(r.Now))
@@ -52,10 +62,9 @@ func (s *summary) describeLabels(d *document) {
 		d.warnf("%s; `--allow rescored` lets that through.", RescoredFailure(s.Totals).Message)
 		d.add(command("forklab query 'SELECT variant, case_id, trial, kind, reason FROM expectations WHERE NOT passed' --run " + s.Run))
 	}
-	if label == runs.Exact {
-		return
-	}
-	s.describeMismatches(d)
+}
+
+func (s *summary) describeIdentityChanges(d *document) {
 	if len(s.IdentityChanges) > 0 {
 		g := grid{header: []string{"part", "recorded", "now"}}
 		for _, change := range s.IdentityChanges {
@@ -94,26 +103,59 @@ func (m mismatchRow) place() string {
 	return place
 }
 
+// mostEventChanges is how many of a mismatch's the terminal shows.
+const mostEventChanges = 2
+
 func (s *summary) describeMismatches(d *document) {
 	for _, m := range s.Mismatches {
-		place := m.place()
-		if m.Step > 0 {
-			place = fmt.Sprintf("step %d of %s", m.Step, place)
-		}
-		d.add(heading(fmt.Sprintf("%s at %s", m.Label, place)))
-		d.sayf("In %s, %s.", plural(m.Forks, "fork"), m.Reason)
-		if m.Path != "" {
-			d.sayf("At %s:", m.Path)
-			d.add(comparison{"recorded", m.Recorded, "now", m.Replayed})
-		}
-		for _, list := range [][2]string{{"Events only in the recording", m.OnlyRecorded}, {"Events only in the replay", m.OnlyReplayed}, {"Components involved (inferred)", m.Components}} {
-			var items []string
-			if json.Unmarshal([]byte(list[1]), &items) == nil {
-				d.sayf("%s: %s", list[0], shorten(strings.Join(items, ", "), 300))
-			}
-		}
+		m.describeCause(d)
+		m.describeChange(d, mostEventChanges)
 	}
+	s.describeRecordingAgain(d)
+}
+
+func (s *summary) describeRecordingAgain(d *document) {
 	if len(s.Mismatches) > 0 && s.run.Command != "replay" {
 		d.add(heading("If the change is meant, record again"), command("forklab record "+terminal.Quote(s.run.Path)))
 	}
+}
+
+func (m mismatchRow) describeCause(d *document) {
+	place := m.place()
+	if m.Step > 0 {
+		place = fmt.Sprintf("step %d of %s", m.Step, place)
+	}
+	d.add(heading(fmt.Sprintf("%s at %s", m.Label, place)))
+	d.sayf("In %s, %s.", plural(m.Forks, "fork"), m.Reason)
+}
+
+func (m mismatchRow) describeChange(d *document, mostEvents int) {
+	if m.Path != "" {
+		d.sayf("At %s:", m.Path)
+		d.add(comparison{"recorded", m.Recorded, "now", m.Replayed})
+	}
+	for _, list := range [][2]string{{"Events only in the recording", m.OnlyRecorded}, {"Events only in the replay", m.OnlyReplayed}, {"Components involved (inferred)", m.Components}} {
+		var items []string
+		if json.Unmarshal([]byte(list[1]), &items) == nil {
+			d.sayf("%s: %s", list[0], shorten(strings.Join(items, ", "), 300))
+		}
+	}
+	changes := m.eventChanges()
+	changes = changes[:min(len(changes), mostEvents)]
+	for _, change := range changes {
+		d.sayf("At the event %s:", change.Path)
+		d.add(comparison{"recorded", change.Was, "now", change.Now})
+	}
+	if slices.ContainsFunc(changes, func(c canon.Difference) bool { return c.Was == rundata.NotKept }) {
+		d.sayf("A recording keeps only an event's digest. Its text is shown where the store has the run that recorded it, or an exact check.")
+	}
+}
+
+// eventChanges leaves out those that only repeat the change of the reply.
+func (m mismatchRow) eventChanges() (changes []canon.Difference) {
+	// The column is empty where no event changed.
+	_ = json.Unmarshal([]byte(m.Events), &changes)
+	return slices.DeleteFunc(changes, func(c canon.Difference) bool {
+		return m.Path == "reply" && c.Now == m.Replayed && (c.Was == m.Recorded || c.Was == rundata.NotKept)
+	})
 }

@@ -24,7 +24,14 @@ type page struct {
 	*summary
 	Started time.Time `json:"started"`
 	Plan    runs.Plan `json:"plan"`
-	// Text has parts of the text report: the finding, the replay labels and further sections.
+	// Tone is bad or warn where the finding is that a check did not hold.
+	Tone string `json:"tone,omitempty"`
+	// Changes are the first of the ChangesInAll ways in which forks differ from their recording.
+	Changes      []change `json:"changes"`
+	ChangesInAll int      `json:"changes_in_all"`
+	// Patchy are the variants with too many unfinished forks to be plotted.
+	Patchy []string `json:"patchy"`
+	// Text has the parts of the text report, by the section that shows them.
 	Text            map[string][]pageBlock `json:"text"`
 	StepDifferences []map[string]any       `json:"step_differences"`
 	MappedSteps     int                    `json:"mapped_steps"`
@@ -58,7 +65,15 @@ func NewOverview(ctx context.Context, run *runs.Run, by string) (*Overview, erro
 		return nil, err
 	}
 	q := &querier{ctx: ctx, db: db}
-	v := &Overview{page: page{summary: s, Started: run.Started, Plan: run.Plan, Text: s.pageText(by), MappedSteps: maxMappedSteps, Tags: map[string]int{}}}
+	v := &Overview{page: page{summary: s, Started: run.Started, Plan: run.Plan, MappedSteps: maxMappedSteps, Tags: map[string]int{}}}
+	v.page.addText(by)
+	v.page.loadChanges(q)
+	v.page.Patchy = []string{}
+	for _, row := range s.PassRates {
+		if row.isPatchy() {
+			v.page.Patchy = append(v.page.Patchy, row.Variant)
+		}
+	}
 	// One step more than is shown tells the page that some were left out.
 	v.page.StepDifferences = load[map[string]any](q, true,
 		queries.StepDifferences, maxMappedSteps+1)

@@ -1,7 +1,6 @@
 package present
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,48 +39,76 @@ func pageBlocks(d document) []pageBlock {
 	return all
 }
 
-// pageText takes the text report's sentences, and leaves its tables to the plots.
-func (s *summary) pageText(by string) map[string][]pageBlock {
-	var finding, labels, sections, scores, verdicts, partings, settings document
-	if s.isLabelled() {
-		s.describeLabels(&labels)
-		finding.sayf("Steps of the replay: %s.", cmp.Or(s.labelCounts(), "none"))
-	} else if s.run.Calls == "recorded" {
-		s.describeMismatches(&labels)
+// addText takes the text report's sentences and its table of variants, and leaves its other tables to the plots.
+func (p *page) addText(by string) {
+	var finding, labels, sections, scores, run document
+	if p.isLabelled() {
+		p.Tone = p.describeOutcome(&finding)
+		p.describeRescored(&finding)
 	}
-	s.describeScores(&scores)
-	s.describeDurations(&scores)
+	p.describeFinding(&finding)
+	finding.add(p.otherWarnings(finding)...)
+	if p.isLabelled() || p.run.Calls == "recorded" {
+		p.describeRecordingAgain(&labels)
+	}
+	if p.isLabelled() && len(p.faults()) > 0 {
+		p.describeIdentityChanges(&labels)
+	}
+	p.describeScores(&scores)
+	p.describeProtocol(&sections)
+	p.describeSlices(&sections, by)
+	p.describeRun(&run)
+	p.describeMasked(&run)
+	if p.Totals.LiveCalls == 0 {
+		p.describeDurations(&run)
+	}
+	p.Text = map[string][]pageBlock{
+		"finding":  pageBlocks(finding),
+		"labels":   pageBlocks(labels),
+		"variants": pageBlocks(slices.Concat(document{p.variantGrid()}, only(scores, is[paragraph]), run)),
+		"sections": pageBlocks(sections),
+	}
+}
+
+func (s *summary) describeFinding(d *document) {
+	var verdicts, partings document
 	s.describeVerdicts(&verdicts)
 	s.describePartings(&partings)
-	s.describeSettings(&settings)
 	if slices.ContainsFunc(verdicts, is[grid]) || len(verdicts) == 0 {
-		s.describeStanding(&finding)
+		s.describeStanding(d)
 	} else {
-		finding.add(only(verdicts, is[paragraph])...)
+		d.add(only(verdicts, is[paragraph])...)
 	}
+	s.describeRanking(d)
 	if len(partings) > 0 && !slices.ContainsFunc(partings, is[grid]) {
 		if title, ok := partings[0].(heading); ok {
-			finding.add(paragraph(title + "."))
+			d.add(paragraph(title + "."))
 		}
 		if v := s.run.Plan.Variants; len(partings) > 2 && !s.Deterministic {
-			finding.add(paragraph(leadingFacet(s.Divergence, v[0].Name, v[1].Name).sentence(s.run.Plan.Trials)))
+			d.add(paragraph(leadingFacet(s.Divergence, v[0].Name, v[1].Name).sentence(s.run.Plan.Trials)))
 		}
 	}
-	s.describeFailures(&finding)
-	s.describeReplies(&finding)
-	s.describeUnread(&finding)
-	s.describeDeclared(&finding)
-	s.describeDrift(&finding)
-	if !s.isLabelled() {
-		s.describeTraffic(&finding)
-		s.describeNotes(&finding)
+	s.describeFailures(d)
+	s.describeUnread(d)
+	s.describeDeclared(d)
+	s.describeDrift(d)
+	s.describeTraffic(d)
+	s.describeNotes(d)
+}
+
+// otherWarnings are those of the text report that are not said yet, so that a page can lose none.
+func (s *summary) otherWarnings(said document) (others document) {
+	whole := s.document(Style{})
+	if s.isLabelled() {
+		s.describeResults(&whole)
 	}
-	finding.add(only(slices.Concat(scores, partings, settings), is[warning])...)
-	s.describeProtocol(&sections)
-	s.describeSlices(&sections, by)
-	return map[string][]pageBlock{
-		"finding": pageBlocks(finding), "labels": pageBlocks(labels), "scores": pageBlocks(only(scores, is[paragraph])), "sections": pageBlocks(sections),
+	said = only(said, is[warning])
+	for _, b := range only(whole, is[warning]) {
+		if !slices.Contains(said, b) && !slices.Contains(others, b) {
+			others.add(b)
+		}
 	}
+	return others
 }
 
 func is[T any](b block) bool {
@@ -99,6 +126,8 @@ func (s *summary) describeStanding(d *document) {
 	switch score := s.Scores[0]; {
 	case slices.ContainsFunc(s.Comparisons, func(c comparisonRow) bool { return c.Diff != nil }):
 		s.describeTallies(d)
+	case score.Mean != nil && (score.Lo == nil || !s.isSample()):
+		d.sayf("%s scores %s (%s forks scored).", baseline, percent(score.Mean), score.share())
 	case score.Mean != nil:
 		d.sayf("%s scores %s (95%% interval %s; %s forks scored).", baseline, percent(score.Mean), interval(score.Lo, score.Hi), score.share())
 	case len(s.run.Plan.Variants) == 1 || s.Totals.Done == 0:
@@ -120,7 +149,7 @@ func (s *summary) describeTallies(d *document) {
 	var metrics []string
 	byMetric := map[string][]comparisonRow{}
 	for _, c := range s.Comparisons {
-		if c.A != baseline {
+		if c.A != baseline || c.Verdict == "" {
 			continue
 		}
 		if byMetric[c.Metric] == nil {
@@ -134,7 +163,7 @@ func (s *summary) describeTallies(d *document) {
 			names[c.Verdict] = append(names[c.Verdict], c.B)
 		}
 		var parts []string
-		for _, verdict := range []string{"better", "worse", inconclusive} {
+		for _, verdict := range []string{"better", "worse", "equivalent", inconclusive} {
 			if own := names[verdict]; len(own) == 1 {
 				parts = append(parts, own[0]+" is "+verdict)
 			} else if own != nil {

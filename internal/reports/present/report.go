@@ -41,12 +41,16 @@ func (s *summary) document(style Style) (d document) {
 	} else {
 		s.describeResults(&d)
 	}
-	if n := s.Totals.MaskedMatches; n > 0 {
-		d.sayf("%s matched under a mask.", plural(n, "call"))
-	}
+	s.describeMasked(&d)
 	s.describeDrift(&d)
 	s.describeSlices(&d, style.By)
 	return d
+}
+
+func (s *summary) describeMasked(d *document) {
+	if n := s.Totals.MaskedMatches; n > 0 {
+		d.sayf("%s matched under a mask.", plural(n, "call"))
+	}
 }
 
 func (s *summary) describeResults(d *document) {
@@ -65,6 +69,7 @@ func (s *summary) describeResults(d *document) {
 	s.describeUnread(d)
 	s.describeNotes(d)
 	s.describeVerdicts(d)
+	s.describeRanking(d)
 	s.describeSettings(d)
 	s.describeProtocol(d)
 	next := s.describePartings(d)

@@ -34,6 +34,7 @@ type summary struct {
 	Slices          []sliceRow         `json:"slices,omitempty"`
 	ModelGraded     []string           `json:"model_graded"`
 	Comparisons     []comparisonRow    `json:"comparisons"`
+	Ranking         *ranking           `json:"ranking,omitempty"`
 	Divergence      []divergenceRow    `json:"divergence"`
 	FirstSteps      []firstStepRow     `json:"first_steps"`
 	PartingPoints   []pointRow         `json:"parting_points"`
@@ -138,6 +139,7 @@ type mismatchRow struct {
 	OnlyRecorded string `json:"only_recorded"`
 	OnlyReplayed string `json:"only_replayed"`
 	Components   string `json:"components"`
+	Events       string `json:"events,omitempty"`
 	Forks        int    `json:"forks"`
 }
 
@@ -200,6 +202,9 @@ func (s *summary) loadResults(q *querier, isData bool) {
 	s.loadModelGraded(q, routes)
 	s.loadProtocol(q)
 	s.Deterministic = s.isDeterministic()
+	if q.err == nil {
+		s.Ranking = s.rank()
+	}
 }
 
 func (s *summary) loadBehaviour(q *querier, isData bool) []routeRow {

@@ -15,7 +15,8 @@ const (
 	firstToken = 0xE000
 )
 
-var token = regexp.MustCompile(`(?s)[\pL\pN]+|.`)
+// token is a word, or one character of a script that is written without spaces.
+var token = regexp.MustCompile(`(?s)(?:[^\PL\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]|[\pN\pM])+|.\pM*`)
 
 type span struct {
 	text    string
@@ -27,7 +28,7 @@ func diffWords(a, b string) (aSpans, bSpans []span) {
 	var words []string
 	codes := map[string]rune{}
 	encode := func(text string) (encoded []rune) {
-		for _, word := range token.FindAllString(text, 200_000) {
+		for _, word := range token.FindAllString(text, -1) {
 			if _, seen := codes[word]; !seen {
 				codes[word], words = rune(firstToken+len(words)), append(words, word)
 			}

@@ -186,11 +186,16 @@ type Mismatch struct {
 	// OnlyRecorded and OnlyReplayed are the types of the events that one side lacks.
 	OnlyRecorded []string `json:"only_recorded,omitempty"`
 	OnlyReplayed []string `json:"only_replayed,omitempty"`
+	// Events says how the first of those changed. Each Path starts with an event's type.
+	Events []canon.Difference `json:"events,omitempty"`
 	// Components emitted those events. That they are the cause is only inferred.
 	Components []string `json:"components,omitempty"`
 	// Masks would cover the difference between the two requests.
 	Masks []string `json:"masks,omitempty"`
 }
+
+// NotKept stands for a recorded event of which only the digest is at hand.
+const NotKept = "(not kept)"
 
 // Key returns the key of one of the fork's calls.
 func (f *Fork) Key(c Call) tape.Key {

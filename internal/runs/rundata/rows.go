@@ -69,8 +69,12 @@ func (t *tableSet) addDetails(f *Fork) {
 		t.phaseRow("stderr", f).positive(s.Step).text(s.Source).text(s.Text)
 	}
 	if m := f.Mismatch; m != nil {
+		events := ""
+		if len(m.Events) > 0 {
+			events = jsonText(m.Events)
+		}
 		t.phaseRow("mismatches", f).positive(m.Step).text(m.Label).text(m.Reason).orNull(m.Path).orNull(m.Was).orNull(m.Now).
-			list(m.OnlyRecorded).list(m.OnlyReplayed).list(m.Components)
+			list(m.OnlyRecorded).list(m.OnlyReplayed).list(m.Components).orNull(events)
 	}
 }
 

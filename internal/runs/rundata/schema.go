@@ -47,7 +47,7 @@ var schemas = []struct{ table, columns string }{
 	{"state", forkColumns + "kind key text score:float removed:bool relations"},
 	{"measures", forkColumns + "name value:float"},
 	{"stderr", phaseColumns + "step:int source text"},
-	{"mismatches", phaseColumns + "step:int label reason path recorded replayed only_recorded only_replayed components"},
+	{"mismatches", phaseColumns + "step:int label reason path recorded replayed only_recorded only_replayed components events"},
 }
 
 // TableNames lists the tables that every run has.

@@ -2,6 +2,7 @@
 package browser
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"github.com/forklab/forklab/internal/testing/testenv"
@@ -165,4 +167,19 @@ func (b *Tab) Look(name string) {
 			}
 		}
 	}
+}
+
+// Print prints the page to PDF and returns its number of sheets. It saves the file where Look saves pictures.
+func (b *Tab) Print(name string) (sheets int) {
+	b.t.Helper()
+	b.Until(`!document.querySelector("[aria-busy]")`)
+	b.Emulate(1280, "", "light")
+	pdf, err := chromedp.Call(b.ctx, page.PrintToPDF, page.PrintToPDFParams{})
+	if folder := os.Getenv("FORKLAB_SCREENSHOTS"); folder != "" && err == nil {
+		err = os.WriteFile(filepath.Join(folder, name+".pdf"), pdf.Data, 0o644)
+	}
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return bytes.Count(pdf.Data, []byte("/Type /Page\n"))
 }

@@ -17,12 +17,12 @@ function divergenceSection(page) {
       h("h3", page.deterministic ? "Distances" : "More than noise?"),
       note(page.deterministic ? "The rules have no noise, so the settings made every difference."
         : ["The line runs from the variants' own noise to the distance between them. ", page.plan.trials === 1 && "With one trial the noise is unknown."]),
-      againstOne(page, measured, (rows, name) => pagedList(rows, 12, "row", (some) => table([
+      h(".distances", againstOne(page, measured, (rows, name) => pagedList(rows, 12, "row", (some) => table([
         [`distance from ${name}`, (row) => variantLabel(page, row.b), "name"], ["facet", (row) => row.facet],
         scaleColumn([0, 0.5, 1], shortNumber, (row) => ({ value: row.distance, lo: row.noise, hi: row.distance, color: hue(variantIndex(page, row.b)) })),
-        ...["noise", "distance", "excess"].map((key) => [key, (row) => decimal(row[key], 3), "number"]),
+        ...["noise", "distance"].map((key) => [key, (row) => decimal(row[key]), "number"]), ["excess", (row) => decimal(row.excess, 3), "number"],
         ["p (Holm)", (row) => [pValue(row.p_holm), row.trials_needed && h("span.muted", ` needs ${row.trials_needed} trials`)], "number"],
-      ].filter(([title]) => !page.deterministic || !["noise", "excess", "p (Holm)"].includes(title)), some))),
+      ].filter(([title]) => !page.deterministic || !["noise", "excess", "p (Holm)"].includes(title)), some)))),
     ]);
 }
 

@@ -72,7 +72,7 @@ const tones = new Map([
   ...["done", "exact", "better", "passed", "reproduced", "exact-candidate", "ok", "admitted"].map((word) => [word, "good"]),
   ...["error", "diverged", "worse", "failed", "incompatible", "rejected"].map((word) => [word, "bad"]),
   ...["stopped", "interrupted", "approximate", "not_run", "different-build", "truncated", "refused", "empty"].map((word) => [word, "warn"]),
-  ["running", "busy"],
+  ["running", "busy"], ["equivalent", "busy"],
 ]);
 
 const badge = (word, tone = tones.get(word)) => (word ? h(`span.badge.${tone ?? ""}`, word) : null);
@@ -114,6 +114,26 @@ function folded(summary, build) {
   details.addEventListener("toggle", () => whenReady(details.appendChild(h("div")), build), { once: true });
   return details;
 }
+
+// continued folds a part of a transcript, which print has whole. Printing waits for nothing, so build cannot.
+function continued(summary, build) {
+  const details = h("details.continued", h("summary", summary));
+  details.unfold = () => details.childElementCount === 1 && details.append(h("div", build()));
+  details.addEventListener("toggle", details.unfold);
+  return details;
+}
+
+function unfoldForPrint() {
+  const closed = document.querySelectorAll(".continued:not([open])");
+  for (const details of closed) {
+    details.unfold();
+    details.open = true;
+    addEventListener("afterprint", () => (details.open = false), { once: true });
+  }
+  if (closed.length > 0) unfoldForPrint();
+}
+addEventListener("beforeprint", unfoldForPrint);
+matchMedia("print").addEventListener("change", ({ matches }) => matches && unfoldForPrint());
 
 // whenReady shows what build gives, or its error, unless a later call has taken the place.
 async function whenReady(place, build) {
@@ -169,10 +189,16 @@ function modal(title, ...content) {
   return dialog;
 }
 
+// readable cuts a long fraction of a result to four decimals, or to four digits below 1, as Markdown does.
+function readable(column, text) {
+  if (!/^(DOUBLE|FLOAT)$/.test(column.type) || !/\.\d{5}/.test(text) || Math.abs(text) >= 1e6) return text;
+  return Math.abs(text) < 1 ? Number(text).toPrecision(4) : Number(text).toFixed(4);
+}
+
 // resultTable shows the result of SQL.
 function resultTable({ columns, rows, more }) {
-  const cell = (i) => (row) => (row[i] == null ? h("span.muted", "NULL") : /^(DOUBLE|FLOAT)$/.test(columns[i].type) ? rounded(row[i]) : h(".value", row[i]));
-  const rounded = (text) => (/\.\d{5}/.test(text) && Math.abs(text) < 1e6 ? h("span", { title: text }, Math.abs(text) < 1 ? Number(text).toPrecision(4) : Number(text).toFixed(4)) : text);
+  const filled = (text, short) => (short === text ? h(".value", text) : h("span", { title: text }, short));
+  const cell = (i) => (row) => (row[i] == null ? h("span.muted", "NULL") : filled(row[i], readable(columns[i], row[i])));
   return [
     pagedList(rows, 50, "row", (page) => table(columns.map((c, i) => [c.name, cell(i), c.number ? "number" : "text"]), page)),
     rows.length === 0 && note("No rows."),

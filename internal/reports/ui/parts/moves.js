@@ -66,8 +66,8 @@ function excerpted(text, other, side) {
   while (other != null && other !== text && shared < text.length && text[shared] === other[shared]) shared++;
   const from = shared < shownAtOnce * 0.7 ? 0 : shared - shownAtOnce / 3, cut = (whole) => whole?.slice(from, from + shownAtOnce).toWellFormed();
   return [
-    h(".text", from > 0 && "… ", marked(cut(text), cut(other)), from + shownAtOnce < text.length && " …"),
-    folded("show more", () => h("pre", marked(text, other))),
+    h(".text.excerpt", from > 0 && "… ", marked(cut(text), cut(other)), from + shownAtOnce < text.length && " …"),
+    continued("show more", () => h("pre", marked(text, other))),
   ];
 }
 
@@ -98,6 +98,6 @@ function moveList({ own, uses }, others, side, point) {
     ] })),
   ].sort((x, y) => x.after - y.after);
   const list = (rest) => [h("ol.moves", rest.slice(0, movesAtOnce).map((item) => item.draw())),
-    rest.length > movesAtOnce && folded(`${count(rest.length - movesAtOnce)} more`, () => list(rest.slice(movesAtOnce)))];
+    rest.length > movesAtOnce && continued(`${count(rest.length - movesAtOnce)} more`, () => list(rest.slice(movesAtOnce)))];
   return list(items);
 }

@@ -3,8 +3,9 @@
 function report(page, source, ...actions) {
   const { plan, totals } = page, reliability = reliabilitySection(page), cost = costSection(page);
   const parts = [
-    ["Labels", page.text.labels.length > 0 && section("Replay labels", null, blocks(page.text.labels))],
+    ["Labels", labelsSection(page, source)],
     ["Scores", scoresSection(page)],
+    ["Variants", variantsSection(page)],
     ["Measures", page.text.sections.length > 0 && section("Measures", null, blocks(page.text.sections))],
     ["Cases", section("Cases", "One mark for each fork: ✓ passed, ✕ failed, • not scored, ! error, … stopped. Open one to read it beside the baseline.", caseGrid(page, source))],
     ["Divergence", divergenceSection(page)],
@@ -17,52 +18,31 @@ function report(page, source, ...actions) {
   const finding = blocks(page.text.finding);
   finding.find((element) => !element.className && element.tagName === "P")?.classList.add("lead");
   return [
-    h("header.masthead", h("h1", page.scenario), badge(page.status), replayBadge(totals), h(".controls.actions.screen", actions),
+    h("header.masthead", h("h1", page.scenario), badge(page.status), replayBadge(totals),
+      plan.shard && badge(`shard ${plan.shard.index}/${plan.shard.count}`, "warn"), h(".controls.actions.screen", actions),
       note(`${plural(plan.variants.length, "variant")} × ${plural(plan.cases, "case")} × ${plural(plan.trials, "trial")} · ${plural(totals.live_calls, "live call")} · ${moment(page.started)}`)),
-    h("section.card.finding", { "aria-label": "Finding" }, page.hypothesis ? note("Hypothesis: ", page.hypothesis) : null, finding, page.left_out?.map((text) => note(withCode(text)))),
+    h(`section.card.finding.${page.tone ?? ""}`, { "aria-label": "Finding" }, page.hypothesis ? note("Hypothesis: ", page.hypothesis) : null, finding, page.left_out?.map((text) => note(withCode(text)))),
     h("nav.controls.contents.screen", { "aria-label": "Sections" }, parts.map(([name, part]) => button(name, jump(part), { class: "link" }))),
     parts.map(([, part]) => part),
   ];
 }
 
-const shareAxis = { yMarks: [0, 0.25, 0.5, 0.75, 1], yLabel: percent };
-
-function reliabilitySection(page) {
-  const rows = page.pass_k.filter((row) => row.pass_all != null), { trials } = page.plan;
-  if (trials === 1 || rows.length === 0) return null;
-  const series = [...Map.groupBy(rows, (row) => row.variant)].map(([name, own]) => ({ name, color: variantIndex(page, name), points: own.map((row) => ({ x: row.k, y: row.pass_all })) }));
-  const xMarks = trials <= 12 ? Array.from({ length: trials }, (_, i) => i + 1) : ticks(1, trials);
-  return section("Reliability", "pass^k is the chance that all of k trials of a case pass.",
-    xyChart(series, { xTitle: "k", yTitle: "pass^k", xMarks, lines: true, ...shareAxis }),
-    folded("Figures", () => [
-      table([["variant", (row) => row.variant], ["k", (row) => row.k, "number"], ["all pass", (row) => percent(row.pass_all), "number"], ["any passes", (row) => percent(row.pass_any), "number"]], rows),
-      table([["variant", (row) => row.variant], ["two trials give the same output", (row) => percent(row.agreement), "number"]], page.agreement),
-    ]));
+// labelsSection lists each way in which forks differ from their recording.
+function labelsSection(page, source) {
+  const { changes, changes_in_all: total } = page;
+  const open = (change) => modal(`Case ${change.case}`, forkViewer(page, source, change.case, [{ variant: change.variant, trial: change.trial }]));
+  const item = (change) => h(".change", blocks(change.text), change.case && button("Open this fork", () => open(change), { class: "link screen" }));
+  return changes.length + page.text.labels.length > 0 && section("Replay labels",
+    total > 0 && `${plural(total, "distinct change")}, each at the first step of a fork that is not exact.`,
+    total > 0 && pagedList(changes, rowsAtOnce, "change", (some) => some.map(item)),
+    total > changes.length && note(`Only the first ${count(changes.length)} are listed; the table mismatches has them all.`),
+    blocks(page.text.labels));
 }
 
-function costSection(page) {
-  const { usage, scores } = page;
-  if (!usage.some((row) => row.live + row.recorded + row.shared > 0)) return null;
-  const priced = usage.some((row) => row.cost > 0), measure = priced ? "cost" : "output_tokens";
-  const series = page.plan.variants.map(({ name }, color) => {
-    const own = usage.filter((row) => row.variant === name), score = scores.find((row) => row.variant === name && row.metric === "score");
-    const known = score.mean != null && own.every((row) => row[measure] != null);
-    return { name, color, points: known ? [{ x: own.reduce((sum, row) => sum + row[measure], 0), y: score.mean, lo: score.lo, hi: score.hi }] : [] };
-  });
-  const plotted = series.filter((s) => s.points.length), missing = series.filter((s) => !s.points.length).map((s) => s.name);
-  const figures = () => table([
-    ["variant", (row) => row.variant || unknown], ["phase", (row) => row.phase],
-    ...["live", "recorded", "shared", "input_tokens", "output_tokens"].map((name) => [name.replace("_", " "), (row) => count(row[name]), "number"]),
-    ...["cost", "spent"].map((name) => [name, (row) => dollars(row[name]), "number"]),
-  ], usage);
-  if (plotted.length === 0) return section("Calls and cost", null, figures());
-  return section("Cost against score", priced ? "What each variant's calls are worth, whatever their source." : "No call has a price above zero, so this shows tokens written.",
-    xyChart(plotted, {
-      xTitle: priced ? "cost" : "output tokens", yTitle: "score", xLabel: priced ? (x) => "$" + shortNumber(x) : count,
-      xMarks: ticks(0, largest(plotted.map((s) => s.points[0].x))), ...shareAxis,
-    }),
-    missing.length > 0 && note(`Left out for want of a score or a ${priced ? "price" : "token count"}: ${missing.join(", ")}.`),
-    folded("Figures", figures));
+// variantsSection has the terminal's own table, and its sentences about the run.
+function variantsSection(page) {
+  const [grid, ...sentences] = page.text.variants;
+  return section("Each variant", null, h(".summary", blocks([grid])), sentences.map(({ text }) => note(text)));
 }
 
 function provenanceSection({ run, plan, settings, reproducibility, compatibility, provenance: p }) {

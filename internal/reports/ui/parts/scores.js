@@ -2,7 +2,8 @@
 
 // One case of a mind without noise is no sample, so it has no interval and no test.
 const isSample = (page) => !page.deterministic || page.plan.cases > 1;
-const sampled = (page, ...columns) => (isSample(page) ? columns : []);
+// A column that no row has a figure for is left out.
+const sampled = (page, rows, key, column) => (isSample(page) && rows.some((row) => row[key] != null && row[key] !== "") ? [column] : []);
 const estimate = (page, row, value) => (isSample(page) ? { value, lo: row.lo, hi: row.hi } : { value });
 
 function scoresSection(page) {
@@ -19,23 +20,29 @@ function scoresSection(page) {
   const means = (metric) => new Map(of(scores, metric).map((row) => [row.variant, { value: row.mean, title: `${row.scored}/${row.planned} scored` }]));
   const rates = () => scoreTable(page, page.pass_rates), ratesTitle = "forks that passed every expectation";
   const roomy = metrics.length * page.plan.variants.length <= 8;
-  return metrics.length > 0 && section("Scores", isSample(page) && "Means with 95% intervals. Intervals that overlap are no test: the paired difference is.",
+  return metrics.length > 0 && section("Scores", isSample(page) && scores.some((row) => row.lo != null) && "Means with 95% intervals. Intervals that overlap are no test: the paired difference is.",
     roomy || named.length === 0 ? metrics.map(detail) : [
       detail(first), h("h3", "named metrics"),
       heatMap("", named.map((metric) => ({ label: title(metric), means: means(metric) })),
         page.plan.variants.map(({ name }) => ({ name, label: variantLabel(page, name) })), (variant, metric) => metric.means.get(variant.name)),
       folded("Each in full", () => switchable("Metric", named, detail)),
     ],
-    ratesDiffer && (roomy ? [h("h3", ratesTitle), rates()] : folded(`The share of ${ratesTitle}`, rates)),
-    page.text.scores.map(({ text }) => note(withCode(text))));
+    ratesDiffer && (roomy ? [h("h3", ratesTitle), rates()] : folded(`The share of ${ratesTitle}`, rates)));
+}
+
+// rankBadge marks the variant with the highest score, and those tied with it.
+function rankBadge({ ranking }, { variant, metric }) {
+  if (!ranking || metric !== "score") return null;
+  if (variant === ranking.highest) return ranking.is_best ? badge("best", "good") : badge("highest", "busy");
+  return ranking.tied?.includes(variant) && badge("tied", "busy");
 }
 
 function scoreTable(page, rows) {
   return table([
-    ["variant", (row) => variantLabel(page, row.variant), "name"],
+    ["variant", (row) => [variantLabel(page, row.variant), rankBadge(page, row)], "name"],
     scaleColumn([0, 0.25, 0.5, 0.75, 1], (mark) => percent(mark, 0), (row) => ({ ...estimate(page, row, row.mean), color: hue(variantIndex(page, row.variant)) })),
     ["mean", (row) => h("strong", percent(row.mean)), "number"],
-    ...sampled(page, ["95% interval", (row) => (row.lo == null ? unknown : `${percent(row.lo)} to ${percent(row.hi)}`), "number"]),
+    ...sampled(page, rows, "lo", ["95% interval", (row) => (row.lo == null ? unknown : `${percent(row.lo)} to ${percent(row.hi)}`), "number"]),
     ["scored", (row) => [`${count(row.scored)}/${count(row.planned)} `, row.errored > 0 && badge(`${count(row.errored)} unfinished`, "warn")], "number"],
   ], rows);
 }
@@ -45,6 +52,9 @@ function reversed(row) {
   return { ...row, diff: minus(row.diff), lo: minus(row.hi), hi: minus(row.lo), verdict: { better: "worse", worse: "better" }[row.verdict] ?? row.verdict };
 }
 
+const verdictBadge = (row) =>
+  h("span", { title: row.cases_needed && `A sample of about ${count(row.cases_needed)} would settle a difference of this size` }, badge(row.verdict) ?? unknown);
+
 function differenceTable(page, pairs) {
   if (pairs.length === 0) return null;
   const reach = ticks(0, largest([0.01, ...pairs.flatMap((row) => [row.lo, row.hi, row.diff].map((x) => Math.abs(x ?? 0)))]), 2).at(-1);
@@ -52,9 +62,8 @@ function differenceTable(page, pairs) {
     [`difference from ${name}`, (row) => variantLabel(page, row.b), "name"],
     scaleColumn([-reach, 0, reach], (mark) => points(mark).replace(/\.0$/, ""), (row) => ({ ...estimate(page, row, row.diff), color: `var(--${tones.get(row.verdict) ?? "muted"})` })),
     ["points", (row) => h("strong", points(row.diff)), "number"],
-    ...sampled(page,
-      ["95% interval", (row) => (row.lo == null ? unknown : `${points(row.lo)} to ${points(row.hi)}`), "number"],
-      ["p (Holm)", (row) => pValue(row.p_holm), "number"],
-      ["verdict", (row) => h("span", { title: row.cases_needed && `A sample of about ${count(row.cases_needed)} would settle a difference of this size` }, badge(row.verdict)), "number"]),
+    ...sampled(page, rows, "lo", ["95% interval", (row) => (row.lo == null ? unknown : `${points(row.lo)} to ${points(row.hi)}`), "number"]),
+    ...sampled(page, rows, "p_holm", ["p (Holm)", (row) => pValue(row.p_holm), "number"]),
+    ...sampled(page, rows, "verdict", ["verdict", verdictBadge, "number"]),
   ], some)), reversed));
 }

@@ -33,7 +33,7 @@ function transcript(forks, names, source, byShape) {
   const parting = numbers.find(pointAt);
   const row = (n) => stepRow(forks, stepsAt(n), pointAt(n), n === parting, source);
   const rows = (list) => [list.slice(0, stepsAtOnce).map(row),
-    list.length > stepsAtOnce && folded(plural(list.length - stepsAtOnce, "more step"), () => rows(list.slice(stepsAtOnce)))];
+    list.length > stepsAtOnce && continued(plural(list.length - stepsAtOnce, "more step"), () => rows(list.slice(stepsAtOnce)))];
   const skipped = numbers.indexOf(parting) > 3 ? numbers.indexOf(parting) - 1 : 0;
   const overall = forks.map((fork) => expectations(fork, 0));
   return [
@@ -41,10 +41,11 @@ function transcript(forks, names, source, byShape) {
       h(".controls", h("strong", swatch(Math.max(names.indexOf(fork.variant), 0), fork.variant)), h("span.muted", `trial ${fork.trial}`),
         badge(forkVerdict(fork)), badge(fork.label), driftBadge(fork), fork.score != null && h("span.muted", `score ${percent(fork.score)}`), source.forkActions?.(fork)),
       fork.error ? warning(fork.error) : null,
-      fork.mismatch ? warning(fork.mismatch.reason) : null))),
+      fork.mismatch ? warning(fork.mismatch.step ? `Step ${fork.mismatch.step}: ` : "", fork.mismatch.reason) : null,
+      standardError(fork, (step) => !fork.steps?.some((taken) => taken.step === step))))),
     numbers.length === 0 && note("There are no steps to show."),
     forks.length === 2 && numbers.length > 0 && parting == null && note("These forks did the same in every step that both took."),
-    skipped > 0 && folded(`${plural(skipped, "earlier step")} in which they did not part`, () => rows(numbers.slice(0, skipped))),
+    skipped > 0 && continued(`${plural(skipped, "earlier step")} in which they did not part`, () => rows(numbers.slice(0, skipped))),
     rows(numbers.slice(skipped)),
     overall.some((list) => list.length) && h(".step", h("h3", "Over the whole fork"), h(".sides", overall.map((list) => h("div", list)))),
     changedFiles(forks),
@@ -72,6 +73,7 @@ function stepRow(forks, steps, point, isParting, source) {
     otherActions(step, i).map((action) => h("p.text", badge("asks for"), " ", h("code", action.name, " ", action.arguments))),
     h(".controls", step.outcome !== "ok" && badge(step.outcome), step.label !== "exact" && badge(step.label)),
     expectations(forks[i], step.step),
+    standardError(forks[i], (written) => written === step.step),
     h(".inspect", stepDetails(forks[i], step, both ? steps[1 - i] : null, source), source.stepActions?.(forks[i], step)));
   return h(isParting ? ".step.parting" : ".step",
     h("h3", `Step ${first.step}`, first.id !== `step-${first.step}` && h("span.muted", first.id), point && badge(isParting ? "they part here" : "different", "warn"),
@@ -85,6 +87,19 @@ function expectations(fork, step) {
     h(e.passed ? "b.good" : "b.bad", e.passed ? "✓ passed" : "✕ failed"), " ", e.kind, e.name && ` (${e.name})`, e.kind === "judge" && ", model-graded",
     e.score > 0 && e.score < 1 && `, score ${percent(e.score)}`, (e.weight ?? 1) !== 1 && `, weight ${e.weight}`, e.reason && h("span.muted", `: ${e.reason}`)));
 }
+
+// standardError shows what a fork's programs wrote there in the steps that isHere picks. That of a fork which failed is open.
+function standardError(fork, isHere) {
+  const logs = Map.groupBy((fork.stderr ?? []).filter((log) => isHere(log.step)), (log) => log.source);
+  return [...logs].map(([source, own]) => {
+    const details = continued(`standard error of the ${source}`, () => h("pre.stderr", own.map((log) => log.text).join("")));
+    details.open = fork.status === "error";
+    return details;
+  });
+}
+
+// inputTokens counts those of the cache too, as the terminal does.
+const inputTokens = (call) => (call.input_tokens == null ? null : call.input_tokens + (call.cache_read_tokens ?? 0) + (call.cache_write_tokens ?? 0));
 
 function pretty(text) {
   // Parsing would round a long integer, so such a text stays as it is.
@@ -112,7 +127,7 @@ function stepDetails(fork, step, other, source) {
     eventList(events, other && (other.events ?? [])),
     calls.map((call) => h(".call",
       h("span.kind", `call ${call.seq}`), " ", h("code", `${call.role} → ${call.model}`), " ", badge(call.source ?? "not sent"), " ", badge(call.outcome),
-      note(`${count(call.input_tokens)} tokens in, ${count(call.output_tokens)} out, ${dollars(call.cost)}, ${decimal(call.latency_ms, 0)} ms`),
+      note(`${count(inputTokens(call))} tokens in, ${count(call.output_tokens)} out, ${dollars(call.cost)}, ${decimal(call.latency_ms, 0)} ms`),
       source.exchange && call.n > 0 && exchange(call))),
   ]);
 }
