@@ -76,6 +76,8 @@ const tones = new Map([
 ]);
 
 const badge = (word, tone = tones.get(word)) => (word ? h(`span.badge.${tone ?? ""}`, word) : null);
+// A run that has ended is green only if none of its forks ended in an error.
+const statusBadge = (status, totals) => (status !== "done" || !totals?.errored ? badge(status) : totals.done ? badge("done, with errors", "warn") : badge("every fork failed", "bad"));
 // A replay with forks that did not run is not exact, whatever its other steps are.
 const replayBadge = (totals) => badge(totals?.label === "exact" && totals.stopped > 0 ? "not_run" : totals?.label);
 const note = (...text) => h("p.note", ...text);

@@ -3,9 +3,15 @@
 // movesOf numbers them as the tables do.
 function movesOf(fork, step) {
   const ofStep = (items = []) => items.map((item, i) => ({ ...item, seq: i + 1 })).filter((item) => item.step === step);
-  const calls = ofStep(fork.calls);
+  let place = 0;
+  const numbered = (call) => (call.scope === "mind" && call.n > 0 ? (place++, { number: place, ...call }) : call);
+  const calls = ofStep(fork.calls?.map(numbered));
   return { calls, own: calls.filter((call) => call.scope === "mind"), uses: ofStep(fork.tool_uses) };
 }
+
+// A call is named by its number, as in `show` and `branch`. A judge's call and an unanswered one have none.
+const callName = (call) => (call.number ? `call ${call.number}` : "call");
+const editedBadge = (call) => call.model === "(edited)" && badge("edited answer", "warn");
 
 // canonical spells equal arguments alike. Parsing would round a long integer, so such a text stays as it is.
 function canonical(text = "") {
@@ -51,9 +57,10 @@ function pointOf(forks, steps, byShape) {
 }
 
 // pointName gives such words as ", in the result of tool use 2", or none for a step as a whole.
-function pointName({ call, tool_use: use, differs }) {
+function pointName({ call, tool_use: use, differs }, calls = []) {
   if (differs === "step") return "";
-  return `, in the ${differs === "tool" ? "choice" : differs} of ${use ? `tool use ${use}` : `call ${call}`}`;
+  const number = calls.find((own) => own.seq === call)?.number ?? call;
+  return `, in the ${differs === "tool" ? "choice" : differs} of ${use ? `tool use ${use}` : `call ${number}`}`;
 }
 
 const shownAtOnce = 300;
@@ -71,11 +78,13 @@ function excerpted(text, other, side) {
   ];
 }
 
+const injectedMark = (use) => [badge("injected result", "warn"), !use.declared && h("span.muted", "The tool still ran.")];
+
 function useItem(use, other, side, isParting) {
   const sameArguments = canonical(use.arguments) === canonical(other?.arguments);
   return h(isParting ? "li.use.here" : "li.use",
     h(".controls", h("span.kind", `tool use ${use.seq}`), h("code", other && other.name !== use.name ? h(side ? "ins" : "del", use.name) : use.name),
-      badge(use.source ?? "not sent"), use.failed && badge("failed"), use.drifted && badge("drifted", "warn")),
+      use.source === "injected" ? injectedMark(use) : badge(use.source ?? "not sent"), use.failed && badge("failed"), use.drifted && badge("drifted", "warn")),
     use.arguments && h(".arguments", excerpted(use.arguments, sameArguments ? null : other?.arguments, side)),
     h(".returned", use.result == null ? h("span.muted", use.source === "seen" ? "No later request held a result." : "The tool gave no answer.") : excerpted(use.result, other?.result, side)),
     recordedResult(use));
@@ -84,11 +93,13 @@ function useItem(use, other, side, isParting) {
 // Moves are drawn in batches, so that a long task opens at once.
 const movesAtOnce = 80;
 
-// moveList shows the mind's calls and the tool uses in order. A lone call with no tool is the step itself.
-function moveList({ own, uses }, others, side, point) {
-  if (uses.length === 0 && own.length < 2 && !others?.uses.length) return null;
+// moveList shows the mind's calls and the tool uses in order. A lone call with no tool is the step itself,
+// unless it was edited or besideCall has something to put beside it.
+function moveList({ own, uses }, others, side, point, besideCall) {
+  if (uses.length === 0 && own.length < 2 && !others?.uses.length && !own.some((call) => editedBadge(call) || besideCall(call))) return null;
   const callItem = (call) => h(point?.call === call.seq && !point.tool_use ? "li.here" : "li",
-    h(".controls", h("span.kind", `call ${call.seq}`), h("span.muted", `${call.role} → ${call.model}`), !["ok", "tool_only"].includes(call.outcome) && badge(call.outcome)));
+    h(".controls", h("span.kind", callName(call)), h("span.muted", editedBadge(call) ? call.role : `${call.role} → ${call.model}`), editedBadge(call),
+      !["ok", "tool_only"].includes(call.outcome) && badge(call.outcome), besideCall(call)));
   const beside = (text, other) => text && h("li.beside", { dir: "auto" }, excerpted(text, other, side));
   const items = [
     ...own.map((call, i) => ({ after: call.seq, draw: () => [callItem(call), beside(call.text, others?.own[i]?.text)] })),

@@ -18,7 +18,7 @@ function report(page, source, ...actions) {
   const finding = blocks(page.text.finding);
   finding.find((element) => !element.className && element.tagName === "P")?.classList.add("lead");
   return [
-    h("header.masthead", h("h1", page.scenario), badge(page.status), replayBadge(totals),
+    h("header.masthead", h("h1", page.scenario), statusBadge(page.status, totals), replayBadge(totals),
       plan.shard && badge(`shard ${plan.shard.index}/${plan.shard.count}`, "warn"), h(".controls.actions.screen", actions),
       note(`${plural(plan.variants.length, "variant")} × ${plural(plan.cases, "case")} × ${plural(plan.trials, "trial")} · ${plural(totals.live_calls, "live call")} · ${moment(page.started)}`)),
     h(`section.card.finding.${page.tone ?? ""}`, { "aria-label": "Finding" }, page.hypothesis ? note("Hypothesis: ", page.hypothesis) : null, finding, page.left_out?.map((text) => note(withCode(text)))),

@@ -8,7 +8,13 @@ function forkViewer(page, source, caseID, sides) {
   const trials = Array.from({ length: page.plan.trials }, (_, i) => [i + 1, `trial ${i + 1}`]);
   const draw = () => whenReady(body, async () => {
     const chosen = sides.filter((side) => side.variant !== "");
-    return transcript(await Promise.all(chosen.map((side) => source.fork({ ...side, case: caseID }))), names, source, page.provenance.scenario?.compare === "shape");
+    // One side that cannot be had does not hide the other.
+    const results = await Promise.allSettled(chosen.map(async (side) => source.fork({ ...side, case: caseID })));
+    const forks = results.flatMap((result) => result.value ?? []);
+    return [
+      results.map((result) => result.reason && warning(result.reason.message)),
+      forks.length > 0 && transcript(forks, names, source, page.provenance.scenario?.compare === "shape"),
+    ];
   });
   const chooser = (side, i) => h(".controls",
     select(i ? [["", "nothing beside it"], ...names] : names, side.variant, (value) => ((side.variant = value), draw()), { "aria-label": `Variant ${i + 1}` }),
@@ -68,7 +74,7 @@ function stepRow(forks, steps, point, isParting, source) {
   const otherActions = (step, i) => (step.actions ?? []).filter((action) => !moves[i].uses.some((use) => use.name === action.name));
   const side = (step, i) => !step ? h(".muted", "This fork has no such step.") : h("div", { "data-variant": forks.length > 1 ? forks[i].variant : null },
     !sameInput && stimulus(step, inputs[i]),
-    moveList(moves[i], both ? moves[1 - i] : null, i, isParting ? point : null),
+    moveList(moves[i], both ? moves[1 - i] : null, i, isParting ? point : null, (call) => source.callActions?.(forks[i], call)),
     step.reply ? h(".reply.text", { dir: "auto" }, replies[i]) : null,
     otherActions(step, i).map((action) => h("p.text", badge("asks for"), " ", h("code", action.name, " ", action.arguments))),
     h(".controls", step.outcome !== "ok" && badge(step.outcome), step.label !== "exact" && badge(step.label)),
@@ -77,7 +83,7 @@ function stepRow(forks, steps, point, isParting, source) {
     h(".inspect", stepDetails(forks[i], step, both ? steps[1 - i] : null, source), source.stepActions?.(forks[i], step)));
   return h(isParting ? ".step.parting" : ".step",
     h("h3", `Step ${first.step}`, first.id !== `step-${first.step}` && h("span.muted", first.id), point && badge(isParting ? "they part here" : "different", "warn"),
-      isParting && h("span.muted", pointName(point).slice(2))),
+      isParting && h("span.muted", pointName(point, moves[0].calls).slice(2))),
     sameInput && stimulus(first, first.input),
     h(".sides", steps.map(side)));
 }
@@ -119,15 +125,15 @@ function eventList(events, others) {
 
 function stepDetails(fork, step, other, source) {
   const events = step.events ?? [], { calls } = movesOf(fork, step.step);
-  const exchange = (call) => folded("request and response", async () => {
-    const { request, response } = await source.exchange(fork, call.seq - 1);
-    return [h("pre", pretty(request)), h("pre", pretty(response))];
+  const exchange = (call) => folded(call.n > 0 ? "request and response" : "request", async () => {
+    const { request, response, notes } = await source.exchange(fork, call.seq - 1);
+    return [notes?.map((text) => note(withCode(text))), [request, response].filter(Boolean).map((body) => h("pre", pretty(body)))];
   });
   return events.length + calls.length > 0 && folded(plural(events.length, "event") + (calls.length ? `, ${plural(calls.length, "call")}` : ""), () => [
     eventList(events, other && (other.events ?? [])),
     calls.map((call) => h(".call",
-      h("span.kind", `call ${call.seq}`), " ", h("code", `${call.role} → ${call.model}`), " ", badge(call.source ?? "not sent"), " ", badge(call.outcome),
+      h("span.kind", callName(call)), " ", h("code", `${call.role} → ${call.model}`), " ", editedBadge(call) || badge(call.source ?? "not sent"), " ", badge(call.outcome),
       note(`${count(inputTokens(call))} tokens in, ${count(call.output_tokens)} out, ${dollars(call.cost)}, ${decimal(call.latency_ms, 0)} ms`),
-      source.exchange && call.n > 0 && exchange(call))),
+      source.exchange && exchange(call))),
   ]);
 }
