@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
@@ -16,6 +17,14 @@ import (
 
 // branchArrow follows the original's name in that of a branch.
 const branchArrow = " → "
+
+// ancestors names the variants that a branch comes from, the nearest first.
+func ancestors(branch string) (names []string) {
+	for end := strings.LastIndex(branch, branchArrow); end >= 0; end = strings.LastIndex(branch[:end], branchArrow) {
+		names = append(names, branch[:end])
+	}
+	return names
+}
 
 // Branch says where a run is to go on in another way: at a Step, or at a Call of one
 // Trial. A variant, a case or a trial may be left out where the run has only one.
@@ -60,11 +69,8 @@ func (l Lab) Branch(ctx context.Context, run *runs.Run, at Branch, options Optio
 	}
 	branched := original
 	branched.Axes, branched.Switches = nil, append(slices.Clone(original.Switches), scenarios.Switch{Step: at.Step, From: at.Replace, To: at.Model})
-	// An independent variant's answers are kept under its name, so there the branch takes its place.
-	if s.Variants = []scenarios.Variant{branched}; !s.Independent {
-		branched.Name = fmt.Sprintf("%s%s%s at step %d", original.Name, branchArrow, at.Model, at.Step)
-		s.Variants = []scenarios.Variant{original, branched}
-	}
+	branched.Name = fmt.Sprintf("%s%s%s at step %d", original.Name, branchArrow, at.Model, at.Step)
+	s.Variants = []scenarios.Variant{original, branched}
 	s.Name, s.Cases, s.Path = s.Name+"-branch", []scenarios.Case{row}, filepath.Join(run.ScenarioDir, filepath.Base(run.Path))
 	s.Hypothesis = fmt.Sprintf("It matters whether %s takes over from %s at step %d of case %s in the run %s.", at.Model, at.Replace, at.Step, row.ID, run.ID)
 	options.Calls, options.Reuse = Live, run

@@ -10,7 +10,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/forklab/forklab/harness/internal/grade"
@@ -97,6 +96,10 @@ type keeping struct {
 	scorers *grade.Scorers
 	// saveSnapshot, if set, is given the frozen fork at a `snapshot` stimulus.
 	saveSnapshot func(ctx context.Context, f *fork, name string) error
+	// keepUnanswered, if set, is given each request that gets no answer.
+	keepUnanswered func(tape.Request)
+	// failedForks, if set, has the forks whose failures a replay repeats.
+	failedForks *rundata.Log
 	// labelled says that a reference will be asked about the first miss.
 	labelled bool
 	// numbers, if set, has the recorded forks whose calls' numbers stand, and source is the fork that is being repeated.
@@ -163,7 +166,7 @@ func (f *fork) begin(group *dispatch.Group, box *toolbox.Box, root *minds.Snapsh
 		f.injector = newInjector(f.members[0].Inject)
 		err = cmp.Or(err, f.beginNumbering())
 	}
-	return cmp.Or(f.err, err)
+	return cmp.Or(f.err, err, f.repeatFailures())
 }
 
 // trial is the one that the mind is told. The trials of a branch differ only in their calls' keys.
@@ -181,8 +184,9 @@ func (f *fork) owners() (names, kin []string) {
 	}
 	for _, v := range f.members {
 		names = append(names, v.Name)
-		if original, _, isBranch := strings.Cut(v.Name, branchArrow); isBranch && len(v.Switches) > 0 {
-			kin = append(kin, original)
+		// A branch at a call takes from its source no more than its prefix.
+		if len(v.Switches) > 0 && v.Branch == nil {
+			kin = append(kin, ancestors(v.Name)...)
 		}
 	}
 	return names, kin
@@ -266,7 +270,7 @@ func (f *fork) branch(ctx context.Context, leaving []*scenarios.Variant) (*fork,
 		b.inherited = len(f.record.Calls)
 	}
 	f.members = filter(f.members, func(v *scenarios.Variant) bool { return !slices.Contains(leaving, v) })
-	return &b, nil
+	return &b, cmp.Or(f.repeatFailures(), b.repeatFailures())
 }
 
 func (f *fork) freeze(ctx context.Context) (err error) {

@@ -204,8 +204,9 @@ func (h *host) note(role string, asked dispatch.Request, number int, result disp
 			call.Model = dispatch.Edited
 			call.Cost = new(0.0)
 		}
-	} else if _, call.Outcome = statusOf(err); result.Attempts > 0 {
-		call.Source = recorder.Live
+	} else {
+		_, call.Outcome = statusOf(err)
+		call.Source = sourceOfFailure(result)
 	}
 
 	h.mutex.Lock()
@@ -215,6 +216,9 @@ func (h *host) note(role string, asked dispatch.Request, number int, result disp
 	}
 	f := h.fork
 	f.record.Calls = append(f.record.Calls, call)
+	if err != nil && f.keepUnanswered != nil && result.Request.Hash != "" {
+		f.keepUnanswered(result.Request)
+	}
 	if call.Source != recorder.Recorded && f.firstMiss == nil && f.labelled {
 		f.firstMiss = new(result.Request)
 	}
@@ -233,6 +237,17 @@ func (h *host) note(role string, asked dispatch.Request, number int, result disp
 	if err == nil {
 		h.answers = append(h.answers, answer{result.Reply, len(result.Request.Body), result.Hash, result.N})
 	}
+}
+
+// sourceOfFailure is empty for a call that was neither sent nor is known to have failed before.
+func sourceOfFailure(result dispatch.Result) string {
+	switch {
+	case result.Attempts > 0:
+		return recorder.Live
+	case result.Source == recorder.Recorded:
+		return recorder.Recorded
+	}
+	return ""
 }
 
 // actions are what the mind's events ask for. A mind that reports none is taken

@@ -22,7 +22,12 @@ type labeller struct {
 	byShape   bool
 	firstMiss *tape.Request
 	ignored   mask.Ignored
+	// isReplay says that the reference is a run, which is repeated offline.
+	isReplay bool
 
+	// wasCutOff says that the replayed run had stopped the fork too, at the step lastRecorded.
+	wasCutOff    bool
+	lastRecorded int
 	// isNew says that the reference has no entry for the fork.
 	isNew bool
 	// sharingChanged says that `independent` is not as it was, and so no call has its recorded key.
@@ -60,12 +65,14 @@ func (l *labeller) label(fork *rundata.Fork, unplayed []scenarios.Stimulus) erro
 	markDrift(fork, recorded, l.reference)
 	l.files = fork.DigestsOfFiles()
 	l.recordedFiles = recorded.DigestsOfFiles()
+	l.wasCutOff = l.isReplay && fork.Status == runs.Stopped && (l.isNew || recorded.Status == runs.Stopped)
 	fork.NumberAs(recorded)
 	l.sharingChanged = recorded.Independent != fork.Independent
 	l.calls, l.recordedCalls, l.recordedSteps = byStep(fork.Calls), byStep(recorded.Calls), make(map[int]rundata.Step, len(recorded.Steps))
 	for _, step := range recorded.Steps {
 		if step.Digest != "" {
 			l.recordedSteps[step.Step] = step
+			l.lastRecorded = step.Step
 		}
 	}
 	fork.Steps, fork.RecordedScore = l.withAbsentSteps(fork, recorded, unplayed), recorded.Score
@@ -83,7 +90,9 @@ func (l *labeller) label(fork *rundata.Fork, unplayed []scenarios.Stimulus) erro
 		}
 	}
 	// These hold even for a fork without steps, and for one that failed after its last.
-	if slices.ContainsFunc(fork.Calls, isMiss) {
+	if l.wasCutOff {
+		fork.Label = rundata.WorseLabel(fork.Label, runs.NotRun)
+	} else if slices.ContainsFunc(fork.Calls, isMiss) {
 		fork.Label = rundata.WorseLabel(fork.Label, runs.Approximate)
 	}
 	if fork.Status != runs.Done && fork.Status != recorded.Status {
@@ -143,6 +152,8 @@ func isMiss(call rundata.Call) bool {
 func (l *labeller) judge(step rundata.Step) (label, reason string) {
 	recorded, wasRecorded := l.recordedSteps[step.Step]
 	switch {
+	case l.endsAsRecorded(step):
+		return runs.NotRun, ""
 	case slices.ContainsFunc(l.calls[step.Step], isMiss):
 		return runs.Approximate, "a call missed the recording"
 	case step.Outcome == runs.Stopped:
@@ -153,6 +164,9 @@ func (l *labeller) judge(step rundata.Step) (label, reason string) {
 		return runs.Diverged, "the step was added"
 	case step.Digest == "":
 		return runs.Diverged, "the step was removed"
+	case step.Digest != recorded.Digest && step.Outcome == runs.Error && slices.ContainsFunc(l.calls[step.Step], isRepeatedFailure):
+		// Calls that ran beside the failed one may have ended in another order.
+		return runs.NotRun, ""
 	case step.Digest != recorded.Digest && step.Outcome == runs.Error:
 		return runs.Diverged, "the step failed"
 	case step.Digest != recorded.Digest:
@@ -161,6 +175,14 @@ func (l *labeller) judge(step rundata.Step) (label, reason string) {
 		return runs.Diverged, "a recorded call was left over"
 	}
 	return runs.Exact, ""
+}
+
+// endsAsRecorded is true of a step that lacks only what the replayed run was stopped before.
+func (l *labeller) endsAsRecorded(step rundata.Step) bool {
+	if !l.wasCutOff || step.Step < l.lastRecorded || len(l.leftOver(step.Step)) > 0 {
+		return false
+	}
+	return step.Step > l.lastRecorded || slices.ContainsFunc(l.calls[step.Step], isMiss)
 }
 
 func (l *labeller) leftOver(step int) []rundata.Call {

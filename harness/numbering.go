@@ -139,20 +139,42 @@ func (n *numbering) settle(number int, answered, switched bool) {
 
 // routeAt is route for the mind's call with a number.
 func (h *host) routeAt(role string, number int) (string, *provider.Model) {
-	v := h.fork.members[0]
-	roles := h.fork.roles
-	if v.Switch != nil && number >= v.Switch.Call {
-		roles = map[string]string{}
-		maps.Copy(roles, h.fork.roles)
-		maps.Copy(roles, v.Switch.Roles)
+	f := h.fork
+	models := f.members[0].Models
+	name := f.successorOf(provider.Route(role, f.rolesAt(number), models), h.step, number)
+	return name, models[name]
+}
+
+// rolesAt applies the variant's `switch`.
+func (f *fork) rolesAt(number int) map[string]string {
+	change := f.members[0].Switch
+	if change == nil || number < change.Call {
+		return f.roles
 	}
-	name := provider.Route(role, roles, v.Models)
-	for _, s := range v.Switches {
-		if name == s.From && h.step >= s.Step && number >= s.Call && h.fork.record.Phase == rundata.Main {
+	roles := map[string]string{}
+	maps.Copy(roles, f.roles)
+	maps.Copy(roles, change.Roles)
+	return roles
+}
+
+// successorOf names the model that a branch has put in the place of another, or else that one.
+func (f *fork) successorOf(name string, step, number int) string {
+	for _, s := range f.members[0].Switches {
+		if name == s.From && step >= s.Step && number >= s.Call && f.record.Phase == rundata.Main {
 			name = s.To
 		}
 	}
-	return name, v.Models[name]
+	return name
+}
+
+// rolesInForce are the routes after every switch that the fork has reached.
+func (f *fork) rolesInForce() map[string]string {
+	last := slices.Max(append(f.record.Numbers(), 0))
+	roles := maps.Clone(f.rolesAt(last))
+	for role, name := range roles {
+		roles[role] = f.successorOf(name, f.lastStep(), last)
+	}
+	return roles
 }
 
 // callByNumber makes a call of a fork that has a numbering. It leaves in call the model that was asked.

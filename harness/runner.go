@@ -8,11 +8,13 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/forklab/forklab/harness/internal/grade"
 	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
+	"github.com/forklab/forklab/internal/recorder/tape"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
@@ -69,6 +71,10 @@ type runner struct {
 	origins  *origins
 	// abort ends the run at once, when results can no longer be stored.
 	abort context.CancelCauseFunc
+	// watched is the recorder, for the goroutine that reports progress.
+	watched atomic.Pointer[dispatch.Recorder]
+	// unansweredForks counts those of a replay that end where the original got no answer.
+	unansweredForks atomic.Int64
 
 	mutex  sync.Mutex
 	groups map[groupID]*sharedGroup
@@ -161,7 +167,7 @@ func (r *runner) conclude(m *runs.Manifest) {
 		calls, cost := r.recorder.Unclaimed()
 		m.Totals.LiveCalls, m.Totals.Spent = m.Totals.LiveCalls+calls, m.Totals.Spent+cost
 	}
-	for _, note := range slices.Concat(r.watch.warnings(r.plan.Tools), r.dates.warnings(), r.effects.warnings(r.plan)) {
+	for _, note := range slices.Concat(r.watch.warnings(r.plan.Tools), r.dates.warnings(), r.effects.warnings(r.plan), r.unansweredNotes()) {
 		if !slices.Contains(m.Notes, note) {
 			m.Notes = append(slices.Clip(m.Notes), note)
 		}
@@ -205,6 +211,7 @@ func (r *runner) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer r.recorder.Close()
+	r.watched.Store(r.recorder)
 	r.tools = equip(r.plan.Scenario, r.recorder, r.writer.ScenarioDir)
 	if err := r.reportRemoved(); err != nil {
 		return err
@@ -260,6 +267,17 @@ func (r *runner) fail(err error) {
 	r.abort(&recorder.Failure{Type: recorder.Stopped, Message: err.Error(), Stops: true})
 }
 
+func (r *runner) progress() runs.Totals {
+	totals := r.writer.Progress()
+	if calls := r.watched.Load(); calls != nil {
+		totals.Failing = calls.Failing()
+	}
+	return totals
+}
+
+// keepUnanswered leaves a failure to write to the fork's own line, which follows.
+func (r *runner) keepUnanswered(request tape.Request) { _ = rundata.KeepUnanswered(r.writer, request) }
+
 func (r *runner) reportProgress() (stop func()) {
 	report := r.options.Progress
 	if report == nil {
@@ -268,7 +286,7 @@ func (r *runner) reportProgress() (stop func()) {
 	ticker, stopped := time.NewTicker(progressEvery), make(chan struct{})
 	go func() {
 		for {
-			report(r.writer.Progress())
+			report(r.progress())
 			select {
 			case <-ticker.C:
 			case stopped <- struct{}{}:

@@ -146,7 +146,7 @@ func (f *fork) freezeAfter(ctx context.Context, base *stored.Frozen) (*stored.Fr
 		}
 		return err
 	})
-	frozen.Setup.Roles = f.roles
+	frozen.Setup.Roles = f.rolesInForce()
 	frozen.Rows = f.reportedRows()
 	frozen.Identity = identityOf(f.class.scenario.Kind, frozen.Setup)
 	frozen.Identity[policiesKey] = policyDigest(policies)

@@ -25,7 +25,7 @@ type task struct {
 
 func (r *runner) newTask(f *fork) *task {
 	f.keeping = keeping{scorers: &r.scorers, saveSnapshot: r.keepSnapshot, labelled: r.reference != nil, numbers: cmp.Or(r.reference, r.replaced), source: r.source,
-		watch: r.watch, dates: r.dates}
+		failedForks: r.failedForks(), keepUnanswered: r.keepUnanswered, watch: r.watch, dates: r.dates}
 	return &task{fork: f, runner: r}
 }
 
@@ -144,8 +144,12 @@ func (t *task) store(record *rundata.Fork, v *scenarios.Variant) error {
 	if r.reference != nil {
 		unplayed := filter(t.script.Stimuli[min(t.next, len(t.script.Stimuli)):], func(s scenarios.Stimulus) bool { return !omits(v, s) })
 		l := labeller{reference: r.reference, origins: r.origins, byShape: t.class.scenario.Compare == "shape", firstMiss: t.firstMiss, ignored: t.class.scenario.Ignore}
+		l.isReplay = r.replaysOffline()
 		if err := l.label(record, unplayed); err != nil {
 			return err
+		}
+		if record.Mismatch == nil && (l.wasCutOff || slices.ContainsFunc(record.Calls, isRepeatedFailure)) {
+			r.unansweredForks.Add(1)
 		}
 	}
 	return r.writer.AppendFork(record)

@@ -125,6 +125,8 @@ type Totals struct {
 	Spent     float64 `json:"spent"`
 	// MaskedMatches counts the calls that got a recorded or shared answer under a mask.
 	MaskedMatches int `json:"masked_matches,omitempty"`
+	// Failing, in the totals that a running run reports, has a line for each model whose last attempt failed.
+	Failing string `json:"failing,omitempty"`
 	// Label is that of the worst step, if there was a reference.
 	Label string `json:"label,omitempty"`
 	// Drifted counts the tool results that a match ignored, and that differ from those recorded.

@@ -94,6 +94,7 @@ type Fork struct {
 	variant  string
 	thoughts *thoughts
 	objects  *objects
+	failures map[tape.Key]recorder.Failure
 
 	mutex sync.Mutex
 	taken map[occurrence]bool
@@ -115,6 +116,9 @@ func (f *Fork) Branch() *Fork {
 	defer f.mutex.Unlock()
 	return &Fork{group: f.group, variant: f.variant, thoughts: f.thoughts.clone(), objects: f.objects.branch(), taken: maps.Clone(f.taken)}
 }
+
+// FailAt has calls fail as they did in an earlier run. Their keys have only a scope, a hash and N. Call it between steps.
+func (f *Fork) FailAt(failures map[tape.Key]recorder.Failure) { f.failures = failures }
 
 // Peek returns a request as Call would store it, or one without a hash if Call would refuse it.
 // isPoll says that it asks for an answer that the fork already has.
@@ -168,6 +172,9 @@ func (f *Fork) Call(ctx context.Context, request Request) (Result, error) {
 }
 
 func (f *Fork) answer(ctx context.Context, p *prepared) (Result, error) {
+	if failure, fails := f.failures[tape.Key{Scope: p.key.Scope, Hash: p.key.Hash, N: p.key.N}]; fails {
+		return Result{Source: recorder.Recorded}, &fault{Failure: failure}
+	}
 	if !p.isOwned() {
 		return f.group.answer(ctx, p, p.key, p.key)
 	}

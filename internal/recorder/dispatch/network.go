@@ -11,6 +11,7 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -138,8 +139,23 @@ func transportFailure(err error, secrets []string) *fault {
 	if operation, ok := errors.AsType[*net.OpError](err); ok && (operation.Op == "dial" || operation.Op == "proxyconnect") {
 		failure.unbilled = true
 		failure.unreachable = true
+		if operation.Op == "dial" {
+			failure.Message = string(wire.Redact([]byte("its server is down, or its address is wrong: "+dialFailure(operation)), secrets))
+		}
 	}
 	return failure
+}
+
+// dialFailure leaves out the names of the system's calls.
+func dialFailure(operation *net.OpError) string {
+	cause := operation.Err
+	if call, ok := errors.AsType[*os.SyscallError](cause); ok {
+		cause = call.Err
+	}
+	if operation.Addr == nil {
+		return cause.Error()
+	}
+	return fmt.Sprintf("%v at %v", cause, operation.Addr)
 }
 
 func mediaType(response *http.Response) string {

@@ -4,7 +4,9 @@ package dispatch
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/forklab/forklab/internal/recorder/tape"
@@ -79,12 +81,19 @@ func New(options Options) (*Recorder, error) {
 // or nil while it can. Calls in flight still finish, since they are paid for.
 func (r *Recorder) Halted() error { return context.Cause(r.halted) }
 
+// Failing describes the last attempt at a model, if it failed and none has succeeded since.
+func (r *Recorder) Failing() string {
+	r.payer.mutex.Lock()
+	defer r.payer.mutex.Unlock()
+	return strings.Join(slices.Compact(slices.Sorted(maps.Values(r.payer.failing))), "\n")
+}
+
 // Close drops idle connections.
 func (r *Recorder) Close() { r.network.client.CloseIdleConnections() }
 
 // find returns the answer known by a key from wherever it can be had, and journals it under own.
 func (r *Recorder) find(ctx context.Context, p *prepared, key, own tape.Key) (Result, error) {
-	if result, ok, err := r.recall(ctx, p, r.options.Sources, key, own); ok || err != nil {
+	if result, ok, err := r.recall(ctx, p, r.sourcesFor(p), key, own); ok || err != nil {
 		return result, err
 	}
 	return r.live(ctx, p, own)

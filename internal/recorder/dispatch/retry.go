@@ -35,6 +35,8 @@ type payer struct {
 	mutex        sync.Mutex
 	failedInARow map[outageID]int
 	limiters     map[limiterID]*limiter
+	// failing has the failure of each server's last attempt.
+	failing map[outageID]string
 }
 
 type outageID struct {
@@ -45,7 +47,7 @@ type outageID struct {
 func newPayer(halted context.Context, inner upstream, options Options) *payer {
 	return &payer{
 		inner: inner, halted: halted, budget: newBudget(options), failedBefore: options.FailedBefore,
-		failedInARow: map[outageID]int{}, limiters: map[limiterID]*limiter{},
+		failedInARow: map[outageID]int{}, limiters: map[limiterID]*limiter{}, failing: map[outageID]string{},
 	}
 }
 
@@ -87,6 +89,7 @@ func (c *liveCall) persist(ctx context.Context) (Result, *fault) {
 		case failure == nil || !c.mayRetry(failure):
 			return result, c.conclude(failure)
 		}
+		c.noteRetry(failure)
 		select {
 		case <-time.After(cmp.Or(failure.retryAfter, waits.NextBackOff())):
 		case <-ctx.Done():
@@ -146,6 +149,16 @@ func (c *liveCall) mayRetry(failure *fault) bool {
 	return time.Since(c.firstThrottled) < maxThrottled
 }
 
+func (c *liveCall) noteRetry(failure *fault) {
+	c.payer.mutex.Lock()
+	defer c.payer.mutex.Unlock()
+	c.payer.failing[outageID{c.server(), c.endpoint}] = c.describe(failure)
+}
+
+func (c *liveCall) describe(failure *fault) string {
+	return fmt.Sprintf("the model %q: %s", c.Name, failure.Message)
+}
+
 // conclude words a call's last failure, and notices an outage.
 func (c *liveCall) conclude(failure *fault) *fault {
 	c.payer.mutex.Lock()
@@ -153,9 +166,11 @@ func (c *liveCall) conclude(failure *fault) *fault {
 	id := outageID{c.server(), c.endpoint}
 	if failure == nil {
 		delete(c.payer.failedInARow, id)
+		delete(c.payer.failing, id)
 		return nil
 	}
-	failure.Message = fmt.Sprintf("the model %q: %s", c.Name, failure.Message)
+	failure.Message = c.describe(failure)
+	c.payer.failing[id] = failure.Message
 	if c.attempts > 1 {
 		failure.Message += fmt.Sprintf(" (after %d attempts)", c.attempts)
 	}

@@ -218,6 +218,12 @@ func (r *Reader) Split(hash string) (Split, error) {
 	return s, err
 }
 
+// HasRequest reports whether a request is stored.
+func (r *Reader) HasRequest(hash string) bool {
+	_, ok := r.requests[hash]
+	return ok
+}
+
 // Request puts a stored request together again.
 func (r *Reader) Request(hash string) (Request, error) {
 	s, err := r.Split(hash)

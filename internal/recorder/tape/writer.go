@@ -33,6 +33,15 @@ type base struct {
 
 // Append appends the lines that store an answer and, if it is new, its request.
 func (w *Writer) Append(out []byte, request Split, answer Answer) ([]byte, error) {
+	out, err := w.AppendRequest(out, request)
+	if err != nil {
+		return nil, err
+	}
+	return appendAnswer(out, answer), nil
+}
+
+// AppendRequest appends the lines that store a request, if it is new.
+func (w *Writer) AppendRequest(out []byte, request Split) ([]byte, error) {
 	if w.parts == nil {
 		w.parts, w.requests = map[partID]struct{}{}, map[partID]struct{}{}
 		w.byItems, w.byTail = map[uint64]*base{}, map[[2]partID]*base{}
@@ -45,7 +54,7 @@ func (w *Writer) Append(out []byte, request Split, answer Answer) ([]byte, error
 		}
 		out, w.requests[id] = w.appendRequest(out, request), struct{}{}
 	}
-	return appendAnswer(out, answer), nil
+	return out, nil
 }
 
 func (w *Writer) appendParts(out []byte, request Split) ([]byte, error) {

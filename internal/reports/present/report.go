@@ -127,7 +127,12 @@ func (s *summary) describeFailures(d *document) {
 
 // stoppedByMiss is true of a replay that its labels explain, and that resuming would not take further.
 func (s *summary) stoppedByMiss() bool {
-	return s.isLabelled() && s.Status == runs.Stopped && s.run.StopReason == "" && len(s.Mismatches) > 0
+	return s.isLabelled() && s.endedAtMisses()
+}
+
+// endedAtMisses is true of a run that nothing stopped but calls which had no recorded answer.
+func (s *summary) endedAtMisses() bool {
+	return s.Status == runs.Stopped && s.run.StopReason == "" && (len(s.Mismatches) > 0 || s.run.Command == "replay")
 }
 
 // raisesCap has the flag without which resuming gets no further.
@@ -136,7 +141,7 @@ var raisesCap = map[rundata.StopKind]string{rundata.AtCallCap: " --max-calls N",
 // mendCommand finishes what a run left undone.
 func (s *summary) mendCommand() string {
 	switch {
-	case s.isImported() || s.Status == runs.Running || s.Status == runs.Stopped && s.run.StopReason == "" && len(s.Mismatches) > 0:
+	case s.isImported() || s.Status == runs.Running || s.endedAtMisses():
 		return ""
 	case s.Status != runs.Done:
 		return "forklab resume " + s.Run + raisesCap[rundata.KindOf(s.run.StopKind, s.run.StopReason)]

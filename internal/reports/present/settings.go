@@ -59,7 +59,11 @@ type routing struct {
 	Name   string
 	Roles  map[string]string `json:"llm_roles"`
 	Models map[string]json.RawMessage
+	// Switches and Branch are set in the variant that branching made.
+	Switches, Branch json.RawMessage
 }
+
+func (r routing) isBranch() bool { return r.Switches != nil || r.Branch != nil }
 
 func (s *summary) unusedOverrides(routes []routeRow) []unusedRow {
 	var scenario struct {
@@ -69,6 +73,10 @@ func (s *summary) unusedOverrides(routes []routeRow) []unusedRow {
 	rows, called := []unusedRow{}, map[unusedRow]bool{}
 	// An imported run has no scenario. In one that stopped, the call may be still to come.
 	if json.Unmarshal(s.run.Scenario, &scenario) != nil || s.Status != runs.Done {
+		return rows
+	}
+	// A branch takes calls away from the overrides on purpose, and has only one of the cases that they were written for.
+	if slices.ContainsFunc(scenario.Variants, routing.isBranch) {
 		return rows
 	}
 	for _, r := range routes {

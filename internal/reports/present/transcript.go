@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
@@ -29,6 +30,7 @@ type transcript struct {
 type exchange struct {
 	Request  json.RawMessage `json:"request"`
 	Response string          `json:"response"`
+	Notes    []string        `json:"notes,omitempty"`
 }
 
 // FirstFork returns the fork that Transcript would write.
@@ -62,26 +64,23 @@ func Transcript(out io.Writer, run *runs.Run, id rundata.ForkID, detail Detail, 
 		return err
 	}
 	if detail.Requests {
-		if t.Exchanges, err = exchanges(finder.journal, t.Fork); err != nil {
+		if t.Exchanges, err = exchanges(run, finder.journal, t.Fork); err != nil {
 			return err
 		}
 	}
 	return write(out, style, t, t.document(run.Name, detail))
 }
 
-func exchanges(journal *rundata.Log, fork *rundata.Fork) ([]exchange, error) {
+func exchanges(run *runs.Run, journal *rundata.Log, fork *rundata.Fork) ([]exchange, error) {
 	all := make([]exchange, len(fork.Calls))
 	for i, call := range fork.Calls {
-		answer, answered, err := journal.Answer(fork.Key(call))
+		found, err := ExchangeOf(run, journal, fork, call)
 		if err != nil {
 			return nil, err
 		}
-		if answered {
-			request, err := journal.Request(call.Hash)
-			if err != nil {
-				return nil, err
-			}
-			all[i] = exchange{request.Body, string(answer.Body)}
+		all[i] = exchange{Response: found.Response, Notes: found.Notes}
+		if found.Request != "" {
+			all[i].Request = json.RawMessage(found.Request)
 		}
 	}
 	return all, nil
@@ -149,8 +148,14 @@ func (t transcript) callBlocks(seq int) []block {
 		name = fmt.Sprint("call ", number)
 	}
 	blocks := []block{quotation{name, about}}
-	if t.Exchanges != nil && t.Exchanges[seq-1].Request != nil {
-		blocks = append(blocks, quotation{"request", string(t.Exchanges[seq-1].Request)}, quotation{"response", t.Exchanges[seq-1].Response})
+	if t.Exchanges == nil {
+		return blocks
+	}
+	e := t.Exchanges[seq-1]
+	for _, part := range []quotation{{"note", strings.Join(e.Notes, " ")}, {"request", string(e.Request)}, {"response", e.Response}} {
+		if part.text != "" {
+			blocks = append(blocks, part)
+		}
 	}
 	return blocks
 }

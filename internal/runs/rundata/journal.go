@@ -106,6 +106,18 @@ func (j *journal) appendAnswer(request tape.Request, answer tape.Answer) (err er
 	return j.err
 }
 
+func (j *journal) appendRequest(request tape.Request) (err error) {
+	split := request.Split()
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	j.lines, err = j.tape.AppendRequest(j.lines[:0], split)
+	if err != nil {
+		return err
+	}
+	j.pending = appendSummed(j.pending, j.lines)
+	return j.err
+}
+
 func (j *journal) hasAnswers() bool {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()

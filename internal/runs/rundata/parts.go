@@ -33,7 +33,23 @@ func (w *Writer) Absorb(log *Log) error {
 	for _, id := range log.Forks() {
 		fork, err := log.Fork(id)
 		if err == nil && id.Phase != Warmup {
-			err = w.AppendFork(fork)
+			err = cmp.Or(w.absorbUnanswered(log, fork), w.AppendFork(fork))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Writer) absorbUnanswered(log *Log, fork *Fork) error {
+	for _, call := range fork.Calls {
+		if call.N > 0 || !log.HasRequest(call.Hash) {
+			continue
+		}
+		request, err := log.Request(call.Hash)
+		if err == nil {
+			err = KeepUnanswered(w, request)
 		}
 		if err != nil {
 			return err

@@ -58,19 +58,24 @@ func (l *Log) AddTexts(f *Fork) error {
 
 // Said returns the text of a call's answer, or nothing if the log lacks it.
 func (l *Log) Said(f *Fork, c Call) (string, error) {
+	reply, err := l.Reply(f, c)
+	return reply.Text, err
+}
+
+// Reply reads a call's answer. It is empty for a rejection, and if the log lacks it.
+func (l *Log) Reply(f *Fork, c Call) (wire.Reply, error) {
 	answer, answered, err := l.Answer(f.Key(c))
 	if !answered || err != nil {
-		return "", err
+		return wire.Reply{}, err
 	}
 	request, err := l.Request(c.Hash)
 	if err != nil {
-		return "", err
+		return wire.Reply{}, err
 	}
 	endpoint, _ := apis.At(request.Path)
 	if endpoint == nil {
-		return "", nil
+		return wire.Reply{}, nil
 	}
-	// A rejection has no text.
 	reply, _ := endpoint.Answer(answer.Status, answer.Body, rules.Of(l.Header.Identity))
-	return reply.Text, nil
+	return reply, nil
 }

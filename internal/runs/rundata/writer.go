@@ -173,6 +173,9 @@ func (w *Writer) AppendAnswer(request tape.Request, answer tape.Answer) error {
 	return w.journal.appendAnswer(request, answer)
 }
 
+// KeepUnanswered journals a request that got no answer, so that it can be read.
+func KeepUnanswered(w *Writer, request tape.Request) error { return w.journal.appendRequest(request) }
+
 // AppendFork journals a fork that has ended.
 func (w *Writer) AppendFork(fork *Fork) error {
 	if err := w.journal.appendFork(fork); err != nil {
