@@ -10,6 +10,7 @@ import (
 
 	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/harness/blame"
+	"github.com/forklab/forklab/internal/harness/causes"
 	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/runs/rundata"
@@ -38,6 +39,10 @@ func (l Lab) Blame(ctx context.Context, run *runs.Run, q blame.Question) (*blame
 	if limit := st.scenario.Limits.Calls; limit != nil && q.MaxCalls == 0 {
 		f.Budget.LiveCalls = min(f.Budget.LiveCalls, *limit)
 	}
+	f.SourceRun = run.ID
+	if q.BudgetOnly {
+		return f, nil
+	}
 	t := &trialRunner{ctx: ctx, stem: st, finding: f, tried: map[int]int{}}
 	t.base = &job{options: Options{Calls: Live, Jobs: q.Jobs, Reuse: q.Reuse}, rules: rules.Of(st.journal.Header.Identity)}
 	t.base.offer = l.newOffer(Options{Reuse: q.Reuse, Offer: q.Offer}, run.Name+"-"+blameCommand)
@@ -53,7 +58,30 @@ func (l Lab) Blame(ctx context.Context, run *runs.Run, q blame.Question) (*blame
 	if t.kept, err = l.startSearchRun(blameCommand, st.scenario, st.fork.Variant, st.scenario.Cases[0], t.base); err != nil {
 		return nil, err
 	}
+	if err := t.announce(q); err != nil {
+		return nil, t.store(err)
+	}
 	return f, t.store(blame.Search(t, f))
+}
+
+// announce stores what a kill would leave of the finding, and tells the asker of the run.
+func (t *trialRunner) announce(q blame.Question) error {
+	cutOff := *t.finding
+	cutOff.Conclusion = causes.Stopped
+	cutOff.Note = interrupted
+	cutOff.Run = t.kept.writer.ID
+	if err := blame.Store(&t.kept.writer.Run, &cutOff); err != nil {
+		return err
+	}
+	if q.Progress != nil {
+		t.base.options.Progress = func(stage runs.Totals) {
+			q.Progress(runs.Totals{LiveCalls: t.finding.LiveCalls + stage.LiveCalls, Spent: t.spent + stage.Spent, Failing: stage.Failing})
+		}
+	}
+	if q.Started != nil {
+		q.Started(t.kept.writer.ID)
+	}
+	return nil
 }
 
 // trialRunner is a search's Lab. Each of its stages is a run, and no answer is paid for twice.
@@ -178,8 +206,8 @@ func (t *trialRunner) store(err error) error {
 	if stop, ok := errors.AsType[*stopError](err); ok {
 		t.finding.Note = stop.reason
 		t.finding.Run = t.kept.writer.ID
-		t.kept.end(true)
-		return nil
+		defer t.kept.end(true)
+		return blame.Store(&t.kept.writer.Run, t.finding)
 	}
 	if err == nil {
 		err = t.conclude()
@@ -202,6 +230,15 @@ func (t *trialRunner) conclude() error {
 	f := t.finding
 	f.Run = run.ID
 	f.LiveCalls += run.Totals.LiveCalls
+	if err := t.quoteAnswers(run); err != nil {
+		return err
+	}
+	return blame.Store(run, f)
+}
+
+// quoteAnswers gives the finding the lost answer, and one from the fresh trials that went on to pass.
+func (t *trialRunner) quoteAnswers(run *runs.Run) error {
+	f := t.finding
 	if f.Call == nil {
 		return nil
 	}
@@ -212,7 +249,7 @@ func (t *trialRunner) conclude() error {
 	}
 	defer journal.Close()
 	for trial := 1; trial <= t.freshTrials && (f.Saved == "" || f.Saved == f.Lost); trial++ {
-		fork, err := journal.Fork(mainFork(t.confirming[0].Name, s.Cases[0], trial))
+		fork, err := journal.Fork(mainFork(t.confirming[0].Name, t.scenario.Cases[0], trial))
 		if err != nil {
 			return err
 		}

@@ -21,6 +21,7 @@ func TestEveryRoute(t *testing.T) {
 	l.useStopAndResume()
 	l.useMinds()
 	l.useSelf()
+	l.useBlame()
 	l.get(200, "/openapi.json").Get("paths").ForEach(func(path, methods gjson.Result) bool {
 		for method := range methods.Map() {
 			if operation := strings.ToUpper(method) + " " + path.Str; !l.answered[operation] {

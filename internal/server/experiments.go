@@ -28,6 +28,9 @@ type experiment struct {
 	StopReason string    `json:"stop_reason,omitempty"`
 	Started    time.Time `json:"started"`
 	Variants   int       `json:"variants"`
+	// Calls and StopKind are as in the manifest.
+	Calls    string `json:"calls,omitempty"`
+	StopKind string `json:"stop_kind,omitempty"`
 	// Totals is null in a list for a run that has not ended, unless this server is running it.
 	Totals          *runs.Totals `json:"totals"`
 	Reproducibility string       `json:"reproducibility,omitempty"`
@@ -45,6 +48,7 @@ func (s *Server) describe(run *runs.Run) experiment {
 	e := experiment{
 		ID: filepath.Base(run.Dir), Scenario: run.Name, Protocol: protocolOf(run), Command: run.Command, Status: run.Status, StopReason: run.StopReason,
 		Started: run.Started, Variants: len(run.Plan.Variants), Reproducibility: run.Reproducibility, Runnable: s.checkRunnable(run) == nil,
+		Calls: run.Calls, StopKind: string(rundata.KindOf(run.StopKind, run.StopReason)),
 	}
 	if run.Ended() {
 		e.Totals = &run.Totals
@@ -52,9 +56,12 @@ func (s *Server) describe(run *runs.Run) experiment {
 	switch j, found := s.jobs.find(run.ID); {
 	case found && j.err != nil:
 		e.StopReason = j.err.Error()
-	case found && !run.Ended():
-		j.totals.Planned = run.Totals.Planned
-		e.Totals, e.Stoppable = &j.totals, true
+	case found && !j.hasEnded && !run.Ended():
+		// A search lets go of its run a moment before it ends.
+		e.Status = runs.Running
+		j.totals.Planned = cmp.Or(j.totals.Planned, run.Totals.Planned)
+		e.Totals = &j.totals
+		e.Stoppable = true
 	}
 	return e
 }
@@ -126,7 +133,13 @@ func (s *Server) experiment(id string, err error) (experiment, error) {
 	if err != nil {
 		return experiment{}, err
 	}
-	run, err := s.openRun(id)
+	j, found := s.jobs.find(id)
+	run, err := s.openRun(cmp.Or(j.successor, id))
+	if err != nil && found && !j.hasEnded && errors.As(err, new(failure)) {
+		// A search has just put its last stage in the run's place.
+		<-j.ended
+		return s.experiment(id, nil)
+	}
 	if err != nil {
 		return experiment{}, err
 	}
@@ -152,6 +165,16 @@ type startRequest struct {
 	Limit    int           `json:"limit,omitempty"`
 	Sample   int           `json:"sample,omitempty"`
 	Jobs     int           `json:"jobs,omitempty"`
+	// Reuse is the id of a run whose answers are taken first.
+	Reuse string `json:"reuse,omitempty"`
+}
+
+// reusedRun returns nil for no id.
+func (s *Server) reusedRun(id string) (*runs.Run, error) {
+	if id == "" {
+		return nil, nil
+	}
+	return s.openRun(id)
 }
 
 func (s *Server) startExperiment(_ *http.Request, in startRequest) (experiment, error) {
@@ -159,7 +182,11 @@ func (s *Server) startExperiment(_ *http.Request, in startRequest) (experiment, 
 	if err != nil {
 		return experiment{}, err
 	}
-	options := harness.Options{Calls: in.Calls, Variants: in.Variants, Trials: in.Trials, Limit: in.Limit, Sample: in.Sample, Jobs: in.Jobs}
+	reused, err := s.reusedRun(in.Reuse)
+	if err != nil {
+		return experiment{}, err
+	}
+	options := harness.Options{Calls: in.Calls, Variants: in.Variants, Trials: in.Trials, Limit: in.Limit, Sample: in.Sample, Jobs: in.Jobs, Reuse: reused}
 	return s.experiment(s.jobs.start(options, func(ctx context.Context, o harness.Options) (*runs.Run, error) { return s.Lab.Run(ctx, scenario, o) }))
 }
 
@@ -180,6 +207,9 @@ func (s *Server) stopExperiment(r *http.Request, _ none) (experiment, error) {
 type resumeRequest struct {
 	Jobs        int  `json:"jobs,omitempty"`
 	RetryErrors bool `json:"retry_errors,omitempty"`
+	// MaxCalls and MaxCost replace the scenario's limits for the whole run.
+	MaxCalls *int     `json:"max_calls,omitempty"`
+	MaxCost  *float64 `json:"max_cost,omitempty"`
 }
 
 func (s *Server) resumeExperiment(r *http.Request, in resumeRequest) (experiment, error) {
@@ -190,23 +220,23 @@ func (s *Server) resumeExperiment(r *http.Request, in resumeRequest) (experiment
 	if run.Status == runs.Running || run.Status == runs.Done && run.Totals.Errored == 0 {
 		return experiment{}, refuse(http.StatusConflict, "the run is %s, so there is nothing to resume", run.Status)
 	}
+	if in.MaxCalls != nil && *in.MaxCalls < 0 || in.MaxCost != nil && *in.MaxCost < 0 {
+		return experiment{}, refuse(http.StatusBadRequest, "max_calls and max_cost cannot be negative")
+	}
 	return s.experiment(s.jobs.start(harness.Options{Jobs: in.Jobs}, func(ctx context.Context, o harness.Options) (*runs.Run, error) {
-		return s.Lab.Resume(ctx, run, harness.ResumeOptions{Jobs: o.Jobs, Started: o.Started, Progress: o.Progress, RetryErrors: in.RetryErrors})
+		return s.Lab.Resume(ctx, run, harness.ResumeOptions{
+			Jobs: o.Jobs, Started: o.Started, Progress: o.Progress, RetryErrors: in.RetryErrors, MaxCalls: in.MaxCalls, MaxCost: in.MaxCost,
+		})
 	}))
 }
+
+// replayPurpose is the id of the run to replay.
+type replayPurpose string
 
 func (s *Server) replayExperiment(r *http.Request, _ none) (experiment, error) {
 	run, err := s.runnableRun(r)
 	if err != nil {
 		return experiment{}, err
 	}
-	return s.experiment(s.jobs.start(harness.Options{}, func(ctx context.Context, o harness.Options) (*runs.Run, error) { return s.Lab.Replay(ctx, run, o) }))
-}
-
-func (s *Server) branchExperiment(r *http.Request, at harness.Branch) (experiment, error) {
-	run, err := s.runnableRun(r)
-	if err != nil {
-		return experiment{}, err
-	}
-	return s.experiment(s.jobs.start(harness.Options{}, func(ctx context.Context, o harness.Options) (*runs.Run, error) { return s.Lab.Branch(ctx, run, at, o) }))
+	return s.experiment(s.jobs.startOnce(replayPurpose(run.ID), func(ctx context.Context, o harness.Options) (*runs.Run, error) { return s.Lab.Replay(ctx, run, o) }))
 }

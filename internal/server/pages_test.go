@@ -153,7 +153,7 @@ func browseExperiments(l *testLab, tab *browser.Tab) {
 	tab.Click("dialog summary", "request and response")
 	tab.See("dialog pre", `"model": "echo"`)
 	tab.Look("forks")
-	tab.Click("dialog .parting button", "Fork from here")
+	tab.Click("dialog .parting button", "Change the model from this step")
 	tab.Fill("[name=model]", "upper")
 	tab.Click("button", "Fork and run")
 	tab.See("h1", "study-branch")

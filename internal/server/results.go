@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/reports/present"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/internal/runs/stored"
@@ -58,7 +59,7 @@ func (s *Server) listCases(r *http.Request) (stored.Paged[present.CaseRow], erro
 }
 
 // withFork finds the fork that a request names. Its variant is by default the baseline.
-func (s *Server) withFork(r *http.Request, action func(*rundata.Log, *rundata.Fork) error) error {
+func (s *Server) withFork(r *http.Request, action func(*runs.Run, *rundata.Log, *rundata.Fork) error) error {
 	run, err := s.openRun(r.PathValue("id"))
 	if err != nil {
 		return err
@@ -79,12 +80,12 @@ func (s *Server) withFork(r *http.Request, action func(*rundata.Log, *rundata.Fo
 		} else if fork == nil {
 			return refuse(http.StatusNotFound, "the fork of variant %q, case %q, trial %d has not run", id.Variant, id.Case, id.Trial)
 		}
-		return action(cached.journal, fork)
+		return action(run, cached.journal, fork)
 	})
 }
 
 func (s *Server) getFork(r *http.Request) (found rundata.Fork, err error) {
-	err = s.withFork(r, func(journal *rundata.Log, fork *rundata.Fork) error {
+	err = s.withFork(r, func(_ *runs.Run, journal *rundata.Log, fork *rundata.Fork) error {
 		found = *fork
 		return journal.AddTexts(&found)
 	})
@@ -92,28 +93,48 @@ func (s *Server) getFork(r *http.Request) (found rundata.Fork, err error) {
 }
 
 type exchange struct {
-	Request  string `json:"request"`
-	Response string `json:"response"`
+	present.Exchange
+	// Answer is in the form of a branch's reply. A call has none unless a reply could take its answer's place.
+	Answer *answer `json:"answer,omitempty"`
+}
+
+type answer struct {
+	Text      string     `json:"text"`
+	ToolCalls []toolCall `json:"tool_calls"`
+}
+
+type toolCall struct {
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
 }
 
 func (s *Server) getExchange(r *http.Request) (found exchange, err error) {
-	err = s.withFork(r, func(journal *rundata.Log, fork *rundata.Fork) error {
+	err = s.withFork(r, func(run *runs.Run, journal *rundata.Log, fork *rundata.Fork) error {
 		n := number(r, "call", 1)
 		if n > len(fork.Calls) {
 			return refuse(http.StatusNotFound, "the fork has %d calls", len(fork.Calls))
 		}
 		call := fork.Calls[n-1]
-		answer, answered, err := journal.Answer(fork.Key(call))
-		if err != nil {
+		if found.Exchange, err = present.ExchangeOf(run, journal, fork, call); err != nil || found.Response == "" {
 			return err
-		} else if !answered {
-			return refuse(http.StatusNotFound, "that call got no answer")
 		}
-		request, err := journal.Request(call.Hash)
-		found = exchange{string(request.Body), string(answer.Body)}
+		found.Answer, err = editableAnswer(journal, fork, call)
 		return err
 	})
 	return found, err
+}
+
+func editableAnswer(journal *rundata.Log, fork *rundata.Fork, call rundata.Call) (*answer, error) {
+	request, err := journal.Request(call.Hash)
+	if endpoint, _ := apis.At(request.Path); endpoint == nil || endpoint.Codec == nil {
+		return nil, err
+	}
+	reply, err := journal.Reply(fork, call)
+	editable := &answer{Text: reply.Text, ToolCalls: []toolCall{}}
+	for _, asked := range reply.ToolCalls {
+		editable.ToolCalls = append(editable.ToolCalls, toolCall{asked.Name, asked.Arguments})
+	}
+	return editable, err
 }
 
 type saveRequest struct {

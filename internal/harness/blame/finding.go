@@ -20,6 +20,11 @@ type Question struct {
 	Offer func(earlier *runs.Run, answers int)
 	// Announce, if set, is told the budget before anything is spent.
 	Announce func(Budget)
+	// BudgetOnly returns the finding with its budget, and searches nothing.
+	BudgetOnly bool
+	// Started, if set, is told the id of the search's run, and Progress the live calls so far.
+	Started  func(id string)
+	Progress func(runs.Totals)
 }
 
 // Budget is the most that a search may use.
@@ -105,4 +110,6 @@ type Finding struct {
 	LiveCalls int `json:"live_calls"`
 	// Run has the fork beside the fresh trials, and every answer that the search paid for.
 	Run string `json:"run,omitempty"`
+	// SourceRun has the failed fork.
+	SourceRun string `json:"source_run,omitempty"`
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/forklab/forklab/internal/harness/blame"
 	"github.com/forklab/forklab/internal/harness/causes"
@@ -13,6 +14,32 @@ import (
 func Blame(out io.Writer, f *blame.Finding, style Style) error {
 	var d document
 	d.add(heading(fmt.Sprintf("%s, variant %s, case %s, trial %d: failed after %s", f.Scenario, f.Variant, f.Case, f.Trial, plural(f.Calls, "call"))))
+	describeConclusion(&d, f)
+	if len(f.Curve) > 0 {
+		d.add(heading("Trials that passed, by their first live call"), curveGrid(f))
+	}
+	d.add(heading("Searched with " + plural(f.LiveCalls, "live call")))
+	describeLostTrials(&d, f)
+	if f.Note != "" {
+		d.sayf("The answers are kept: the same command with `--reuse %s` goes on.", f.Run)
+	} else {
+		d.add(command("forklab report " + f.Run))
+	}
+	return write(out, style, f, d)
+}
+
+// BlameText is a search's conclusion as the blocks of a page.
+func BlameText(f *blame.Finding) any {
+	// A page has a button where the terminal names a flag.
+	worded := *f
+	worded.Note, _, _ = strings.Cut(f.Note, "; raise --")
+	var d document
+	describeConclusion(&d, &worded)
+	describeLostTrials(&d, f)
+	return pageBlocks(d)
+}
+
+func describeConclusion(d *document, f *blame.Finding) {
 	switch {
 	case f.Conclusion == causes.Confirmed:
 		d.sayf("It was lost at call %d.", *f.Call)
@@ -34,19 +61,12 @@ func Blame(out io.Writer, f *blame.Finding, style Style) error {
 	if f.Conclusion == causes.Confirmed {
 		d.add(heading(fmt.Sprintf("Its answer to call %d, and one that went on to pass", *f.Call)), comparison{"lost", f.Lost, "passed", f.Saved})
 	}
-	if len(f.Curve) > 0 {
-		d.add(heading("Trials that passed, by their first live call"), curveGrid(f))
-	}
-	d.add(heading("Searched with " + plural(f.LiveCalls, "live call")))
+}
+
+func describeLostTrials(d *document, f *blame.Finding) {
 	if f.Errors > 0 {
 		d.warnf("%s ended in an error, and counted for nothing.", plural(f.Errors, "trial"))
 	}
-	if f.Note != "" {
-		d.sayf("The answers are kept: the same command with `--reuse %s` goes on.", f.Run)
-	} else {
-		d.add(command("forklab report " + f.Run))
-	}
-	return write(out, style, f, d)
 }
 
 func curveGrid(f *blame.Finding) grid {

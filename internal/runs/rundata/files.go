@@ -61,6 +61,19 @@ func ReadFile(r *runs.Run, name string) ([]byte, error) {
 	return data, verify(r, name)
 }
 
+// Attach adds a file to a run, and to its checksums if it has ended.
+func Attach(r *runs.Run, name string, data []byte) (err error) {
+	path := filepath.Join(r.Dir, name)
+	if err := renameio.WriteFile(path, data, 0o644, renameio.WithTempDir(r.Dir)); err != nil || !r.Ended() {
+		return err
+	}
+	r.Checksums[name], err = checksum(path)
+	if err != nil {
+		return err
+	}
+	return writeManifest(r.Dir, r.Manifest)
+}
+
 func readManifest(dir string) (runs.Manifest, error) {
 	run, err := runs.Open(dir)
 	if err != nil {

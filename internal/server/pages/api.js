@@ -42,7 +42,9 @@ const download = async (address, name) => saveFile(name, await (await call(addre
 
 // action is a button that waits for its work, and shows a failure.
 function action(label, work, attributes) {
-  const control = button(label, async () => {
+  const control = button(label, async (event) => {
+    // The second click of a double click may land on the next page's button.
+    if (event.detail > 1) return;
     control.disabled = true;
     try {
       await work();

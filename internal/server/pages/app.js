@@ -3,9 +3,12 @@
 const main = h("main", { tabindex: -1 });
 const areas = [["/experiments", "Experiments"], ["/minds", "Minds"], ["/sql", "SQL"]];
 
-function visit(address) {
-  if (location.hash === `#${address}`) route();
-  else location.hash = address;
+// visit resolves once the page is shown, so that the button which led there stays off until then.
+async function visit(address) {
+  if (location.hash === `#${address}`) return route();
+  history.pushState(null, "", `#${address}`);
+  await route();
+  scrollTo(0, 0);
 }
 
 function pageAt([area, name, tab], params) {
