@@ -16,6 +16,7 @@ import (
 
 	"github.com/forklab/forklab/analysis/internal/divergence"
 	"github.com/forklab/forklab/internal/analysis/duck"
+	"github.com/forklab/forklab/internal/analysis/sqltext"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
@@ -98,10 +99,15 @@ func (db *DB) Query(ctx context.Context, query string, args ...any) (*sql.Rows, 
 	if err := db.defineFor(ctx, query); err != nil {
 		return nil, err
 	}
-	rows, err := db.conn.QueryContext(ctx, query, args...)
-	if err != nil && strings.Contains(err.Error(), "Table with name") {
+	// DuckDB quotes a statement from its first word on, but places the caret by the whole text.
+	statement := sqltext.WithoutLead(query)
+	rows, err := db.conn.QueryContext(ctx, statement, args...)
+	if err == nil {
+		return rows, nil
+	}
+	if strings.Contains(err.Error(), "Table with name") {
 		message, _, _ := strings.Cut(err.Error(), "\n")
 		err = fmt.Errorf("%s; there are %s%s", strings.TrimSuffix(message, "!"), strings.Join(names(), ", "), lineAtFault.FindString(err.Error()))
 	}
-	return rows, err
+	return nil, movedDown(err, strings.Count(strings.TrimSuffix(query, statement), "\n"))
 }

@@ -15,5 +15,6 @@ var withoutFlags = strings.NewReplacer(
 	"give them to `forklab snapshot fork`", "give them to a fork of a snapshot",
 	"with `forklab snapshot take --run`", "as a snapshot",
 	"save it at an earlier --step", "the command line can save it at an earlier step",
+	"make one with `forklab mind export`", "make one with a mind's Export button",
 	"raise --max-size", "import it on the command line, which can take more",
 )

@@ -130,7 +130,7 @@ func giveGrants(tab mindTab) {
 	tab.Look("mind-grant")
 	tab.Click("button", "Send")
 	tab.See(".granted", "may create log")
-	tab.See("summary", "Give a grant")
+	tab.See("details:not([open]) > summary", "Give a grant")
 
 	// A wake that was tried before is granted too, and the next one runs out of attempts.
 	onWake <- proposal("close")
@@ -138,6 +138,7 @@ func giveGrants(tab mindTab) {
 	tab.send("2h")
 	tab.See(".outbox .warning", "not_granted")
 	onWake <- proposal("close")
+	tab.Click("summary", "Give a grant")
 	tab.Fill("[name=settle]", "log closed")
 	tab.Click("button", "Send")
 	tab.See(".granted", "may close log")
@@ -168,6 +169,8 @@ func readHistoryAndCompare(tab mindTab) {
 	l.post(201, "/minds/ada/snapshots", `{"name": "dusk"}`)
 	l.post(201, "/snapshots/dusk/fork", `{"name": "eve"}`)
 	l.tell("eve", "say", "The code is 42.")
+	l.tell("ada", "operator", "{goal: {title: Rest, priority: 0.50001}}")
+	l.tell("eve", "operator", "{goal: {title: Rest, priority: 0.50002}}")
 
 	tab.visit("/minds/eve")
 	tab.See(".commit:has(time)", "ada, commit 3")
@@ -180,7 +183,7 @@ func readHistoryAndCompare(tab mindTab) {
 
 	tab.visit("/minds/ada/compare")
 	tab.Until(`document.querySelector("[aria-label='Compare with']")?.value === "eve"`)
-	tab.See(".compared", "absent")
+	tab.See(".compared tr", "(0.50001)")
 	tab.Until(`[...document.querySelectorAll(".compared tbody tr")].every((row) => row.cells[1].innerText !== row.cells[2].innerText)`)
 	tab.See(".compared .relations", "contradicts: ")
 	tab.Look("mind-compare-relations")

@@ -4,12 +4,16 @@ import (
 	"bytes"
 	"compress/gzip"
 	"database/sql"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/forklab/forklab/internal/runs/stored"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
 )
 
 func (l *testLab) writeFiles(files map[string]string) {
@@ -87,7 +91,8 @@ func TestNoMendOfAStoredMindNamesAFlag(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if isTest, _ := filepath.Match("*_test.go", filepath.Base(path)); isTest {
+		// Only the command line writes out a fork's folder.
+		if strings.HasSuffix(path, "_test.go") || filepath.Base(path) == "stored_folder.go" {
 			continue
 		}
 		for _, text := range advice.FindAllString(string(source), -1) {
@@ -113,16 +118,36 @@ func TestPackedArchivesImport(t *testing.T) {
 	for body, want := range map[string]string{
 		packed[:len(packed)/2]: "cut short or damaged",
 		"PK\x03\x04":           "it is a zip archive",
+		`{"format": "other"}`:  "make one with a mind's Export button",
 		gzipped(t, make([]byte, stored.MaxArchiveSize+1)): "unpacked, it is larger than the limit of 32 MiB",
 	} {
 		l.wantError(l.post(400, "/minds/import-archive?name=bad", body), want)
 	}
 }
 
+func TestAMessageCarriesTheGrantOfAWake(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	model := mockmodel.Say(func(r mockmodel.Request) string {
+		if strings.Contains(r.LastText(), "wake") {
+			return `{"reply": "Awake.", "changes": [{"op": "create", "id": "log", "text": "Keep the log."}]}`
+		}
+		return `{"reply": "Later.", "changes": [], "wake_after": 1}`
+	})
+	defer model.Close()
+	l.writeFiles(map[string]string{"rin.yaml": fmt.Sprintf("{models: {main: {base_url: %q, model: m}}, self: {wakes: true}}", model.URL+"/v1")})
+	l.post(201, "/minds", `{"name": "rin", "settings": "rin.yaml"}`)
+	l.tell("rin", "say", "Hi.")
+	time.Sleep(1100 * time.Millisecond) // The wake falls due by the real clock. A longer pause changes nothing.
+	l.wantError(l.post(422, "/minds/rin/stimuli", `{"text": "Well?", "key": "k"}`), "its due wake")
+	sent := l.post(201, "/minds/rin/stimuli", `{"text": "Well?", "key": "k", "for_wake": true, "allow": "create: {log: Keep the log.}"}`)
+	l.want(sent, "steps.#.reply", `["Awake.","Later."]`)
+}
+
 func TestASendTakesItsGrant(t *testing.T) {
 	l := newLab(t)
-	l.writeFiles(map[string]string{"waker.yaml": "{mind: cognitive, self: {profile: {name: Rin}}}"})
-	l.post(201, "/minds", `{"name": "rin", "settings": "waker.yaml"}`)
+	l.writeFiles(map[string]string{"rin.yaml": "{mind: cognitive, self: {profile: {name: Rin}}}"})
+	l.post(201, "/minds", `{"name": "rin", "settings": "rin.yaml"}`)
 	l.tell("rin", "observe", "It rains.")
 	const promise = `{"text": "Promise.", "key": "once", "allow": "create: {log: Keep the log.}"}`
 	l.want(l.post(201, "/minds/rin/stimuli", promise), "[seq,repeated]", "[2,false]")

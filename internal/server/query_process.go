@@ -92,7 +92,7 @@ func (t queryTask) run(ctx context.Context) (queryResult, error) {
 	if err := checkSelect(ctx, db, statement); err != nil {
 		return queryResult{}, err
 	}
-	result, err := t.readPage(ctx, db, "FROM "+enclose(statement))
+	result, err := t.readPage(ctx, db, "FROM "+enclose(sqltext.WithoutLead(statement)))
 	if err != nil && quotedSQL.MatchString(err.Error()) {
 		return result, asTyped(ctx, db, statement, err)
 	}
@@ -108,7 +108,8 @@ func enclose(statement string) string { return "(" + statement + "\n)" }
 func checkSelect(ctx context.Context, db *analysis.DB, statement string) error {
 	type verdict struct{ Alone, Enclosed bool }
 	const parses = "(json_serialize_sql(?::VARCHAR) ->> 'error_type') IS DISTINCT FROM 'parser'"
-	verdicts, err := analysis.Select[verdict](ctx, db, "SELECT "+parses+" AS alone, "+parses+" AS enclosed", statement, enclose(statement))
+	toRun := sqltext.WithoutLead(statement)
+	verdicts, err := analysis.Select[verdict](ctx, db, "SELECT "+parses+" AS alone, "+parses+" AS enclosed", toRun, enclose(toRun))
 	switch {
 	case err != nil:
 		return err

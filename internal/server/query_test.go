@@ -55,6 +55,7 @@ func TestQueryErrorsPointAtTheTextAsTyped(t *testing.T) {
 	for _, c := range []struct{ sql, line, at string }{
 		{"SELECT varient FROM forks", "LINE 1: SELECT varient FROM forks", "varient"},
 		{"-- all\nSELECT *\nFROM forks WHERE AND 1;", "LINE 3: FROM forks WHERE AND 1", "AND"},
+		{"-- why\r\n/* and\nhow */" + strings.Repeat("\n", 7) + "  SELECT varient FROM forks", "LINE 10: SELECT varient FROM forks", "varient"},
 		{"SELECT *\nFROM forkz", "LINE 2: FROM forkz", "forkz"},
 		{"SELECT case_id::INT FROM forks", "LINE 1: SELECT case_id::INT FROM forks", "::"},
 	} {
@@ -93,7 +94,12 @@ func TestSQLPage(t *testing.T) {
 	tab.Until(`location.hash.endsWith("run=` + first.ID + `")`)
 	tab.Look("sql-pivot")
 
-	run("SELECT variant, case_id, trial, status, score,\n  passed, label, trial + 1 AS next, varient FROM forks")
-	tab.See(".warning pre", "LINE 2:")
+	run("-- by fork\nSELECT variant, case_id, trial, status, score,\n  passed, label, trial + 1 AS next, varient FROM forks")
+	tab.See(".warning pre", "LINE 3:")
 	tab.Look("sql-error")
+
+	tab.Emulate(390, "screen", "dark")
+	run("SELECT variant, case_id, trial, status, score, passed, lable FROM forks")
+	tab.See(".warning pre", "lable")
+	tab.Until(`((caret) => caret.width > 0 && caret.right < innerWidth)(document.querySelector(".caret b").getBoundingClientRect())`)
 }

@@ -71,3 +71,21 @@ func enclosed(token, text string) (length int, closed bool) {
 	}
 	return len(text), false
 }
+
+var spacesAndLineComments = regexp.MustCompile(`^(?:\s|--[^\r\n]*)*`)
+
+// WithoutLead drops the spaces and comments before the first word.
+func WithoutLead(sql string) string {
+	for {
+		sql = sql[len(spacesAndLineComments.FindString(sql)):]
+		inside, isComment := strings.CutPrefix(sql, "/*")
+		if !isComment {
+			return sql
+		}
+		length, closed := enclosed("/*", inside)
+		if !closed {
+			return sql
+		}
+		sql = inside[length:]
+	}
+}

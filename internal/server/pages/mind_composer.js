@@ -21,7 +21,8 @@ async function stimulusComposer(address, mind, outbox) {
     box.placeholder = stimulusHints[kind.value];
     grant?.summarise(grantRequest(values()) !== "");
   };
-  const refresh = () => {
+  const refresh = (commit) => {
+    if (commit) grant?.removeAttribute("open");
     for (const control of element.querySelectorAll("[name]")) restoreControl(control, outbox.draft[control.name]);
     send.disabled = outbox.isSending;
     explain();

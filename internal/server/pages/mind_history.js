@@ -1,7 +1,7 @@
 // A mind's commits, as they come from this page or from anywhere else.
 
 const commitsAtOnce = 20;
-const shortHash = (hash) => h("code", { title: hash }, hash?.replace("sha256:", "").slice(0, 12));
+const shortHash = (hash) => h("code.name", { title: hash }, hash?.replace("sha256:", "").slice(0, 12));
 // A fork's history starts with commits of its source, which have numbers of their own.
 const commitLabel = (commit, mind) => (commit.mind === mind.name ? `commit ${commit.seq}` : `${commit.mind}, commit ${commit.seq}`);
 
@@ -29,7 +29,7 @@ async function historyTab(address, mind) {
   }
   const follow = () => catchUp().catch((error) => show(trouble, note(`This history may be behind. ${error.message}`)));
   const status = outboxStatus(outbox, (commit) => {
-    composer.refresh();
+    composer.refresh(commit);
     if (commit) follow().then(toEnd);
   });
   // A send may have ended while this was loading.
@@ -49,7 +49,8 @@ async function commitsBefore(address, end, draw) {
 function commitView(commit, mind) {
   return [
     h(".commit", h("strong", commitLabel(commit, mind)), shortHash(commit.hash), h("time", { datetime: commit.at }, moment(commit.at))),
-    commit.origin && h(".milestone", `${commit.mind} was ${describeOrigin(commit.origin)}`, commit.notes?.map((text) => warning(text))),
+    commit.origin && h(".milestone", `${commit.mind} was ${describeOrigin(commit.origin)}`),
+    commit.notes && warning(commit.notes.join("\n")),
     commit.steps?.map((step, i) => storedStepView(commit, step, commit.highlights[i] ?? [], commit.stimuli?.[i]?.grant)),
   ];
 }

@@ -27,7 +27,10 @@ function queryResultView({ columns, items, more, partial, runs }) {
 // The line at fault must not wrap, or its caret would point elsewhere.
 function queryErrorView({ message }) {
   const [what, line] = message.split(/\n+(?=LINE \d+:)/);
-  return h(".warning", { role: "alert" }, what, line && h("pre.caret", line));
+  if (!line) return warning(what);
+  const [, before, caret = ""] = /^(.*?)(\^+\s*)?$/s.exec(line), mark = h("b.bad", caret), quoted = h("pre.caret", before, mark);
+  setTimeout(() => (quoted.scrollLeft = mark.offsetLeft - quoted.clientWidth / 2));
+  return h(".warning", { role: "alert" }, what, quoted);
 }
 
 async function sqlPage({ run }) {
