@@ -287,7 +287,11 @@ func (f *fork) awake(ctx context.Context) (minds.Mind, error) {
 	}
 	// The seed fits the generators of other languages, some of which take 31 bits.
 	info := minds.Fork{Case: f.record.Case, Trial: f.trial(), Seed: int64(f.seed[0] >> 33), Now: f.now, Continued: f.continued, InheritPolicies: f.inheritPolicies}
-	mind, err := f.class.start(ctx, f.state, info)
+	start, err := f.starter()
+	if err != nil {
+		return nil, err
+	}
+	mind, err := start(ctx, f.state, info)
 	if err != nil {
 		return nil, err
 	}
@@ -295,6 +299,15 @@ func (f *fork) awake(ctx context.Context) (minds.Mind, error) {
 	f.continued = true
 	f.furnish()
 	return mind, nil
+}
+
+// starter is the class's, unless the fork's row fills the mind's prompts.
+func (f *fork) starter() (minds.Start, error) {
+	s := f.class.scenario
+	if s.Filled == nil {
+		return f.class.start, nil
+	}
+	return s.Kind.Configure(s.Settings(*f.members[0], f.row, f.trial()))
 }
 
 // close ends the running mind, if there is one.

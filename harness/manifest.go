@@ -92,6 +92,7 @@ func inputFiles(s *scenarios.Scenario) (map[string][]byte, error) {
 		}
 		files[name] = data
 	}
+	addImages(files, s)
 	return files, nil
 }
 
@@ -106,7 +107,7 @@ func definition(s *scenarios.Scenario, files map[string][]byte) string {
 	for _, c := range s.Cases {
 		digest = canon.Hash(digest, c.ID, c.Cluster, c.Row)
 	}
-	return digest
+	return withImageDigests(digest, files)
 }
 
 // asDeclared returns a copy without what was looked up for the report's sake.
@@ -186,6 +187,9 @@ func (l Lab) restore(run *runs.Run) (*scenarios.Scenario, error) {
 		return nil, err
 	}
 	s.Cases = loadedCases(cases)
+	if err := restoreImages(run, s); err != nil {
+		return nil, err
+	}
 	if data, err := rundata.ReadFile(run, startFile); err == nil {
 		if s.Snapshot, err = minds.ParseSnapshot(data); err != nil {
 			return nil, err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/minds/conversation"
 	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
@@ -18,6 +19,10 @@ import (
 func (f *fork) play(ctx context.Context, s scenarios.Stimulus) (err error) {
 	ctx = withRulesOfThePast(ctx, f.class.scenario.PastSteps[s.ID])
 	first := len(f.record.Steps)
+	// An empty say asks for a history's next turn, which cannot be graded without it.
+	if first > 0 && f.record.Steps[first-1].Kind == minds.History && s.Kind == minds.Say && inputOf(s) == "" {
+		first--
+	}
 	if s.Kind == scenarios.Converse {
 		err = f.converse(ctx, s)
 	} else {
@@ -72,11 +77,16 @@ func (f *fork) apply(ctx context.Context, h *host, s scenarios.Stimulus) (minds.
 		return minds.Outcome{}, err
 	}
 	f.state, f.now = nil, f.now.Add(s.Wait)
-	return mind.Step(ctx, h, minds.Stimulus{Kind: s.Kind, Text: s.Text, Data: s.Data, Grant: s.Grant})
+	return mind.Step(ctx, h, minds.Stimulus{Kind: s.Kind, Text: s.Text, Data: s.Data, Grant: s.Grant, Images: s.Images, Messages: s.Messages})
+}
+
+// inputOf is a stimulus as people and judges read it.
+func inputOf(s scenarios.Stimulus) string {
+	return conversation.Describe(s.Text, s.Images) + string(s.Data)
 }
 
 func (f *fork) addStep(s scenarios.Stimulus, h *host, outcome minds.Outcome, err error) {
-	step := rundata.Step{Step: s.Step, StimulusID: s.ID, Kind: s.Kind, Input: s.Text + string(s.Data), Reply: outcome.Reply, Events: h.events, Actions: h.actions()}
+	step := rundata.Step{Step: s.Step, StimulusID: s.ID, Kind: s.Kind, Input: inputOf(s), Reply: outcome.Reply, Events: h.events, Actions: h.actions()}
 	if s.Route != nil {
 		route, _ := plainJSON(s.Route)
 		step.Input = string(canon.Append(nil, route))

@@ -22,7 +22,9 @@ import (
 
 // storeSnapshot keeps what a `snapshot` stimulus took, in place of an earlier run's.
 func (r *runner) storeSnapshot(ctx context.Context, f *fork, name string) error {
-	frozen, err := f.freezeAfter(ctx, &stored.Frozen{Setup: setupOf(f.class.scenario, *f.members[0], filepath.Dir(r.plan.Path))})
+	setup := setupOf(f.class.scenario, *f.members[0], filepath.Dir(r.plan.Path))
+	setup.Settings = f.class.scenario.Settings(*f.members[0], f.row, f.trial())
+	frozen, err := f.freezeAfter(ctx, &stored.Frozen{Setup: setup})
 	if err == nil {
 		_, err = r.lab.keeper().PutSnapshot(name, stored.Origin{Run: r.writer.ID, Fork: f.describe()}, frozen, true)
 	}
@@ -155,6 +157,7 @@ func (r *retracer) stateAt(ctx context.Context, at stored.Moment, dir string) (f
 			roles = frozen.Setup.Roles
 		}
 		frozen.Setup = setupOf(next.scenario, next.variant, dir)
+		frozen.Setup.Settings = next.scenario.Settings(next.variant, next.row, next.trial)
 		if frozen, place, err = r.rehearse(ctx, next, frozen, roles, &tools); err != nil {
 			return nil, "", err
 		}

@@ -47,7 +47,7 @@ func stimulusFactors(s *scenarios.Scenario, v scenarios.Variant, row scenarios.C
 	for _, stimulus := range stimuli {
 		if !settled[stimulus.ID] {
 			settled[stimulus.ID] = true
-			text := strings.TrimSuffix(stimulus.Kind+": "+stimulus.Text+string(stimulus.Data), ": ")
+			text := strings.TrimSuffix(stimulus.Kind+": "+inputOf(stimulus), ": ")
 			f.names, f.texts = append(f.names, stimulus.ID), append(f.texts, text)
 		}
 	}

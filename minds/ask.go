@@ -17,6 +17,8 @@ const (
 	User       = "user"
 	Assistant  = "assistant"
 	ToolResult = "tool"
+	// System speaks only in a History. A Prompt has its own field for what comes first.
+	System = "system"
 )
 
 // Message is one turn of a conversation, in a form that suits every API.
@@ -30,6 +32,12 @@ type Message struct {
 	// goes back unchanged to the model SignedBy, and to no other.
 	Signed   string `json:"signed,omitempty"`
 	SignedBy string `json:"signed_by,omitempty"`
+
+	Images []Image `json:"images,omitempty"`
+	// Failed marks a ToolResult that reports an error.
+	Failed bool `json:"failed,omitempty"`
+	// Logged marks a message that came in a History.
+	Logged bool `json:"logged,omitempty"`
 }
 
 // ToolCall is a model's request to use a tool.
@@ -104,12 +112,11 @@ func Ask(ctx context.Context, host Host, role string, prompt Prompt) (Answer, er
 func (p Prompt) inNoAPI(to Model) *wire.Prompt {
 	prompt := &wire.Prompt{System: p.System, Turns: make([]wire.Turn, 0, len(p.Messages))}
 	for _, message := range p.Messages {
-		text := wire.Part{Text: message.Text}
 		if message.Role == ToolResult {
-			prompt.Add(wire.User, wire.Part{Result: &wire.ToolResult{ID: message.ToolCallID, Parts: []wire.Part{text}}})
+			prompt.Add(wire.User, wire.Part{Result: &wire.ToolResult{ID: message.ToolCallID, Parts: message.content(), Failed: message.Failed}})
 			continue
 		}
-		turn := wire.Turn{Role: message.Role, Parts: []wire.Part{text}}
+		turn := wire.Turn{Role: message.Role, Parts: message.content()}
 		for _, call := range message.ToolCalls {
 			turn.Parts = append(turn.Parts, wire.Part{Call: new(wire.ToolCall(call))})
 		}

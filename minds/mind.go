@@ -65,6 +65,8 @@ type Spec struct {
 	CheckOperator func(settings Settings, data json.RawMessage) error
 	// Self says that the mind can keep a guarded self-state, and so takes grants.
 	Self bool
+	// History says that it takes that kind of stimulus, and Images that it takes them in a Say.
+	History, Images bool
 }
 
 // Settings are one variant's effective settings. Absent ones are nil.
@@ -98,6 +100,7 @@ const (
 	Observe  = "observe"
 	Operator = "operator"
 	Wait     = "wait"
+	History  = "history"
 )
 
 // Stimulus is one thing that happens to a mind. For Wait, the clock has already moved.
@@ -108,6 +111,11 @@ type Stimulus struct {
 	Data json.RawMessage `json:"data,omitempty"`
 	// Grant is the host's leave for a mind with a self to change it in this step.
 	Grant json.RawMessage `json:"grant,omitempty"`
+	// Images come with a Say.
+	Images []Image `json:"images,omitempty"`
+	// Messages are a History, which a mind takes in without a call, and Text is then their transcript.
+	// An empty Say after it asks for the next turn.
+	Messages []Message `json:"messages,omitempty"`
 }
 
 // Outcome is how a step ended.

@@ -131,5 +131,9 @@ func unsetPaths(path string, stored, own *tree.Node) (paths []string) {
 }
 
 func (l *loader) warn(at *tree.Node, format string, args ...any) {
-	l.notes = append(l.notes, placeOf(at).short()+": warning: "+fmt.Sprintf(format, args...)+".")
+	l.warnAt(placeOf(at), format, args...)
+}
+
+func (l *loader) warnAt(at place, format string, args ...any) {
+	l.notes = appendNew(l.notes, at.short()+": warning: "+fmt.Sprintf(format, args...)+".")
 }

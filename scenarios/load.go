@@ -81,6 +81,12 @@ type loader struct {
 	resolver Resolver
 	problems *problem.List
 	isWarmup bool
+	// outer loads the scenario that a warm-up is for, and isStored says that this is a stored mind's settings.
+	outer    *loader
+	isStored bool
+	// allowedFiles are the paths that `{file: PATH}` may read.
+	allowedFiles map[*tree.Node]bool
+	album        album
 	// dir is where commands run, a warm-up's too.
 	dir string
 
@@ -91,7 +97,7 @@ type loader struct {
 	// profile is that of a mind which is a program.
 	profile program.Profile
 	usage   usage
-	// notes are those made before there is a scenario.
+	// notes are those that no case gives rise to.
 	notes []string
 }
 
@@ -100,6 +106,7 @@ func Load(path string, resolver Resolver) (*Scenario, error) {
 	var problems problem.List
 	l := &loader{resolver: resolver, problems: &problems, dir: filepath.Dir(path)}
 	if root := tree.ReadYAML(path, &problems); root != nil {
+		l.allowFiles(root)
 		l.load(path, root)
 	}
 	if err := problems.Err(); err != nil {
@@ -128,16 +135,17 @@ func (l *loader) load(path string, root *tree.Node) {
 	s := &Scenario{
 		Name: cmp.Or(d.Name, filepath.Base(stem)), Hypothesis: d.Hypothesis, Trials: d.Trials, Seed: d.Seed, Limits: d.Limits,
 		Independent: d.Independent, Compare: d.Compare, ScoreBy: d.ScoreBy, Path: path, Recording: stem + ".recording.jsonl",
-		Inherit: inherit, Notes: l.notes,
+		Inherit: inherit, Images: map[string][]byte{},
 	}
 	if d.Recording != "" {
 		s.Recording = beside(path, d.Recording)
 	}
 	l.scenario = s
 	l.loadMind()
+	l.readTextFiles()
 	l.loadMasks()
 	if s.Stimuli, s.Snapshot = history.Stimuli, history.Snapshot; s.Stimuli == nil || root.Get("stimuli") != nil {
-		s.Stimuli = append(s.Stimuli, l.requiredStimuli(root, "stimuli")...)
+		s.Stimuli = append(s.Stimuli, l.requiredStimuli(l.root, "stimuli")...)
 	}
 	if history.Stimuli != nil {
 		s.Past = d.Protocol.Get("mind").Text
@@ -155,6 +163,8 @@ func (l *loader) load(path string, root *tree.Node) {
 	l.loadSnapshot()
 	l.checkProgram()
 	l.checkSelf()
+	l.warnOfHistories()
+	s.Notes = slices.Concat(l.notes, s.Notes)
 	if forks := len(s.Variants) * len(s.Cases) * s.Trials; forks > MaxForks {
 		l.problems.Add(root.Nearest("trials").Problem("use fewer variants, cases or trials", "the scenario has %d forks, and the limit is %d", forks, MaxForks))
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/forklab/forklab/internal/base/tree"
+	"github.com/forklab/forklab/minds"
 )
 
 // placeholder matches {{name}}, and \{{name}}, which stands for that text itself.
@@ -100,11 +101,17 @@ func columnsNeeded(stimuli []Stimulus, expect []Expectation) (needs []need) {
 		switch s.Kind {
 		case each:
 			needs = append(needs, need{eachColumn(s), s.at})
+		case minds.History:
+			if s.Data == nil {
+				needs = append(needs, need{eachColumn(s), s.at})
+			}
+			scan(s.at, s.BeforeReply, s.Data)
 		case Converse:
 			scan(s.at, s.Text+"\n"+s.Dialogue.Until, nil)
 		default:
 			scan(s.at, s.Text, s.Data)
 			scan(s.at, "", s.Grant)
+			scan(s.at, "", s.Image)
 		}
 		needs = append(needs, columnsNeeded(nil, s.Expect)...)
 	}

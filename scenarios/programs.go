@@ -100,25 +100,34 @@ func (l *loader) checkProgram() {
 	}
 }
 
-// path fills in a path. What a case adds must stay inside the folder that the scenario's own part of it names.
+// path fills in the path of some `files`.
 func (f *filler) path(template string, at place) string {
 	filled := fill(template, f.value)
-	if template == "" || f.dir == "" {
-		return filled
+	if template != "" && f.dir != "" {
+		f.isAllowed("files", f.dir, filled, template, at)
 	}
+	return filled
+}
+
+// isAllowed checks a path that starts at dir. What a case adds must stay inside the folder that the scenario's own part of it names.
+func (f *filler) isAllowed(key, dir, filled, template string, at place) bool {
 	own, _, isFilled := strings.Cut(template, "{{")
 	allowed := filepath.Dir(own + "x")
-	target, err := filepath.EvalSymlinks(beside(filepath.Join(f.dir, "x"), filled))
-	limit, _ := filepath.EvalSymlinks(beside(filepath.Join(f.dir, "x"), allowed))
+	target, err := filepath.EvalSymlinks(beside(filepath.Join(dir, "x"), filled))
+	limit, _ := filepath.EvalSymlinks(beside(filepath.Join(dir, "x"), allowed))
 	inside, _ := filepath.Rel(limit, target)
 	switch {
 	case isFilled && (strings.TrimSpace(filled) == "" || err == nil && (inside == "." || !filepath.IsLocal(inside))):
-		const mend = `name something inside it, or have the scenario give another folder, as in "../repos/{{repo}}"`
-		f.wrong(at, template, mend, "files is %.80q, which is not inside the folder %s", filled, allowed)
+		example := map[string]string{"files": "../repos/{{repo}}", "image": "../images/{{name}}"}[key]
+		f.wrong(at, template, `name something inside it, or have the scenario give another folder, as in "`+example+`"`, "%s is %.80q, which is not inside the folder %s", key, filled, allowed)
+	case err != nil && strings.HasPrefix(filled, fileScheme):
+		f.wrong(at, template, "write the path without "+fileScheme, "%s is %.80q, which is no path", key, filled)
 	case err != nil:
-		f.wrong(at, template, "paths start at the scenario's folder", "files is %.80q, which does not exist", filled)
+		f.wrong(at, template, "paths start at the scenario's folder", "%s is %.80q, which does not exist", key, filled)
+	default:
+		return true
 	}
-	return filled
+	return false
 }
 
 func (f *filler) mindFiles(s *Scenario, at place) string {

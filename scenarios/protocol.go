@@ -90,7 +90,7 @@ func (l *loader) omittable() (ids []string) {
 	script, _ := s.Script(s.Cases[0], 1)
 	hasHistory := len(s.Stimuli) > 0 && s.Stimuli[0].Recorded
 	for _, stimulus := range script.Stimuli {
-		isInput := slices.Contains([]string{minds.Say, minds.Observe, minds.Operator}, stimulus.Kind)
+		isInput := slices.Contains([]string{minds.Say, minds.Observe, minds.Operator, minds.History}, stimulus.Kind)
 		if isInput && !l.usage.ids[stimulus.ID] && stimulus.Recorded == hasHistory {
 			ids = append(ids, stimulus.ID)
 		}

@@ -51,6 +51,8 @@ type Scenario struct {
 	Ignore []string `json:"ignore,omitempty"`
 	// Tools are those that the mind reaches through the recorder.
 	Tools toolbox.Specs `json:"tools,omitempty"`
+	// Filled names the settings whose placeholders each fork fills: config.system and personality.
+	Filled []string `json:"filled,omitempty"`
 	// Compare is "digest" or "shape".
 	Compare string `json:"compare"`
 	// ScoreBy is "case" or "expectation".
@@ -65,6 +67,8 @@ type Scenario struct {
 	Notes []string `json:"-"`
 	// Cases has at least one entry.
 	Cases []Case `json:"-"`
+	// Images has the files that stimuli name, by a digest of each one's path.
+	Images map[string][]byte `json:"-"`
 	// Snapshot is nil for a blank mind.
 	Snapshot *minds.Snapshot `json:"-"`
 	Kind     minds.Kind      `json:"-"`
@@ -149,6 +153,10 @@ type Stimulus struct {
 	Route    map[string]string `json:"route,omitempty"`
 	Dialogue *Dialogue         `json:"dialogue,omitempty"`
 	Expect   []Expectation     `json:"expect,omitempty"`
+	// Image is what a say gives as its images, as it is written.
+	Image json.RawMessage `json:"image,omitempty"`
+	// BeforeReply cuts a history before one of the assistant's messages: its number, or "last".
+	BeforeReply string `json:"before_reply,omitempty"`
 	// Recorded marks a stimulus from a stored mind's history, whose text has no placeholders.
 	Recorded bool `json:"recorded,omitempty"`
 
@@ -157,6 +165,9 @@ type Stimulus struct {
 	Step  int           `json:"-"`
 	Group string        `json:"-"`
 	Wait  time.Duration `json:"-"`
+	// So are a say's Images, and a history's Messages, whose transcript is then its Text.
+	Images   []minds.Image   `json:"-"`
+	Messages []minds.Message `json:"-"`
 
 	at place
 }

@@ -19,6 +19,9 @@ var snapshotName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 
 const setupPrefix = "setup-"
 
+// fromCase stands for the template of a value that is all the case's.
+const fromCase = "{{}}"
+
 // Script is what one case and trial go through: stimuli with their placeholders
 // filled, their lists spelled out, and each with an id and a step number.
 type Script struct {
@@ -31,7 +34,7 @@ type Script struct {
 
 // Script returns the script of a case.
 func (s *Scenario) Script(c Case, trial int) (Script, error) {
-	f := filler{c: c, trial: trial, seed: s.Seed}
+	f := filler{c: c, trial: trial, seed: s.Seed, album: &album{files: s.Images}}
 	script := f.script(s.Stimuli, s.Expect)
 	if s.Setup == nil {
 		script.Files = f.mindFiles(s, place{})
@@ -41,7 +44,7 @@ func (s *Scenario) Script(c Case, trial int) (Script, error) {
 
 // SetupScript returns the script of a setup row.
 func (s *Scenario) SetupScript(row Case, trial int) (Script, error) {
-	f := filler{c: row, trial: trial, seed: s.Seed, idPrefix: setupPrefix}
+	f := filler{c: row, trial: trial, seed: s.Seed, idPrefix: setupPrefix, album: &album{files: s.Images}}
 	script := f.script(s.Setup.Stimuli, nil)
 	script.Files = f.mindFiles(s, place{})
 	return script, f.problems.Err()
@@ -56,6 +59,10 @@ type filler struct {
 	dir      string
 	problems problem.List
 	notes    []note
+
+	album *album
+	// imageBytes counts the base64 in the script so far.
+	imageBytes int
 }
 
 func (f *filler) value(column string) string {
@@ -71,7 +78,9 @@ func (f *filler) value(column string) string {
 // wrong blames the case's row when the mistake came in through a placeholder.
 func (f *filler) wrong(at place, template, mend, format string, args ...any) {
 	what := fmt.Sprintf(format, args...)
-	if strings.Contains(template, "{{") && f.c.at.file != "" {
+	if template == fromCase && f.c.at.file != "" {
+		at = f.c.at
+	} else if strings.Contains(template, "{{") && f.c.at.file != "" {
 		what, at = fmt.Sprintf("%s once this case fills in %.80q", what, template), f.c.at
 	}
 	f.problems.Add(at.problem(mend, "%s", what))
@@ -86,6 +95,7 @@ func (f *filler) script(written []Stimulus, expect []Expectation) Script {
 			script.Stimuli = append(script.Stimuli, f.stimulus(s, !s.Recorded))
 		}
 	}
+	f.checkNextTurns(script.Stimuli)
 	step := 1
 	for i := range script.Stimuli {
 		s := &script.Stimuli[i]
@@ -129,6 +139,9 @@ func (f *filler) listed(s Stimulus) (stimuli []Stimulus) {
 }
 
 func (f *filler) stimulus(s Stimulus, isTemplate bool) Stimulus {
+	if s.Kind == minds.History {
+		return f.history(s, isTemplate)
+	}
 	template := ""
 	if isTemplate {
 		template = s.Text
@@ -138,7 +151,20 @@ func (f *filler) stimulus(s Stimulus, isTemplate bool) Stimulus {
 		}
 	}
 	s.Expect = f.expectations(s.Expect, isTemplate)
+	before := len(f.problems)
+	if s.Image != nil {
+		s.Images = f.images(gjson.ParseBytes(s.Image), isTemplate, s.at)
+	}
+	for i := range s.Images {
+		s.Images[i].Offset = len(s.Text)
+	}
+	if strings.HasPrefix(s.Text, fileScheme) && !strings.HasPrefix(template, fileScheme) && !s.Recorded {
+		f.notes = append(f.notes, note{s.at, "warning: a text that starts with file:// goes to the model as those very words, since only the scenario's own `{file: PATH}` reads a file", true})
+	}
 	switch {
+	case s.Images != nil || len(f.problems) > before:
+	case s.Image != nil && strings.TrimSpace(s.Text) == "":
+		f.wrong(s.at, fromCase, "fill a cell, or leave the case out", "say has neither a text nor an image")
 	case s.Kind == minds.Wait:
 		var err error
 		if s.Wait, err = tree.ParseDuration(s.Text); err != nil {

@@ -75,13 +75,14 @@ func (l *loader) loadWarmup(node *tree.Node, path string) {
 	if root == nil {
 		return
 	}
+	warmup := &loader{resolver: l.resolver, problems: l.problems, isWarmup: true, outer: l, dir: l.dir}
+	warmup.allowFiles(root)
 	ownModels := root.Get("models") != nil
 	for _, key := range inherited {
 		if value := l.root.Get(key); value != nil && root.Is(tree.Map) && root.Get(key) == nil && (key != "llm_roles" || !ownModels) {
 			root = root.With(key, value)
 		}
 	}
-	warmup := &loader{resolver: l.resolver, problems: l.problems, isWarmup: true, dir: l.dir}
 	// Inherited routes may name the scenario's simulated user.
 	warmup.usage.inheritedRoles = l.usage.fixedRoles
 	warmup.load(path, root)
@@ -95,6 +96,8 @@ func (l *loader) loadWarmup(node *tree.Node, path string) {
 	default:
 		l.scenario.Warmup = w
 		l.scenario.Snapshot = w.Snapshot
-		l.scenario.Notes = append(l.scenario.Notes, warmup.notes...)
+		for _, note := range warmup.notes {
+			l.notes = appendNew(l.notes, note)
+		}
 	}
 }

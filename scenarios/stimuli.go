@@ -9,7 +9,7 @@ import (
 	"github.com/forklab/forklab/minds"
 )
 
-var stimulusKinds = []string{minds.Say, minds.Observe, minds.Operator, minds.Wait, Route, Restart, TakeSnapshot, each, Converse}
+var stimulusKinds = []string{minds.Say, minds.Observe, minds.Operator, minds.Wait, Route, Restart, TakeSnapshot, each, Converse, minds.History}
 
 func parseStimuli(list *tree.Node, problems *problem.List) (stimuli []Stimulus) {
 	for _, node := range list.Elements() {
@@ -53,6 +53,10 @@ func parseStimulus(node *tree.Node, problems *problem.List) (Stimulus, bool) {
 		if s.Data = value.JSON(); !value.Is(tree.Map) {
 			problems.Add(value.Problem("write a map that describes the action", "operator is not a map"))
 		}
+	case kind == minds.Say && value.Is(tree.Map):
+		s.parseSay(value, problems)
+	case kind == minds.History:
+		s.parseHistory(value, problems)
 	case kind == Route:
 		tree.Decode(value, kind, &s.Route, problems)
 	case kind == Restart:
@@ -83,6 +87,8 @@ func checkPlacement(s Stimulus, problems *problem.List) {
 		switch {
 		case s.Kind == each:
 			problems.Add(e.at.problem("put it on the items that the column lists, or on the scenario", "`each` cannot have an expectation"))
+		case s.Kind == minds.History && (slices.Contains(replyKinds, e.Kind) || e.Kind == "tool_called" || e.Kind == "tools_in_order"):
+			problems.Add(e.at.problem("for the model's next turn, add "+nextTurn+" after it and move the expectation there", "%s looks at a reply, and a history is taken in without a call", e.Kind))
 		case slices.Contains(replyKinds, e.Kind) && slices.Contains([]string{Route, Restart, TakeSnapshot}, s.Kind):
 			problems.Add(e.at.problem("move it to a `say`", "%s looks at a reply, and %s has none", e.Kind, s.Kind))
 		}

@@ -24,6 +24,7 @@ type usage struct {
 	grant          place
 	actions        map[action]bool
 	notes          notebook
+	logs           logs
 }
 
 // action is an operator stimulus as some case fills it in.
@@ -36,11 +37,13 @@ type action struct {
 func (l *loader) checkScripts() {
 	s := l.scenario
 	l.usage.ids, l.usage.fixedRoles, l.usage.actions = map[string]bool{}, map[string]place{}, map[action]bool{}
+	l.album.files = s.Images
+	l.album.dir, _ = filepath.Abs(filepath.Dir(s.Path))
 	// The written script counts too, for when its cases could not be read.
 	l.noteScript(Script{Stimuli: s.Stimuli, Expect: s.Expect})
 	if s.Cases == nil {
 		fixed := slices.DeleteFunc(slices.Clone(s.Stimuli), func(s Stimulus) bool { return len(columnsNeeded([]Stimulus{s}, nil)) > 0 })
-		var f filler
+		f := filler{album: &l.album}
 		f.script(fixed, nil)
 		*l.problems = append(*l.problems, f.problems...)
 	}
@@ -57,6 +60,7 @@ func (l *loader) checkScripts() {
 
 func (l *loader) checkScript(f filler, stimuli []Stimulus, expect []Expectation) {
 	f.trial = 1
+	f.album = &l.album
 	f.seed = l.scenario.Seed
 	f.dir, _ = filepath.Abs(l.dir)
 	if isSetup := f.idPrefix != ""; isSetup == (l.scenario.Setup != nil) {
@@ -90,6 +94,11 @@ func (l *loader) noteStimulus(s Stimulus) {
 	switch s.Kind {
 	case minds.Say:
 		l.usage.says = true
+		if s.Image != nil && l.scenario.Kind != nil && !l.spec.Images {
+			l.problems.Add(s.at.problem("use the chat mind or a `command`, or put the image among a program's `files`", "the %s mind takes no images", l.spec.Name))
+		}
+	case minds.History:
+		l.noteHistory(s)
 	case Converse:
 		l.usage.says, l.usage.fixedRoles[s.Dialogue.Role] = true, s.at
 	case Route:

@@ -24,9 +24,14 @@ func (l *loader) loadVariants() {
 	s.Base = l.parseSettings(base)
 	l.checkFixedRoles()
 	l.checkRouteStimuli()
-	for _, v := range variants.Expand(base, l.withProtocol(base), l.document.Matrix, l.problems) {
-		overrides := l.checkOverrides(l.withFullModels(v.Overrides))
-		settings := tree.Merge(base, overrides)
+	expanded := variants.Expand(base, l.withProtocol(base), l.document.Matrix, l.problems)
+	var merged []*tree.Node
+	for _, v := range expanded {
+		merged = append(merged, tree.Merge(base, l.checkOverrides(l.withFullModels(v.Overrides))))
+	}
+	l.findPlaceholders(merged)
+	for i, v := range expanded {
+		settings := l.withTemplates(merged[i])
 		variant := l.parseSettings(settings)
 		variant.Name, variant.Axes = v.Name, v.Axes
 		if slices.ContainsFunc(s.Variants, func(other Variant) bool { return other.Name == v.Name }) {
@@ -132,8 +137,12 @@ func (l *loader) checkMindSettings(v Variant, settings *tree.Node) {
 			l.problems.Add(node.Problem(problem.Choose(ablation, l.spec.Ablations), "the %s mind has no ablation %q", l.spec.Name, ablation))
 		}
 	}
-	for _, key := range []string{"models", "config", "personality", "workspace", "self_model", "self"} {
-		l.refusePlaceholders(key, settings.Get(key))
+	unfilled := settings
+	if config := settings.Get("config"); l.isChat() && config.Get("system") != nil {
+		unfilled = settings.With("config", config.With("system", &tree.Node{}))
+	}
+	for _, key := range []string{"models", "config", "workspace", "self_model", "self"} {
+		l.refusePlaceholders(key, unfilled.Get(key))
 	}
 	_, err := l.scenario.Kind.Configure(v.Settings)
 	var problems problem.List
@@ -149,7 +158,7 @@ func (l *loader) checkMindSettings(v Variant, settings *tree.Node) {
 
 // refusePlaceholders catches a placeholder in a setting, where it would reach the model unfilled.
 func (l *loader) refusePlaceholders(key string, setting *tree.Node) {
-	mend := "pass the value in an `observe` or a `say`"
+	mend := "pass the value in `personality`, an `observe` or a `say`"
 	if key == "models" {
 		mend = "write the value itself, or vary it with `matrix`"
 	}

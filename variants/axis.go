@@ -1,6 +1,7 @@
 package variants
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -44,6 +45,8 @@ func cross(all []Variant, a axis) []Variant {
 
 func valueLabels(values *tree.Node) (labels []string) {
 	for _, value := range values.Elements() {
+		// A file's path names a variant, so that editing the file renames none.
+		value = value.MapText(func(text *tree.Node) *tree.Node { return text.NewText(cmp.Or(text.Source, text.Text)) })
 		label := value.Text
 		if !value.IsScalar() {
 			label = strings.ReplaceAll(string(value.JSON()), `"`, "")

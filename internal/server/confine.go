@@ -9,6 +9,7 @@ import (
 
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/base/tree"
+	"github.com/forklab/forklab/internal/scenarios/texts"
 )
 
 // checkNamedFiles refuses a scenario, or a mind's settings, that names a file outside the server's
@@ -38,6 +39,10 @@ func (s *Server) checkFilesOf(root *tree.Node) error {
 		settings = append(settings, testsUnder(root.Get(key))...)
 	}
 	data := []*tree.Node{snapshot, root.Get("recording"), fixedPart(root.Get("mind").Get("files"))}
+	data = append(data, texts.Files(root)...)
+	for _, image := range texts.Images(root) {
+		data = append(data, fixedPart(image))
+	}
 	for _, cases := range []*tree.Node{root.Get("cases"), root.Get("setup").Get("cases")} {
 		data = append(data, cmp.Or(cases.Get("file"), cases))
 	}

@@ -26,6 +26,9 @@ func TestAScenarioCannotNameAFileOutsideTheFolder(t *testing.T) {
 			"cases: DIR/cases.csv", "cases: {file: DIR/cases.csv}", "setup: {key: id, cases: DIR/cases.csv, stimuli: [{say: hi}]}",
 			"snapshot: DIR/mind.json", "snapshot: {from: DIR/slow.yaml}", "snapshot: {from: warmup.yaml}", "recording: DIR/new/r.jsonl",
 			"mind: {run: [ls], files: DIR}", `mind: {run: [ls], files: "DIR/{{id}}"}`, "mind: {agent: DIR/models.yaml}",
+			"config: {system: {file: DIR/cases.csv}}", "variants: {a: {personality: {file: DIR/cases.csv}}}", "matrix: {config.system: [a, {file: DIR/cases.csv}]}",
+			"expect: [not: {judge: {rubric: {file: DIR/cases.csv}}}]", "setup: {stimuli: [history: {file: DIR/cases.csv}]}", "setup: {stimuli: [say: {text: {file: DIR/cases.csv}}]}",
+			"setup: {stimuli: [say: {image: [DIR/a.png]}]}", `setup: {stimuli: [say: {image: {path: "DIR/{{id}}.png"}}]}`,
 			"expect: [{run: [ls], files: DIR}]", `setup: {stimuli: [{say: hi, expect: [not: {run: [ls], files: "DIR/a{{id}}"}]}]}`,
 		} {
 			write("leaky.yaml", strings.ReplaceAll(text, "DIR", folder))

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -23,7 +22,8 @@ type config struct {
 	UseTools      []string `json:"use_tools"`
 	MaxToolRounds int      `json:"max_tool_rounds" min:"1" max:"1000"`
 
-	offered []minds.Tool
+	offered     []minds.Tool
+	personality string
 }
 
 type tool struct {
@@ -41,11 +41,7 @@ type scriptedResult struct {
 func parseConfig(settings minds.Settings) (*config, error) {
 	c := &config{MaxToolRounds: 8}
 	problems := tree.DecodeJSON(settings.Config, "config", c)
-	var personality string
-	problems = append(problems, tree.DecodeJSON(settings.Personality, "personality", &personality)...)
-	if personality != "" {
-		c.System = strings.TrimPrefix(c.System+"\n\n"+personality, "\n\n")
-	}
+	problems = append(problems, tree.DecodeJSON(settings.Personality, "personality", &c.personality)...)
 	for key, value := range map[string]json.RawMessage{"workspace": settings.Workspace, "self_model": settings.SelfModel} {
 		if value != nil {
 			problems.Add(problem.Problem{Path: key, What: "the chat mind has no " + key, Mend: "remove it"})

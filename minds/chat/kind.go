@@ -24,6 +24,7 @@ const (
 	toolAnswered    = "tool_answered"
 	replied         = "replied"
 	unsettled       = "unsettled"
+	historyTaken    = "history_taken"
 )
 
 // Kind returns the chat kind of mind.
@@ -37,7 +38,9 @@ func (kind) Spec() minds.Spec {
 		Versions:   map[string]string{"chat": "1", "thinking_blocks": "same-model-only"},
 		Roles:      []string{role},
 		NeedsModel: true,
-		Events:     []string{messageReceived, observed, minds.CapabilityRequested, toolAnswered, replied, unsettled},
+		Events:     []string{messageReceived, observed, minds.CapabilityRequested, toolAnswered, replied, unsettled, historyTaken},
+		History:    true,
+		Images:     true,
 	}
 }
 
@@ -49,8 +52,8 @@ func (kind) Load(snapshot *minds.Snapshot) (minds.State, error) {
 		}
 	}
 	for _, message := range s.History {
-		// A message in another role, such as system, would reach the model and show in no row.
-		if rowKinds[message.Role] == "" {
+		// Only a logged conversation may have a system message among its turns.
+		if rowKinds[message.Role] == "" || message.Role == minds.System && !message.Logged {
 			return nil, fmt.Errorf("the chat history has a message in the unknown role %.40q", message.Role)
 		}
 	}
@@ -63,12 +66,14 @@ func (kind) Configure(settings minds.Settings) (minds.Start, error) {
 		return nil, err
 	}
 	return func(_ context.Context, from minds.State, _ minds.Fork) (minds.Mind, error) {
-		return &mind{config: c, inherited: from.(state).History}, nil
+		return &mind{config: c, inherited: from.(state).History, loggedSystem: from.(state).System}, nil
 	}, nil
 }
 
 type state struct {
 	History []minds.Message `json:"history"`
+	// System is the system message that a logged conversation opened with.
+	System string `json:"system,omitempty"`
 }
 
 func (s state) Encode() (minds.Content, error) {
@@ -77,7 +82,7 @@ func (s state) Encode() (minds.Content, error) {
 }
 
 func (m *mind) Freeze(context.Context) (minds.State, error) {
-	return state{History: slices.Concat(m.inherited, m.added)}, nil
+	return state{History: slices.Concat(m.inherited, m.added), System: m.loggedSystem}, nil
 }
 
 func (m *mind) Close() error { return nil }

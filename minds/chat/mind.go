@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/minds/conversation"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/minds/internal/guard"
 )
@@ -17,22 +18,28 @@ type mind struct {
 	// inherited is shared with the snapshot and its other forks, and never written.
 	inherited []minds.Message
 	added     []minds.Message
+	// loggedSystem is the system message that the latest history opened with.
+	loggedSystem string
 	// offer is nil until the first call.
 	offer *offer
 }
 
 func (m *mind) Step(ctx context.Context, host minds.Host, stimulus minds.Stimulus) (minds.Outcome, error) {
 	var outcome minds.Outcome
-	heard := minds.Message{Role: minds.User, Text: stimulus.Text}
+	heard := minds.Message{Role: minds.User, Text: stimulus.Text, Images: stimulus.Images}
 	switch stimulus.Kind {
 	case minds.Observe:
 		host.Emit(minds.Event{Type: observed, Component: "history", Summary: stimulus.Text})
 		m.remember(heard, &outcome)
 	case minds.Say:
-		cause := host.Emit(minds.Event{Type: messageReceived, Component: "history", Summary: stimulus.Text})
-		m.remember(heard, &outcome)
-		err := m.respond(ctx, host, cause, &outcome)
+		cause := host.Emit(minds.Event{Type: messageReceived, Component: "history", Summary: conversation.Describe(heard.Text, heard.Images)})
+		err := m.hear(heard, &outcome)
+		if err == nil {
+			err = m.respond(ctx, host, cause, &outcome)
+		}
 		return outcome, err
+	case minds.History:
+		m.takeIn(host, stimulus.Messages, &outcome)
 	case minds.Operator:
 		return outcome, errors.New("the chat mind takes no operator actions; use say or observe")
 	}
@@ -52,7 +59,7 @@ func (m *mind) respond(ctx context.Context, host minds.Host, cause string, outco
 		if dropped := foreignThinking(messages, host); dropped > 0 {
 			outcome.Measures = map[string]float64{"thinking_turns_dropped": float64(dropped)}
 		}
-		answer, err := guard.Ask(ctx, host, role, minds.Prompt{System: m.config.System, Messages: messages, Tools: m.offer.tools})
+		answer, err := guard.Ask(ctx, host, role, minds.Prompt{System: m.system(), Messages: messages, Tools: m.offer.tools})
 		if err != nil {
 			return err
 		}
@@ -126,19 +133,21 @@ func foreignThinking(messages []minds.Message, host minds.Host) (dropped int) {
 
 // Rows lists the history as the state table shows it.
 func (m *mind) Rows() (rows []minds.Row) {
+	rows = appendRow(rows, minds.Message{Role: minds.System, Text: m.loggedSystem})
 	for _, message := range slices.Concat(m.inherited, m.added) {
 		rows = appendRow(rows, message)
 	}
 	return rows
 }
 
-var rowKinds = map[string]string{minds.User: "heard", minds.Assistant: "said", minds.ToolResult: "tool_result"}
+var rowKinds = map[string]string{minds.User: "heard", minds.Assistant: "said", minds.ToolResult: "tool_result", minds.System: "instructed"}
 
 // appendRow keys a message on its text, not its position, so that omitting one
 // stimulus does not change the digest of every later step.
 func appendRow(rows []minds.Row, message minds.Message) []minds.Row {
-	if strings.TrimSpace(message.Text) == "" {
+	text := conversation.Describe(message.Text, message.Images)
+	if strings.TrimSpace(text) == "" {
 		return rows
 	}
-	return append(rows, minds.Row{Kind: rowKinds[message.Role], Key: canon.Digest(message.Text), Text: message.Text})
+	return append(rows, minds.Row{Kind: rowKinds[message.Role], Key: canon.Digest(text), Text: text})
 }

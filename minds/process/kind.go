@@ -45,6 +45,9 @@ func (k *kind) Spec() minds.Spec {
 		Name:          "process",
 		Versions:      map[string]string{"process": "1", "agent": k.source},
 		CheckOperator: func(minds.Settings, json.RawMessage) error { return nil },
+		// Whether this agent does is known once it has started.
+		History: true,
+		Images:  true,
 	}
 }
 

@@ -13,7 +13,9 @@ import (
 
 	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/minds/child"
+	"github.com/forklab/forklab/internal/minds/conversation"
 	"github.com/forklab/forklab/internal/minds/folder"
+	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/minds"
 )
 
@@ -22,6 +24,8 @@ const dirMark = "$FORKLAB_DIR"
 
 // mind takes a folder and a process only once it needs them.
 type mind struct {
+	// takes lists what the agent has said that it understands beyond text.
+	takes    []string
 	kind     *kind
 	settings minds.Settings
 	fork     minds.Fork
@@ -80,7 +84,7 @@ func (m *mind) restoreIn(ctx context.Context, p *child.Process) error {
 	if _, err := m.Dir(); err != nil {
 		return err
 	}
-	_, err := p.Call(ctx, child.Request{Method: "restore", Params: map[string]any{
+	result, err := p.Call(ctx, child.Request{Method: "restore", Params: map[string]any{
 		"state": json.RawMessage(replace(m.from.Agent, dirMark, m.seenDir())), "dir": m.seenDir(), "config": orEmpty(m.settings.Config), "personality": m.settings.Personality,
 		"seed": m.fork.Seed, "case": m.fork.Case, "trial": m.fork.Trial, "now": timestamp(m.fork.Now),
 	}})
@@ -88,6 +92,7 @@ func (m *mind) restoreIn(ctx context.Context, p *child.Process) error {
 		// Another process may get a try, and must not find what this one left.
 		m.removeDir()
 	}
+	m.takes = wire.Strings(gjson.GetBytes(result, "takes"))
 	return err
 }
 
@@ -141,6 +146,9 @@ func (m *mind) Step(ctx context.Context, host minds.Host, stimulus minds.Stimulu
 		}
 	}
 	params := map[string]any{"kind": stimulus.Kind, "text": stimulus.Text, "data": stimulus.Data, "now": timestamp(host.Now()), "seed": host.Rand().Int32()}
+	if err := m.addBeyondText(params, stimulus); err != nil {
+		return minds.Outcome{}, err
+	}
 	data, err := m.callBounded(ctx, child.Request{Method: "step", Params: params, Host: host, Dir: m.seenDir()})
 	if err != nil {
 		return minds.Outcome{}, err
@@ -165,6 +173,23 @@ func (m *mind) callBounded(ctx context.Context, request child.Request) (result j
 		return nil, folder.ErrOvergrown
 	}
 	return result, err
+}
+
+// addBeyondText refuses an agent that would pass over a history or an image, and be scored as if it had seen it.
+func (m *mind) addBeyondText(params map[string]any, stimulus minds.Stimulus) error {
+	var needed string
+	switch {
+	case stimulus.Kind == minds.History:
+		needed = "history"
+		params["messages"] = conversation.AsChat(stimulus.Messages)
+	case stimulus.Images != nil:
+		needed = "images"
+		params["images"] = conversation.Addresses(stimulus.Images)
+	}
+	if needed == "" || slices.Contains(m.takes, needed) {
+		return nil
+	}
+	return fmt.Errorf("the agent has not said that it takes %s; handle that in `step`, and answer `restore` with {\"takes\": [%[1]q]}", needed)
 }
 
 func (m *mind) accept(host minds.Host, result stepResult) (minds.Outcome, error) {

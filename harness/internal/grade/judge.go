@@ -33,7 +33,7 @@ func judge(e scenarios.Expectation, evidence Evidence) (finding, error) {
 	nothing := emptyReply(e)
 	hasReply := false
 	for _, step := range evidence.Steps {
-		if step.Kind != minds.Say && step.Kind != minds.Observe && step.Reply == "" && (e.Sees == nil || len(evidence.askedIn(step)) == 0) {
+		if step.Kind != minds.Say && step.Kind != minds.Observe && step.Kind != minds.History && step.Reply == "" && (e.Sees == nil || len(evidence.askedIn(step)) == 0) {
 			continue
 		}
 		shown, why := gradedPart(e, step.Reply)

@@ -35,6 +35,8 @@ type Node struct {
 	Items []*Node
 	File  string
 	Line  int // of its key, for a value in a map
+	// Source is the path, as it was written, of the file that a text was read from.
+	Source string
 }
 
 // Is reports whether the node is of the given kind.

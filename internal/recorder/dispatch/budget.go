@@ -7,12 +7,24 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/forklab/forklab/internal/base/picture"
 	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/recorder"
 )
 
 // promptOverhead allows for tokens that a provider adds, such as its instructions for tools.
 const promptOverhead = 1024
+
+// Providers scale an image down, so its tokens do not grow with its bytes.
+const (
+	usualImageTokens = 1600
+	mostImageTokens  = 50_000
+)
+
+// likelyTokens guesses the size of a request.
+func likelyTokens(body []byte) float64 {
+	return float64(picture.SizeOf(body, usualImageTokens*bytesPerToken)) / bytesPerToken
+}
 
 // The caps that a call can be stopped at, for errors.Is.
 var (
@@ -178,7 +190,7 @@ func worstCase(p *prepared) (float64, *fault) {
 	if outputTokens == 0 && *price.Output > 0 && p.endpoint.Use == wire.Generate {
 		return 0, stopped(fmt.Errorf("limits.cost cannot be kept, because the model %q has no limit on its output; add %s to its params and run again", p.Name, p.endpoint.Limits[0]))
 	}
-	inputTokens := float64(len(p.Body)+promptOverhead) + float64(p.used.tokens)
+	inputTokens := float64(picture.SizeOf(p.Body, mostImageTokens)+promptOverhead) + float64(p.used.tokens)
 	if p.endpoint.Summarises {
 		outputTokens = inputTokens
 	}

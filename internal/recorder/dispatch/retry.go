@@ -104,7 +104,7 @@ func (c *liveCall) persist(ctx context.Context) (Result, *fault) {
 func (c *liveCall) attemptInTurn(ctx context.Context) (result Result, failure *fault) {
 	u, tokens := c.payer, 0.0
 	if c.Model.TPM > 0 {
-		tokens = float64(len(c.Body))/bytesPerToken + c.endpoint.OutputLimit(c.Body)
+		tokens = likelyTokens(c.Body) + c.endpoint.OutputLimit(c.Body)
 	}
 	if err := c.limiter.acquire(ctx, u.halted, tokens); err != nil {
 		return result, unsent(err)

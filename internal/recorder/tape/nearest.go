@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/base/picture"
 	"github.com/forklab/forklab/internal/recorder/apis"
 )
 
@@ -38,5 +39,8 @@ func (r Request) Diff(now Request) (differences []canon.Difference) {
 	if _, dialect := apis.At(now.Path); dialect != nil {
 		schemaKeys = dialect.SchemaKeys
 	}
-	return append(differences, canon.Diff(r.Body, now.Body, schemaKeys...)...)
+	return append(differences, canon.Diff(labelled(r.Body), labelled(now.Body), schemaKeys...)...)
 }
+
+// labelled keeps base64 out of what people read.
+func labelled(body []byte) []byte { return []byte(picture.Labelled(string(body))) }

@@ -91,10 +91,24 @@ func FitsItsID(line []byte) bool {
 	if !bytes.HasPrefix(bytes.TrimLeft(line, `{ "`), []byte(`part"`)) {
 		return true
 	}
-	id := parseID(gjson.GetBytes(line, "part").Str)
-	content := gjson.GetBytes(line, "json").Raw
+	id, content, _ := parsePart(line)
 	// A tool may have changed the spacing or the escapes, and nothing else.
 	return idOf(content) == id || idOf(string(canon.Append(nil, []byte(content)))) == id
+}
+
+// parsePart returns the content of a part's line, and the hash that it should have.
+func parsePart(line []byte) (id partID, content string, isCut bool) {
+	for key, value := range gjson.ParseBytes(line).ForEach {
+		switch {
+		case key.Str == "cut":
+			id, isCut = parseID(value.Str), true
+		case key.Str == "part" && !isCut:
+			id = parseID(value.Str)
+		case key.Str == "json":
+			content = value.Raw
+		}
+	}
+	return id, content, isCut
 }
 
 // amount reads a time or a price. One that cannot be true counts as nothing.
@@ -244,16 +258,24 @@ func (r *Reader) Request(hash string) (Request, error) {
 }
 
 func (r *Reader) part(id partID) (string, error) {
+	text, isCut, err := r.storedPart(id)
+	if err != nil || !isCut {
+		return text, err
+	}
+	return r.withImages(text)
+}
+
+func (r *Reader) storedPart(id partID) (text string, isCut bool, err error) {
 	at, ok := r.parts[id]
 	if !ok {
-		return "", fmt.Errorf("the part %016x is missing", uint64(id))
+		return "", false, fmt.Errorf("the part %016x is missing", uint64(id))
 	}
 	line, err := at.Read(r.file)
-	text := gjson.GetBytes(line, "json").Raw
+	_, text, isCut = parsePart(line)
 	if err == nil && text == "" {
-		return "", fmt.Errorf("the part %016x has no content", uint64(id))
+		return "", false, fmt.Errorf("the part %016x has no content", uint64(id))
 	}
-	return text, err
+	return text, isCut, err
 }
 
 func (r *Reader) requestLine(hash string) (gjson.Result, Span, error) {

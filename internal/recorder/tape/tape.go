@@ -2,7 +2,7 @@
 //
 // There are three kinds of line, each an object whose first key names the kind:
 //
-//	part     a message, or a request without its messages; stored once
+//	part     a message, a request without its messages, or an image in either; stored once
 //	request  a part as frame, and its messages as parts and as ranges of an earlier request
 //	answer   the response to a request, under its call key
 //

@@ -17,6 +17,9 @@ const minBase = 3
 // Writer encodes calls, leaving out what it has written before. Its zero value
 // is ready, and one goroutine uses it at a time.
 type Writer struct {
+	// Whole leaves images inside their messages, for lines that go on from those of an earlier release.
+	Whole bool
+
 	parts    map[partID]struct{}
 	requests map[partID]struct{}
 	// byItems finds a request by all its messages, and byTail by its last two.
@@ -70,11 +73,23 @@ func (w *Writer) appendParts(out []byte, request Split) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		w.parts[id] = struct{}{}
-		out = appendID(append(out, `{"part":`...), id)
-		out = append(append(append(out, `,"json":`...), text...), "}\n"...)
+		var cut string
+		out, cut = w.cutImages(out, text)
+		out = w.appendPart(out, id, cut, cut != text)
 	}
 	return out, nil
+}
+
+// appendPart gives a part whose images are cut out a second hash, of what is left, so that its line can be checked alone.
+func (w *Writer) appendPart(out []byte, id partID, text string, isCut bool) []byte {
+	w.parts[id] = struct{}{}
+	out = appendID(append(out, `{"part":`...), id)
+	if isCut {
+		out = appendID(append(out, `,"cut":`...), idOf(text))
+	}
+	out = append(out, `,"json":`...)
+	out = append(out, text...)
+	return append(out, "}\n"...)
 }
 
 func (w *Writer) appendRequest(out []byte, request Split) []byte {

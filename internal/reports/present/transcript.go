@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/forklab/forklab/internal/base/picture"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
@@ -152,7 +153,7 @@ func (t transcript) callBlocks(seq int) []block {
 		return blocks
 	}
 	e := t.Exchanges[seq-1]
-	for _, part := range []quotation{{"note", strings.Join(e.Notes, " ")}, {"request", string(e.Request)}, {"response", e.Response}} {
+	for _, part := range []quotation{{"note", strings.Join(e.Notes, " ")}, {"request", picture.Labelled(string(e.Request))}, {"response", e.Response}} {
 		if part.text != "" {
 			blocks = append(blocks, part)
 		}

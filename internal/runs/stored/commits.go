@@ -140,7 +140,7 @@ func (tx transaction) record(mind string, exchanges []Exchange) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	var writer tape.Writer
+	writer := tape.Writer{Whole: true}
 	for _, request := range earlier {
 		if _, err := writer.Append(nil, request.Split(), tape.Answer{}); err != nil {
 			return "", err

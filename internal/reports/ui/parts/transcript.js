@@ -107,6 +107,19 @@ function standardError(fork, isHere) {
 // inputTokens counts those of the cache too, as the terminal does.
 const inputTokens = (call) => (call.input_tokens == null ? null : call.input_tokens + (call.cache_read_tokens ?? 0) + (call.cache_write_tokens ?? 0));
 
+const imageTypes = { iVBO: "png", "/9j/": "jpeg", R0lG: "gif", UklG: "webp" };
+
+// withPictures shows a request with its images below it, in place of their base64.
+function withPictures(request) {
+  const pictures = [];
+  const text = request.replace(/(?<=[",])(?:iVBORw0KGg|\/9j\/|R0lGOD|UklGR.{7}RUJQ)[A-Za-z0-9+/]{20}[A-Za-z0-9+/]*=*/g, (encoded) => {
+    const name = `image ${pictures.length + 1}`;
+    pictures.push(h("img.sent", { src: `data:image/${imageTypes[encoded.slice(0, 4)]};base64,${encoded}`, alt: name, title: name }));
+    return `[${name}]`;
+  });
+  return [h("pre", pretty(text)), ...pictures];
+}
+
 function pretty(text) {
   // Parsing would round a long integer, so such a text stays as it is.
   try {
@@ -127,7 +140,7 @@ function stepDetails(fork, step, other, source) {
   const events = step.events ?? [], { calls } = movesOf(fork, step.step);
   const exchange = (call) => folded(call.n > 0 ? "request and response" : "request", async () => {
     const { request, response, notes } = await source.exchange(fork, call.seq - 1);
-    return [notes?.map((text) => note(withCode(text))), [request, response].filter(Boolean).map((body) => h("pre", pretty(body)))];
+    return [notes?.map((text) => note(withCode(text))), request ? withPictures(request) : [], response ? h("pre", pretty(response)) : []];
   });
   return events.length + calls.length > 0 && folded(plural(events.length, "event") + (calls.length ? `, ${plural(calls.length, "call")}` : ""), () => [
     eventList(events, other && (other.events ?? [])),
