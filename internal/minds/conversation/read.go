@@ -95,7 +95,7 @@ func cutBefore(all []numbered, reply int) ([]numbered, error) {
 }
 
 func readItem(item gjson.Result) ([]minds.Message, error) {
-	prompt, err := readAsRequest(item)
+	prompt, err := readAsRequest(respelled(item))
 	if err != nil {
 		return nil, err
 	}

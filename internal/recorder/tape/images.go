@@ -20,7 +20,8 @@ var markedImage = regexp.MustCompile(imageMark + `[0-9a-f]{16}`)
 
 // cutImages appends a part for each new image in a text, and returns the text with marks in their place.
 func (w *Writer) cutImages(out []byte, text string) (_ []byte, cut string) {
-	if w.Whole || strings.Contains(text, imageMark) {
+	// A part that is a bare string may be the image itself, and would then cite its own id.
+	if w.Whole || strings.HasPrefix(text, `"`) || strings.Contains(text, imageMark) {
 		return out, text
 	}
 	cut = picture.Replace(text, func(encoded string) string {
