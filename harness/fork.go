@@ -255,7 +255,7 @@ func (f *fork) branch(ctx context.Context, leaving []*scenarios.Variant) (*fork,
 	b.calls = f.calls.Branch()
 	b.numbering = f.numbering.clone()
 	b.injector = f.injector.clone()
-	b.tools = f.box.Kit(nil) // Only forks whose tools have no state run together.
+	b.tools = f.box.Branch(f.tools)
 	b.record.ToolUses = slices.Clone(f.record.ToolUses)
 	b.changes = f.changes.clone()
 	b.record.Stderr = slices.Clip(f.record.Stderr)

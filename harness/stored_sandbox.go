@@ -98,6 +98,7 @@ type sentStimulus struct {
 // number, so that no count of occurrences has to outlive it.
 func (f *sandbox) playCommit(ctx context.Context, seq, firstStep int, stimuli []sentStimulus) (err error) {
 	f.calls = f.recorder.Group(strconv.Itoa(seq), 1).Fork("")
+	f.tools = f.box.Kit(nil)
 	for i, s := range stimuli {
 		s.Step = firstStep + i
 		if s.Kind == minds.Wait {

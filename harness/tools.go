@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -57,6 +58,8 @@ func (h *host) useTool(ctx context.Context, request minds.Request) (minds.Respon
 	var body []byte
 	var err error
 	switch {
+	case request.Role == toolbox.Functions && h.scope != scopeMind:
+		err = errors.New("only a mind's functions are recorded, since a scorer runs again on every replay")
 	case session == nil || h.scope != scopeMind:
 		err = fmt.Errorf("there is no tool %q here; only a scenario's mind has its `tools`", request.Role)
 	case toolbox.IsListing(request.Body):

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Builds a tarball and a .deb for this machine's platform into a folder (default: dist).
-# Needs Go, a C compiler and Debian's dpkg-dev. The version is the one that Go derives from git.
+# Builds a tarball, a .deb and a wheel for this machine's platform into a folder (default: dist).
+# Needs Go, a C compiler, Python with pip, and Debian's dpkg-dev. The version is the one that Go derives from git.
 set -euo pipefail
 mkdir -p "${1:-dist}"
 out=$(cd "${1:-dist}" && pwd)
@@ -53,4 +53,6 @@ Description: experiment harness for stateful LLM agents
  the same stimuli, records every model call, and says where the forks parted.
 EOF
 dpkg-deb --root-owner-group -Zgzip --build "$work/root" "$out" >/dev/null
+
+FORKLAB_PREBUILT=$prefix python3 -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir "$out" .
 ls "$out"/forklab*

@@ -93,6 +93,7 @@ func newApp() *cli.App {
 			manCommand(),
 			versionCommand(),
 			candidatesCommand(),
+			testsCommand(),
 		},
 		// Names of variants may hold commas.
 		DisableSliceFlagSeparator: true,

@@ -16,6 +16,9 @@ import (
 // lineEvery is how often a log that is not a terminal gets a line of progress.
 const lineEvery = 10 * time.Second
 
+// progressVariable holds another interval. The Python package sets it, and draws the lines itself.
+const progressVariable = "FORKLAB_PROGRESS_EVERY"
+
 // withProgress calls start with the command's options, and shows how it gets on.
 func withProgress(c *cli.Context, name string, start func(harness.Options) (*runs.Run, error)) (*runs.Run, error) {
 	o := options(c)
@@ -23,9 +26,13 @@ func withProgress(c *cli.Context, name string, start func(harness.Options) (*run
 		return fmt.Sprintf("%s (%d failed, %d live calls)", terminal.Line(name), t.Errored, t.LiveCalls)
 	}
 	if !terminal.Is(os.Stderr) || os.Getenv("CI") != "" {
+		every, err := time.ParseDuration(os.Getenv(progressVariable))
+		if err != nil {
+			every = lineEvery
+		}
 		last := time.Now()
 		o.Progress = func(t runs.Totals) {
-			if time.Since(last) >= lineEvery {
+			if time.Since(last) >= every {
 				last = time.Now()
 				notef("%s: %d/%d forks", describe(t), t.Done+t.Errored+t.Stopped, t.Planned)
 			}

@@ -76,7 +76,7 @@ func (p *Process) watchForHang(ctx context.Context, cancel context.CancelCauseFu
 }
 
 func (p *Process) await(method string) (json.RawMessage, error) {
-	line, err := p.readLine()
+	line, err := p.readAnswer()
 	switch {
 	case errors.Is(err, bufio.ErrTooLong):
 		return nil, p.failure(flooded, "wrote more than %d MiB to standard output for one `%s`; keep large state in files in `dir`", maxOutput>>20, method)

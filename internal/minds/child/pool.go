@@ -56,17 +56,20 @@ func (p Program) LauncherFor(workspace, home string) Launcher {
 
 // SourceDigest covers the command and the scripts that it names, so that an edited agent is a different build.
 func (p Program) SourceDigest() string {
-	const maxScript = 1 << 20
 	var fields []string
 	for _, argument := range p.Command {
-		var script []byte
-		path := filepath.Join(p.Dir, argument)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxScript {
-			script, _ = os.ReadFile(path)
-		}
-		fields = append(fields, argument, string(script))
+		fields = append(fields, argument, string(readScript(filepath.Join(p.Dir, argument))))
 	}
 	return canon.Digest(fields...)
+}
+
+// readScript returns nothing for what is not a small file.
+func readScript(path string) (script []byte) {
+	const maxScript = 1 << 20
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxScript {
+		script, _ = os.ReadFile(path)
+	}
+	return script
 }
 
 // Pool keeps idle processes of one program. It holds no more than were ever in use at once.
@@ -132,12 +135,12 @@ func (pool *Pool) take(fresh bool) (*Process, error) {
 }
 
 func (pool *Pool) start() (*Process, error) {
-	return pool.launch(Once{Command: pool.Command, Dir: pool.Dir, Launcher: pool.Launcher}, nil)
+	return pool.launchWithPython(Once{Command: pool.Command, Dir: pool.Dir, Launcher: pool.Launcher})
 }
 
 // StartConfined starts a process for one fork alone, since its sandbox shows that fork's folder. Give it to Release.
 func (pool *Pool) StartConfined(workspace string) (*Process, error) {
-	return pool.launch(Once{Command: NameFiles(pool.Command, pool.Dir, ""), Dir: pool.Dir, Launcher: pool.LauncherFor(workspace, "")}, nil)
+	return pool.launchWithPython(Once{Command: NameFiles(pool.Command, pool.Dir, ""), Dir: pool.Dir, Launcher: pool.LauncherFor(workspace, "")})
 }
 
 // launch calls ready, if set, before the program can reach the recorder.

@@ -23,6 +23,10 @@ type Process struct {
 	timeout time.Duration
 	// withheld names the variables that it did not inherit.
 	withheld []string
+	// lent is the path of its copy of the Python package, if it has one.
+	lent string
+	// printsWhileLoading says that what precedes its first answer is no breach of the protocol.
+	printsWhileLoading bool
 
 	launch *Launch
 	stdin  *os.File
@@ -126,6 +130,7 @@ func (p *Process) close() {
 func (p *Process) disconnect() {
 	p.models.Close()
 	p.launch.Close()
+	_ = os.Remove(p.lent)
 }
 
 func (p *Process) describeEnding() string {

@@ -44,15 +44,28 @@ func (s *stderrLog) drain(fd uintptr) (done bool) {
 		if n <= 0 {
 			return !errors.Is(err, syscall.EAGAIN)
 		}
-		if s.tail = append(s.tail, s.chunk[:n]...); len(s.tail) > 2*keptStderr {
-			s.tail = append(s.tail[:0], s.tail[len(s.tail)-keptStderr:]...)
-		}
-		if s.written += n; s.written > maxOutput {
-			s.flooded = true
-			s.kill()
-		}
+		s.keep(s.chunk[:n])
 	}
 	return true
+}
+
+// add takes text that the program wrote elsewhere.
+func (s *stderrLog) add(text []byte) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.keep(text)
+}
+
+func (s *stderrLog) keep(text []byte) {
+	s.tail = append(s.tail, text...)
+	if len(s.tail) > 2*keptStderr {
+		s.tail = append(s.tail[:0], s.tail[len(s.tail)-keptStderr:]...)
+	}
+	s.written += len(text)
+	if s.written > maxOutput {
+		s.flooded = true
+		s.kill()
+	}
 }
 
 // catchUp makes sure that what was written before an answer is not put down to the next fork.

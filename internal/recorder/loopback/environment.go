@@ -61,6 +61,7 @@ func (s *Server) Environ(parent, keyVariables []string, lost ...string) []string
 	for _, name := range s.tools.Load().Names() {
 		own[toolbox.Variable(name)] = s.toolsURL() + name
 	}
+	own[toolbox.FunctionsVariable] = s.toolsURL() + toolbox.Functions
 	own["NO_PROXY"] = directHosts(parent)
 	own["no_proxy"] = own["NO_PROXY"]
 

@@ -69,6 +69,8 @@ type Server struct {
 	http   *http.Server
 	models []string
 	tools  atomic.Pointer[toolbox.Box]
+	// running has, by ticket, a channel for the result of each function that the program is running.
+	running sync.Map
 
 	mutex    sync.Mutex
 	session  *session
@@ -94,18 +96,19 @@ func (s *Server) Close() { _ = s.http.Close() }
 // Attach sends requests to call until detach. That waits for the calls in
 // flight, such as a stream that its client has left; cancel ctx to give them up.
 func (s *Server) Attach(ctx context.Context, call Call) (detach func()) {
-	attached := &session{ctx: ctx, call: call, flights: map[*flight]bool{}}
+	attached := &session{ctx: ctx, call: call, flights: map[*flight]bool{}, ended: make(chan struct{})}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.session = attached
-	return func() {
+	return sync.OnceFunc(func() {
 		s.mutex.Lock()
 		if s.session == attached {
 			s.session = nil
 		}
 		s.mutex.Unlock()
+		close(attached.ended)
 		attached.calls.Wait()
-	}
+	})
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {

@@ -16,6 +16,8 @@ type session struct {
 	ctx   context.Context
 	call  Call
 	calls sync.WaitGroup
+	// ended is closed when no more calls are taken.
+	ended chan struct{}
 
 	mutex sync.Mutex
 	// flights are the calls under way, and those whose answer came after their client had left.

@@ -36,8 +36,13 @@ func (s *Server) Steady(text []byte) []byte {
 func (s *Server) serveTool(w http.ResponseWriter, r *http.Request) {
 	tools := s.tools.Load()
 	key, rest, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, toolsPrefix), "/")
-	name, _, _ := strings.Cut(rest, "/")
-	if subtle.ConstantTimeCompare([]byte(key), []byte(s.Key)) != 1 || !slices.Contains(tools.Names(), name) {
+	name, ticket, _ := strings.Cut(rest, "/")
+	hasKey := subtle.ConstantTimeCompare([]byte(key), []byte(s.Key)) == 1
+	if hasKey && name == toolbox.Functions {
+		s.serveFunction(w, r, ticket)
+		return
+	}
+	if !hasKey || !slices.Contains(tools.Names(), name) {
 		refusal := refuse(http.StatusNotFound, "there is no tool at %.200q; take its address from FORKLAB_TOOL_<NAME>", r.URL.Path)
 		s.noteRefusal(r, wire.Route{Path: toolbox.Path}, refusal)
 		http.Error(w, "forklab: "+refusal.Message, refusal.Status)
@@ -50,12 +55,7 @@ func (s *Server) serveTool(w http.ResponseWriter, r *http.Request) {
 
 // callTool goes on when its client leaves, since a use that was begun should be recorded.
 func (s *Server) callTool(client context.Context, tool string, asked []byte, unmatched http.Header) ([]byte, error) {
-	s.mutex.Lock()
-	attached := s.session
-	if attached != nil {
-		attached.calls.Add(1)
-	}
-	s.mutex.Unlock()
+	attached := s.enter()
 	switch {
 	case attached != nil:
 		defer attached.calls.Done()
@@ -65,7 +65,21 @@ func (s *Server) callTool(client context.Context, tool string, asked []byte, unm
 		// An agent may connect when it starts.
 		return s.tools.Load().List(client, tool, asked)
 	}
+	return nil, s.refuseIdleUse()
+}
+
+// enter returns the session, if there is one, which then waits for the caller's calls.Done.
+func (s *Server) enter() *session {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.session != nil {
+		s.session.calls.Add(1)
+	}
+	return s.session
+}
+
+func (s *Server) refuseIdleUse() error {
 	err := errors.New("a tool was used outside a step; use tools only while handling `step`")
 	s.addRefusal(Refusal{Message: err.Error()})
-	return nil, err
+	return err
 }

@@ -44,6 +44,16 @@ func (e *EnvFiles) Serve(models map[string]*Model) {
 	}
 }
 
+// Export sets the variables that this process lacks. It is for one that serves a single user's program and nothing else.
+func (e *EnvFiles) Export() {
+	values, _ := e.read()
+	for name, value := range values {
+		if os.Getenv(name) == "" {
+			_ = os.Setenv(name, value)
+		}
+	}
+}
+
 // With serves one model, and returns it.
 func (e *EnvFiles) With(model *Model) *Model {
 	model.envFiles = e

@@ -5,20 +5,30 @@ import (
 	"slices"
 )
 
-// A Kit has one fork's session with each tool. The nil Kit has none.
+// A Kit has one fork's session with each declared tool, and with Functions. The nil Kit has none.
 type Kit map[string]*Session
 
 // Kit starts a fork's sessions. A fork that goes on from another, as from its setup, has that one's uses behind it.
 func (b *Box) Kit(before Kit) Kit {
-	if b == nil {
-		return nil
-	}
-	kit := Kit{}
-	for name := range b.specs {
+	kit := Kit{Functions: &Session{name: Functions, spec: &Spec{}, advanced: make(chan struct{})}}
+	for _, name := range b.Names() {
 		kit[name] = b.session(name)
+	}
+	for name, session := range kit {
 		if earlier := before[name]; earlier != nil {
-			kit[name].inherit(earlier)
+			session.inherit(earlier)
 		}
+	}
+	return kit
+}
+
+// Branch returns the sessions of a fork that has made the same uses so far, between two steps.
+// Only forks whose declared tools have no state run together.
+func (b *Box) Branch(from Kit) Kit {
+	kit := b.Kit(from)
+	if earlier := from[Functions]; earlier != nil {
+		kit[Functions].inherited = earlier.inherited
+		kit[Functions].isLive = earlier.isLive
 	}
 	return kit
 }

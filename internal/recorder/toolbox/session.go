@@ -142,7 +142,8 @@ func (s *Session) Use(ctx context.Context, asked Asked, sending func() error) (a
 	hasState := !s.spec.Stateless && !IsListing(asked.Body)
 	s.turn.Lock()
 	err = s.ready(ctx, hasState)
-	if hasState {
+	// A program's functions run side by side if it starts them so, and one may wait for another.
+	if hasState && s.name != Functions {
 		defer s.turn.Unlock()
 	} else {
 		s.turn.Unlock()
@@ -181,6 +182,10 @@ func (s *Session) ready(ctx context.Context, hasState bool) error {
 	s.mutex.Unlock()
 	if broken != nil {
 		return broken
+	}
+	if s.name == Functions {
+		// Running a recorded function again is what the recording is there to prevent.
+		unseen = nil
 	}
 	if len(unseen) > 0 && !s.spec.catchesUp() {
 		const mend = "add `catch_up: true` to send those again first, or `stateless: true` if no use changes it, or record with --calls live"
@@ -225,6 +230,8 @@ func essence(answered []byte) string {
 
 func (s *Session) connect(ctx context.Context) (err error) {
 	switch {
+	case s.name == Functions:
+		s.open = functions{s}
 	case s.spec.Command != nil:
 		s.open, s.secrets, err = s.box.startMCP(ctx, s.spec)
 	case s.spec.IsMCP():

@@ -1,11 +1,8 @@
 """A LangGraph agent with one tool, and a checkpointer in the fork's folder."""
 
-import json
-import sqlite3
-import sys
-from pathlib import Path
 from typing import Any
 
+import forklab
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import tool
@@ -54,30 +51,15 @@ builder.add_edge("plan", "tools").add_edge("tools", "respond")
 builder.add_conditional_edges(START, start)
 
 
-class Agent:
-    def __init__(self, params: Json) -> None:
-        db = sqlite3.connect(Path(params["dir"], "checkpoints.db"), check_same_thread=False)
-        self.graph = builder.compile(checkpointer=SqliteSaver(db))
-
-    def step(self, params: Json) -> Json:
-        if params["kind"] != "say":
-            return {}
-        heard: MessagesState = {"messages": [HumanMessage(params["text"])]}
-        events = []
-        for update in self.graph.stream(heard, THREAD, stream_mode="updates"):
+def step(text: str, state: Json) -> Json:
+    heard: MessagesState = {"messages": [HumanMessage(text)]}
+    events = []
+    with SqliteSaver.from_conn_string(str(forklab.fork.dir / "checkpoints.db")) as checkpoints:
+        for update in builder.compile(checkpointer=checkpoints).stream(heard, THREAD, stream_mode="updates"):
             for call in update["plan"]["messages"][0].tool_calls if "plan" in update else []:
                 payload = {"name": call["name"], "arguments": call["args"]}
                 events.append({"type": "capability_requested", "summary": call["name"], "payload": payload})
-        return {"reply": update["respond"]["messages"][0].text, "events": events}
+    return {"reply": update["respond"]["messages"][0].text, "events": events}
 
 
-# The protocol loop. Standard output carries the answers, so prints go to standard error.
-answers, sys.stdout = sys.stdout, sys.stderr
-for line in sys.stdin:
-    request = json.loads(line)
-    result: Json = {}  # also the answer to `snapshot`: there is no state outside the folder
-    if request["method"] == "restore":
-        agent = Agent(request["params"])
-    elif request["method"] == "step":
-        result = agent.step(request["params"])
-    print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), file=answers, flush=True)
+forklab.serve(step)

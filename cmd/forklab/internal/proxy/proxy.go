@@ -47,6 +47,9 @@ type Options struct {
 	Listener net.Listener
 	// EndProgram, if set, is called when the program keeps retrying a call that missed.
 	EndProgram func()
+
+	// shared is a server that outlives the proxy, in place of Listener. The recording need not exist then.
+	shared *loopback.Server
 }
 
 // Proxy serves one run of a program.
@@ -102,7 +105,7 @@ func (p *Proxy) open() (err error) {
 		}
 		settings.Journal = p.pending
 	}
-	if err := p.openRecording(settings.Offline); err != nil {
+	if err := p.openRecording(settings.Offline && p.options.shared == nil); err != nil {
 		return err
 	}
 	if p.options.Calls == "auto" {
@@ -118,7 +121,10 @@ func (p *Proxy) open() (err error) {
 	if p.recorder, err = dispatch.New(settings); err != nil {
 		return err
 	}
-	p.Server = loopback.Serve(p.options.Listener, slices.Sorted(maps.Keys(p.models))...)
+	p.Server = p.options.shared
+	if p.Server == nil {
+		p.Server = loopback.Serve(p.options.Listener, slices.Sorted(maps.Keys(p.models))...)
+	}
 	p.offerTools()
 	return nil
 }
@@ -224,8 +230,10 @@ func (p *Proxy) Finish(prune bool) (summary Summary, err error) {
 func (p *Proxy) close() {
 	p.tools.kit.Close()
 	if p.Server != nil {
-		p.Close()
 		p.recorder.Close()
+	}
+	if p.Server != nil && p.options.shared == nil {
+		p.Close()
 	}
 	p.old.Close()
 	p.pending.Close(!p.saved)

@@ -166,6 +166,9 @@ func (m *Miss) explain(recording *rundata.Log, ignored mask.Ignored, unused, oth
 	case m.request.Path == toolbox.Path && toolbox.IsListing(m.request.Body):
 		m.Reason = fmt.Sprintf("the recording does not say what the tool %q offers", m.request.Model)
 		return nil
+	case m.request.Model == toolbox.Functions && slices.Contains(unused, m.request.Hash):
+		m.Reason = "other uses of functions came before this one when it was recorded"
+		return nil
 	case m.request.Path == toolbox.Path && slices.Contains(unused, m.request.Hash):
 		m.Reason = fmt.Sprintf("the tool %q had had other uses before this one when it was recorded; if their order does not matter, declare it `stateless: true`", m.request.Model)
 		return nil
