@@ -24,7 +24,7 @@ func (l *loader) loadVariants() {
 	s.Base = l.parseSettings(base)
 	l.checkFixedRoles()
 	l.checkRouteStimuli()
-	expanded := variants.Expand(base, l.withProtocol(base), l.document.Matrix, l.problems)
+	expanded := withoutHalfSwitches(variants.Expand(base, l.withProtocol(base), l.document.Matrix, l.problems))
 	var merged []*tree.Node
 	for _, v := range expanded {
 		merged = append(merged, tree.Merge(base, l.checkOverrides(l.withFullModels(v.Overrides))))
@@ -68,7 +68,8 @@ func (l *loader) parseSettings(settings *tree.Node) Variant {
 	for role, model := range v.Roles {
 		l.checkRoute(role, model, v.Models, placeOf(settings.Get("llm_roles").Get(role)))
 	}
-	l.parseSteering(&v, settings)
+	l.parseSwitch(&v, settings.Get("switch"))
+	l.parseInjections(&v, settings.Get("inject"))
 	return v
 }
 
@@ -141,7 +142,7 @@ func (l *loader) checkMindSettings(v Variant, settings *tree.Node) {
 	if config := settings.Get("config"); l.isChat() && config.Get("system") != nil {
 		unfilled = settings.With("config", config.With("system", &tree.Node{}))
 	}
-	for _, key := range []string{"models", "config", "workspace", "self_model", "self"} {
+	for _, key := range []string{"models", "config", "workspace", "self_model", "self", "inject"} {
 		l.refusePlaceholders(key, unfilled.Get(key))
 	}
 	_, err := l.scenario.Kind.Configure(v.Settings)
@@ -159,7 +160,7 @@ func (l *loader) checkMindSettings(v Variant, settings *tree.Node) {
 // refusePlaceholders catches a placeholder in a setting, where it would reach the model unfilled.
 func (l *loader) refusePlaceholders(key string, setting *tree.Node) {
 	mend := "pass the value in `personality`, an `observe` or a `say`"
-	if key == "models" {
+	if key == "models" || key == "inject" {
 		mend = "write the value itself, or vary it with `matrix`"
 	}
 	setting.MapText(func(n *tree.Node) *tree.Node {
