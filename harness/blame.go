@@ -75,7 +75,7 @@ func (t *trialRunner) announce(q blame.Question) error {
 	}
 	if q.Progress != nil {
 		t.base.options.Progress = func(stage runs.Totals) {
-			q.Progress(runs.Totals{LiveCalls: t.finding.LiveCalls + stage.LiveCalls, Spent: t.spent + stage.Spent, Failing: stage.Failing})
+			q.Progress(runs.Totals{LiveCalls: t.finding.LiveCalls + stage.LiveCalls, Spent: t.finding.Spent + stage.Spent, Failing: stage.Failing})
 		}
 	}
 	if q.Started != nil {
@@ -93,7 +93,6 @@ type trialRunner struct {
 	kept    *searchRun
 	// journals are those of the stages.
 	reused, journals []*rundata.Log
-	spent            float64
 	// tried counts the search's own trials at each call.
 	tried map[int]int
 	// confirming are the variants of the last fresh trials, and freshTrials is how many each had.
@@ -142,7 +141,7 @@ func (t *trialRunner) stage(variants []scenarios.Variant, trials int) (*scenario
 	s.Trials = trials
 	s.Limits.Calls = new(max(t.finding.Budget.LiveCalls-t.finding.LiveCalls, 0))
 	if s.Limits.Cost != nil {
-		s.Limits.Cost = new(max(*s.Limits.Cost-t.spent, 0))
+		s.Limits.Cost = new(max(*s.Limits.Cost-t.finding.Spent, 0))
 	}
 	var sources []dispatch.Source
 	for _, log := range slices.Concat(t.reused, t.journals) {
@@ -160,7 +159,7 @@ func (t *trialRunner) tally(variants []scenarios.Variant, trials int) ([]blame.T
 		return nil, err
 	}
 	t.finding.LiveCalls += run.Totals.LiveCalls
-	t.spent += run.Totals.Spent
+	t.finding.Spent += run.Totals.Spent
 	journal, err := rundata.OpenJournal(run)
 	if err != nil {
 		return nil, err
@@ -230,6 +229,7 @@ func (t *trialRunner) conclude() error {
 	f := t.finding
 	f.Run = run.ID
 	f.LiveCalls += run.Totals.LiveCalls
+	f.Spent += run.Totals.Spent
 	if err := t.quoteAnswers(run); err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func blameCommand() *cli.Command {
 				return err
 			}
 			finding, err := lab(c).Blame(c.Context, source, blame.Question{
-				Variant: c.String("variant"), Case: c.String("case"), Trial: c.Int("trial"), Jobs: c.Int("jobs"), MaxCalls: c.Int("max-calls"), 
+				Variant: c.String("variant"), Case: c.String("case"), Trial: c.Int("trial"), Jobs: c.Int("jobs"), MaxCalls: c.Int("max-calls"),
 				Reuse: reused, Offer: offerReuse(c, source.ID),
 				Announce: func(b blame.Budget) {
 					notef("budget: at most %d live calls (trials to search: up to %d; fresh trials to confirm: up to %d)", b.LiveCalls, b.Trials, b.FreshTrials)

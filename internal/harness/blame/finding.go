@@ -108,6 +108,8 @@ type Finding struct {
 	// Errors counts the trials that ended in one, and so count for nothing.
 	Errors    int `json:"errors"`
 	LiveCalls int `json:"live_calls"`
+	// Spent is in dollars, for those of the calls that have a price.
+	Spent float64 `json:"spent,omitempty"`
 	// Run has the fork beside the fresh trials, and every answer that the search paid for.
 	Run string `json:"run,omitempty"`
 	// SourceRun has the failed fork.

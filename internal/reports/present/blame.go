@@ -19,6 +19,9 @@ func Blame(out io.Writer, f *blame.Finding, style Style) error {
 		d.add(heading("Trials that passed, by their first live call"), curveGrid(f))
 	}
 	d.add(heading("Searched with " + plural(f.LiveCalls, "live call")))
+	if f.Spent > 0 {
+		d.sayf("Those that have a price cost %s.", dollars(&f.Spent))
+	}
 	describeLostTrials(&d, f)
 	if f.Note != "" {
 		d.sayf("The answers are kept: the same command with `--reuse %s` goes on.", f.Run)
