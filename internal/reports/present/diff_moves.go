@@ -78,15 +78,20 @@ func (f forkDiff) describeMoves(d *document, names [2]string, step int, brief *s
 
 // pairLabel numbers two moves that stand beside each other, either of which may be absent.
 func pairLabel(noun string, names [2]string, a, b move) string {
-	switch {
-	case a.seq == b.seq:
-		return fmt.Sprintf("%s %d", noun, a.seq)
-	case a.seq == 0:
-		return fmt.Sprintf("%s %d, only in %s", noun, b.seq, names[1])
-	case b.seq == 0:
-		return fmt.Sprintf("%s %d, only in %s", noun, a.seq, names[0])
+	var numbers [2]string
+	for side, m := range []move{a, b} {
+		if m.number > 0 {
+			numbers[side] = fmt.Sprint(m.number)
+		}
 	}
-	return fmt.Sprintf("%s %d | %d", noun, a.seq, b.seq)
+	label := noun + suffix(" ", eitherOrBoth(numbers[0], numbers[1]))
+	switch {
+	case a.seq == 0:
+		return label + ", only in " + names[1]
+	case b.seq == 0:
+		return label + ", only in " + names[0]
+	}
+	return label
 }
 
 func eitherOrBoth(a, b string) string {

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/internal/runs/moves"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/internal/testing/browser"
 	"github.com/forklab/forklab/runs"
@@ -43,7 +44,7 @@ var toolEdits = []struct {
 
 func shopFork() *rundata.Fork {
 	call := func(scope, text string) rundata.Call {
-		return rundata.Call{Step: 1, Scope: scope, Role: "default", Model: "m", Source: "live", Outcome: "ok", TextDigest: text}
+		return rundata.Call{Step: 1, Scope: scope, Role: "default", Model: "m", N: 1, Source: "live", Outcome: "ok", TextDigest: text}
 	}
 	return &rundata.Fork{
 		Status: runs.Done, CaughtUp: 1,
@@ -117,9 +118,24 @@ func TestDiffAndTheViewsAgreeOnWhereForksPart(t *testing.T) {
 	succeed(t, Report(t.Context(), &out, run, Style{}))
 	wantText(t, &out, "Uses of declared tools: 8 live, 0 recorded, 0 shared; 9 sent again to catch up.", "step 1 at call 3 ×1")
 	succeed(t, Transcript(&out, run, rundata.ForkID{}, Detail{}, Style{}))
-	wantText(t, &out, `\u001b`, "20006 characters left out", "--full", "refunded\n  call 3: ", "reply: Done.\n  call 4: ")
+	wantText(t, &out, `\u001b`, "20006 characters left out", "--full", "refunded\n  call 3: ", "reply: Done.\n  call: ")
 	succeed(t, Transcript(&out, run, rundata.ForkID{}, Detail{Full: true}, Style{}))
 	wantText(t, &out, longResult+"clear "+longResult)
+}
+
+func TestDiffNamesACallByItsNumber(t *testing.T) {
+	for want, edit := range map[string]func(*rundata.Fork){
+		"the text of call 1": func(f *rundata.Fork) { f.ToolUses[2].Text = "Now the refund." },
+		"the text of call 2": func(f *rundata.Fork) { f.Calls[3].TextDigest = "other" },
+	} {
+		a, b := shopFork(), shopFork()
+		a.Calls[0].Scope = "user"
+		b.Calls[0].Scope = "user"
+		edit(b)
+		if point, _ := moves.Part(1, moves.Of(a, 1, false), moves.Of(b, 1, false), true); moveInFull(point) != want {
+			t.Errorf("they part in %s, want %s", moveInFull(point), want)
+		}
+	}
 }
 
 func TestAPageNamesWhereForksPart(t *testing.T) {

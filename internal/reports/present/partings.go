@@ -70,7 +70,7 @@ func moveName(p moves.Point) string {
 	case p.Use > 0:
 		return fmt.Sprintf("tool use %d", p.Use)
 	case p.Call > 0:
-		return fmt.Sprintf("call %d", p.Call)
+		return fmt.Sprintf("call %d", cmp.Or(p.Number, p.Call))
 	}
 	return ""
 }

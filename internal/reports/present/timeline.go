@@ -21,21 +21,23 @@ const nothingThere = "(none)"
 
 // A move is a call or a tool use, with its `seq`.
 type move struct {
-	seq  int
-	call *rundata.Call
-	use  *rundata.ToolUse
+	seq int
+	// number is what a reader is shown: a use's seq, or the number that `branch --call` takes, if the call has one.
+	number int
+	call   *rundata.Call
+	use    *rundata.ToolUse
 }
 
 // timeline has a transcript's calls and tool uses of one step, in order.
 func timeline(fork *rundata.Fork, step int) (all []move) {
-	for i := range fork.Calls {
+	for i, number := range fork.Numbers() {
 		if fork.Calls[i].Step == step {
-			all = append(all, move{seq: i + 1, call: &fork.Calls[i]})
+			all = append(all, move{seq: i + 1, number: number, call: &fork.Calls[i]})
 		}
 	}
 	for i := range fork.ToolUses {
 		if fork.ToolUses[i].Step == step {
-			all = append(all, move{seq: i + 1, use: &fork.ToolUses[i]})
+			all = append(all, move{seq: i + 1, number: i + 1, use: &fork.ToolUses[i]})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b move) int { return a.callSeq() - b.callSeq() })

@@ -33,6 +33,8 @@ type Point struct {
 	Call    int    `json:"call,omitempty"`
 	Use     int    `json:"tool_use,omitempty"`
 	Differs string `json:"differs"`
+	// Number is that of a call whose text differs, where it is known: the one that `branch --call` takes.
+	Number int `json:"-"`
 }
 
 // Moves are one step's calls by the mind and its tool uses, with each text reduced to a hash.
@@ -42,8 +44,8 @@ type Moves struct {
 }
 
 type call struct {
-	seq  int
-	text uint64
+	seq, number int
+	text        uint64
 }
 
 type use struct {
@@ -97,9 +99,10 @@ func Canonical(arguments string) string {
 // Of gives the moves of one step of a transcript.
 func Of(f *rundata.Fork, step int, byShape bool) *Moves {
 	m := &Moves{}
-	for i, c := range f.Calls {
-		if c.Step == step && f.IsMinds(c) {
+	for i, number := range f.Numbers() {
+		if c := f.Calls[i]; c.Step == step && f.IsMinds(c) {
 			m.AddCall(i+1, c.TextDigest)
+			m.calls[len(m.calls)-1].number = number
 		}
 	}
 	for i, u := range f.ToolUses {
@@ -124,8 +127,11 @@ func Part(step int, a, b *Moves, digestsDiffer bool) (Point, bool) {
 	if !found && !digestsDiffer {
 		return Point{}, false
 	}
-	if seq := partInCalls(a.calls, b.calls); seq > 0 && (!found || seq < point.Call) {
-		point = Point{Call: seq, Differs: Text}
+	if i := slices.IndexFunc(a.calls, func(c call) bool { return c.seq == point.Call }); i >= 0 && point.Differs == Text {
+		point.Number = a.calls[i].number
+	}
+	if c := partInCalls(a.calls, b.calls); c.seq > 0 && (!found || c.seq < point.Call) {
+		point = Point{Call: c.seq, Number: c.number, Differs: Text}
 	} else if !found {
 		point = Point{Differs: WholeStep}
 	}
@@ -167,10 +173,10 @@ func partInUses(a, b []use) (Point, bool) {
 func (u use) at(differs string) Point { return Point{Call: u.call, Use: u.seq, Differs: differs} }
 
 // partInCalls goes by content, since parallel calls end in any order. A lone call is the step itself.
-func partInCalls(a, b []call) (seq int) {
+func partInCalls(a, b []call) call {
 	isUnknown := func(c call) bool { return c.text == 0 }
 	if max(len(a), len(b)) < 2 || slices.ContainsFunc(a, isUnknown) || slices.ContainsFunc(b, isUnknown) {
-		return 0
+		return call{}
 	}
 	for _, sides := range [][2][]call{{a, b}, {b, a}} {
 		unmatched := map[uint64]int{}
@@ -179,10 +185,10 @@ func partInCalls(a, b []call) (seq int) {
 		}
 		for _, c := range sides[0] {
 			if unmatched[c.text] == 0 {
-				return c.seq
+				return c
 			}
 			unmatched[c.text]--
 		}
 	}
-	return 0
+	return call{}
 }
