@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/harness/blame"
+	"github.com/forklab/forklab/internal/harness/causes"
 	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/internal/runs/rundata"
@@ -100,6 +102,18 @@ func TestABranchOnEveryAPI(t *testing.T) {
 		_, fork = s.branch(source, harness.Branch{Call: 3, Reply: `{"text": "Well.", "tool_calls": [{"name": "weather", "arguments": {"city": "Zürich"}}]}`}, 1)
 		s.want("after a tool call", repliesOf(fork), "main: Oslo is fine. Rome is fine. main: Zürich is fine.")
 		s.want("models", byNumber(fork, modelOf), "main main (edited) main")
+	})
+}
+
+func TestBlameOnEveryAPI(t *testing.T) {
+	onEveryAPI(t, func(s *study, scenario string) {
+		source := s.run(scenario+"expect: [word: Bern]", harness.Options{})
+		slipped, _ := s.branch(source, harness.Branch{Call: 3, Reply: `{"tool_calls": [{"name": "weather", "arguments": {"city": "Bonn"}}]}`}, 1)
+		f, err := s.Blame(s.Context(), slipped.Run, blame.Question{})
+		s.must(err)
+		s.want("finding", []any{f.Conclusion, f.Call, f.Errors}, []any{causes.Confirmed, new(3), 0})
+		s.want("the answers' cities", []bool{strings.Contains(f.Lost, "Bonn"), strings.Contains(f.Saved, "Bern")}, []bool{true, true})
+		s.wantExactReplay(s.collect(s.Store.Find(f.Run)))
 	})
 }
 

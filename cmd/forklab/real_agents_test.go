@@ -55,6 +55,15 @@ var realAgents = []realAgent{
 	},
 }
 
+func (agent realAgent) skipIfAbsent(t *testing.T) {
+	t.Helper()
+	if _, err := exec.LookPath(agent.program); err != nil && !agent.inCI || !testenv.HasSandbox() {
+		t.Skipf("this test needs bubblewrap and %s on PATH", agent.program)
+	}
+	testenv.Program(t, agent.program)
+	testenv.Program(t, "pytest")
+}
+
 const (
 	// firstTask could be taken for an option, and its quotes could be escaped.
 	firstTask  = `--help me mend "add" in calc.py`
@@ -183,11 +192,7 @@ func TestRealAgentsMendATestAndReplay(t *testing.T) {
 	for _, agent := range realAgents {
 		t.Run(agent.profile, func(t *testing.T) {
 			t.Parallel()
-			if _, err := exec.LookPath(agent.program); err != nil && !agent.inCI || !testenv.HasSandbox() {
-				t.Skipf("this test needs bubblewrap and %s on PATH", agent.program)
-			}
-			testenv.Program(t, agent.program)
-			testenv.Program(t, "pytest")
+			agent.skipIfAbsent(t)
 			recording := recordRealAgent(t, agent)
 
 			replay := func(calc string, wantedExit int, verdict string) {
@@ -236,4 +241,31 @@ func recordRealAgent(t *testing.T, agent realAgent) (recording []byte) {
 		}
 	}
 	return must(os.ReadFile(filepath.Join(dir, "s.recording.jsonl")))
+}
+
+// The other model's own edit would be wrong, so the test passes only if the branch has rebuilt the first one's.
+func TestARealAgentIsBranchedOntoAnotherAPI(t *testing.T) {
+	t.Parallel()
+	agent := realAgents[0]
+	agent.skipIfAbsent(t)
+	coder := &scriptedCoder{agent: agent, heard: map[string][]string{}}
+	server := httptest.NewServer(coder)
+	defer server.Close()
+	dir := writeAgentStudy(t, agent, "a - b")
+	variables := []string{"CODER_URL=" + server.URL, "CODER_KEY=key-of-the-mock"}
+	forklabIn(t, dir, variables, 0, "run", "s.yaml", "--variant", "own")
+	paid := len(coder.prompts(agent.model))
+
+	forklabIn(t, dir, variables, 0, "branch", "--call", "2", "--model", "other")
+	const query = "select number, model, source, passed from calls join forks using (variant) where variant like '%other%' order by 1"
+	const want = "number,model,source,passed\n1,own,recorded,true\n2,other,live,true\n3,other,live,true\n"
+	if got := forklabIn(t, dir, nil, 0, "query", "--format", "csv", query); got != want {
+		t.Errorf("the branch's calls are %q, want %q", got, want)
+	}
+	if now := len(coder.prompts(agent.model)); now != paid {
+		t.Errorf("the first model got %d more calls", now-paid)
+	}
+	if output := forklabIn(t, dir, nil, 0, "replay"); !strings.Contains(output, "s-branch: exact") {
+		t.Errorf("the replay is not exact:\n%s", output)
+	}
 }
