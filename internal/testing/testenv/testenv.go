@@ -52,6 +52,16 @@ func Node(t testing.TB, packages ...string) string {
 	return node
 }
 
+// LocalModel returns the base URL in FORKLAB_TEST_MODEL_URL, where scripts/serve-models.sh serves smollm2-135m-instruct.
+func LocalModel(t testing.TB) string {
+	t.Helper()
+	url := os.Getenv("FORKLAB_TEST_MODEL_URL")
+	if url == "" {
+		missing(t, "a server from scripts/serve-models.sh, and FORKLAB_TEST_MODEL_URL=http://127.0.0.1:8081/v1")
+	}
+	return url
+}
+
 // HasSandbox reports whether bubblewrap works here. Where tools are required it says so regardless, and the test then fails.
 func HasSandbox() bool {
 	return os.Getenv("FORKLAB_REQUIRE_TOOLS") != "" || exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "true").Run() == nil
