@@ -177,19 +177,19 @@ func (m *mind) callBounded(ctx context.Context, request child.Request) (result j
 
 // addBeyondText refuses an agent that would pass over a history or an image, and be scored as if it had seen it.
 func (m *mind) addBeyondText(params map[string]any, stimulus minds.Stimulus) error {
-	var needed string
+	var needed, param string
 	switch {
 	case stimulus.Kind == minds.History:
-		needed = "history"
-		params["messages"] = conversation.AsChat(stimulus.Messages)
+		needed, param = "history", "messages"
+		params[param] = conversation.AsChat(stimulus.Messages)
 	case stimulus.Images != nil:
-		needed = "images"
-		params["images"] = conversation.Addresses(stimulus.Images)
+		needed, param = "images", "images"
+		params[param] = conversation.Addresses(stimulus.Images)
 	}
 	if needed == "" || slices.Contains(m.takes, needed) {
 		return nil
 	}
-	return fmt.Errorf("the agent has not said that it takes %s; handle that in `step`, and answer `restore` with {\"takes\": [%[1]q]}", needed)
+	return fmt.Errorf("the agent has not said that it takes %s; handle that in `step`, and answer `restore` with {\"takes\": [%[1]q]}, or under forklab.serve give the step a parameter `%[2]s`", needed, param)
 }
 
 func (m *mind) accept(host minds.Host, result stepResult) (minds.Outcome, error) {

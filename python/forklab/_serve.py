@@ -25,6 +25,8 @@ Score = float | Json
 
 # The stimuli that are text. A step gets the others only if it takes `kind`.
 HEARD = ("say", "observe")
+# A step takes these only if it names the parameter, which is None in a stimulus without them.
+TAKEN = {"messages": "history", "images": "images"}
 
 
 def serve(step: Callable[..., Reply | Awaitable[Reply]]) -> None:
@@ -62,7 +64,7 @@ class _Mind:
         self.state = {} if params["state"] is None else _values.decode(params["state"])
         if not isinstance(self.state, dict):
             raise Error("the snapshot's state is not a dict, so another program made it; take it again")
-        return {}
+        return {"takes": [taken for name, taken in TAKEN.items() if name in self.extras]}
 
     def snapshot(self) -> Json:
         try:
@@ -75,9 +77,9 @@ class _Mind:
         kind = params["kind"]
         if kind == "wait" and "kind" not in self.extras:
             return {}
-        if kind not in HEARD and "kind" not in self.extras:
+        if kind not in (*HEARD, "history") and "kind" not in self.extras:
             raise Error(f"to take a stimulus of the kind `{kind}`, write step(text, state, kind, data)")
-        extras = {name: params[name] for name in self.extras if name in params}
+        extras = {name: params.get(name) for name in self.extras if name in params or name in TAKEN}
         reply = _settled(self.step(params["text"], self.state, **extras))
         if isinstance(reply, dict):
             return reply

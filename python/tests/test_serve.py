@@ -32,6 +32,31 @@ def test_state_survives_a_restart_and_reaches_no_other_fork(project, keyword, mo
     assert replies(forklab.run("study.yaml", jobs=1)) == [repr(state)] * 2
 
 
+def test_a_step_takes_the_history_and_images_that_it_names(project):
+    scenario = """
+        stimuli:
+          - history: [{role: user, content: hi}]
+          - say: {text: a, image: "https://example.com/a.png"}
+          - say: b
+        """
+    project.study(
+        """
+        def step(text, state, messages, images):
+            if messages is not None:
+                state["log"] = messages
+                return None
+            return f"{state['log'][0]['content']} {text} {images}"
+
+        forklab.serve(step)
+        """,
+        scenario,
+    )
+    assert replies(forklab.run("study.yaml")) == ["hi a ['https://example.com/a.png']", "hi b None"]
+
+    project.study("forklab.serve(lambda text, state, kind: text)", scenario)
+    assert "a parameter `messages`" in project.forklab("run", "study.yaml", code=3)
+
+
 def test_the_fork_is_the_running_one(project):
     project.study(
         """
