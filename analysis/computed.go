@@ -46,6 +46,8 @@ func (db *DB) registerComputed() error {
 				return db.pointRows()
 			case "fork_partings":
 				return db.forkPartingRows()
+			case "reviews", "review_agreement", "reviewed_scores", "reviewed_comparisons":
+				return db.reviewRows(fmt.Sprint(args[0]))
 			case "tool_steps":
 				return db.toolStepRows()
 			}

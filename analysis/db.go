@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/analysis/internal/divergence"
+	"github.com/forklab/forklab/analysis/internal/reviewed"
 	"github.com/forklab/forklab/internal/analysis/duck"
 	"github.com/forklab/forklab/internal/analysis/sqltext"
 	"github.com/forklab/forklab/internal/runs/rundata"
@@ -32,6 +33,8 @@ type DB struct {
 	defined map[string]bool
 	// measured is what the divergence views draw on, for each run.
 	measured []*divergence.Result
+	// reviewed is the same for the views of reviews.
+	reviewed []*reviewed.Result
 }
 
 // Open makes the tables and views of the given runs available to SQL.

@@ -4,7 +4,7 @@ import "github.com/urfave/cli/v2"
 
 func importCommand() *cli.Command {
 	return &cli.Command{
-		Name: "import", Usage: "bring in what other tools made",
-		Subcommands: []*cli.Command{importResultsCommand()},
+		Name: "import", Usage: "bring in what other tools and people made",
+		Subcommands: []*cli.Command{importResultsCommand(), importReviewsCommand()},
 	}
 }

@@ -79,6 +79,7 @@ func newApp() *cli.App {
 			whyCommand(),
 			branchCommand(),
 			blameCommand(),
+			reviewCommand(),
 			queryCommand(),
 			exportCommand(),
 			serveCommand(),

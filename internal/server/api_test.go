@@ -19,6 +19,7 @@ func TestEveryRoute(t *testing.T) {
 	l := newLab(t)
 	l.useExperiments()
 	l.useStopAndResume()
+	l.useReviews()
 	l.useMinds()
 	l.useSelf()
 	l.useBlame()

@@ -26,6 +26,9 @@ type cachedRun struct {
 	mutex   sync.Mutex
 	view    *present.Overview
 	journal *rundata.Log
+	cases   map[string]rundata.Case
+	// reviews is their stamp as of the view.
+	reviews string
 }
 
 // use calls action with sole use of what is cached of a run.

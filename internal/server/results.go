@@ -8,6 +8,7 @@ import (
 
 	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/reports/present"
+	"github.com/forklab/forklab/internal/runs/reviews"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/internal/runs/stored"
 	"github.com/forklab/forklab/runs"
@@ -25,6 +26,10 @@ func (s *Server) getReport(r *http.Request) (view *present.Overview, err error) 
 		return view, nil
 	}
 	err = s.views.use(run, func(cached *cachedRun) error {
+		if stamp := reviews.Stamp(run); stamp != cached.reviews {
+			cached.view = nil
+			cached.reviews = stamp
+		}
 		if view = cached.view; view != nil {
 			return nil
 		}

@@ -29,6 +29,10 @@ func (s *Server) routes() []route {
 		get("/experiments/{id}/cases", "The cases, each with the results of its forks by variant and trial", s.listCases, "search", "filter", offset, limit),
 		get("/experiments/{id}/fork", "One fork's steps, events, calls and expectations", s.getFork, "variant", "case", "trial"),
 		get("/experiments/{id}/exchange", "The request and response of a fork's call, by its seq", s.getExchange, "variant", "case", "trial", "call"),
+		get("/experiments/{id}/reviews", "The run's sample for review, with the verdicts so far", s.getSample),
+		post("/experiments/{id}/reviews", ok, "Draw the sample, or enlarge it", s.drawSample),
+		get("/experiments/{id}/reviews/{key}", "A fork of the sample, without its variant or its grade", s.getBlindFork),
+		post("/experiments/{id}/reviews/{key}", ok, "Give a verdict on that fork, or withdraw it", s.reviewFork),
 		get("/experiments/{id}/export", "A run's manifest and report, and a page of its forks with their archives", s.exportExperiment, offset, limit),
 
 		get("/minds", "List the stored minds", s.listMinds, offset, limit),

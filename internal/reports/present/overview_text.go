@@ -66,6 +66,7 @@ func (p *page) addText(by string) {
 		"finding":  pageBlocks(finding),
 		"labels":   pageBlocks(labels),
 		"variants": pageBlocks(slices.Concat(document{p.variantGrid()}, only(scores, is[paragraph]), run)),
+		"reviews":  pageBlocks(p.reviewSection()),
 		"sections": pageBlocks(sections),
 	}
 }
@@ -80,6 +81,11 @@ func (s *summary) describeFinding(d *document) {
 		d.add(only(verdicts, is[paragraph])...)
 	}
 	s.describeRanking(d)
+	var byPeople document
+	s.describeReviewedVerdicts(&byPeople)
+	if !slices.ContainsFunc(byPeople, is[grid]) {
+		d.add(byPeople...)
+	}
 	if len(partings) > 0 && !slices.ContainsFunc(partings, is[grid]) {
 		if title, ok := partings[0].(heading); ok {
 			d.add(paragraph(title + "."))

@@ -38,6 +38,7 @@ func (s *summary) document(style Style) (d document) {
 	if s.isLabelled() {
 		s.describeLabels(&d)
 		s.describeDeclared(&d)
+		s.describeReviews(&d)
 	} else {
 		s.describeResults(&d)
 	}
@@ -71,6 +72,7 @@ func (s *summary) describeResults(d *document) {
 	s.describeVerdicts(d)
 	s.describeRanking(d)
 	s.describeSettings(d)
+	s.describeReviews(d)
 	s.describeProtocol(d)
 	next := s.describePartings(d)
 	if s.run.Calls == "recorded" {

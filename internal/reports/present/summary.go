@@ -54,6 +54,7 @@ type summary struct {
 	Protocol        *protocolReport    `json:"protocol,omitempty"`
 	Against         *contrast          `json:"against,omitempty"`
 	trafficReport
+	reviewReport
 
 	run             *runs.Run
 	scoreIsPassRate bool
@@ -159,6 +160,7 @@ func summarise(ctx context.Context, db *analysis.DB, run *runs.Run, style Style)
 		s.Slices, q.err = scoresBy(ctx, db, run, style.By)
 	}
 	s.loadTraffic(q)
+	s.loadReviews(q)
 	s.Rescored = load[rescoredRow](q, run.Totals.Label != "" && (isData || s.isLabelled()), queries.Rescored)
 	s.DeclaredUses = load[declaredRow](q, rundata.StoresToolUses(run), queries.DeclaredUses)
 	s.Failures = load[failureRow](q, run.Totals.Done < run.Totals.Planned, queries.Failures)

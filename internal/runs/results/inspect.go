@@ -106,6 +106,10 @@ func (l *inspectLog) add(sample gjson.Result) *inspectSample {
 		s.Reply = new(contentOf(reply))
 	}
 	s.addColumns(fields["metadata"])
+	// A reviewer needs the right answer, which may be a list.
+	if _, taken := s.Columns["target"]; !taken && textOf(fields["target"]) != "" {
+		s.Columns["target"] = textOf(fields["target"])
+	}
 	if fields["error"].Type != gjson.Null {
 		s.Error = cmp.Or(textOf(fields["error"].Get("message")), "the sample ended in an error")
 	}

@@ -17,7 +17,7 @@ import (
 const inspectHeader = `"version":2,"eval":{"task":"colours","model":"lab/m","dataset":{"sample_ids":[1,2]},"config":{"epochs":2}}`
 
 var inspectSamples = []string{
-	`{"id":1,"epoch":1,"output":{"completion":"red"},"metadata":{"Level":3},"scores":{"match":{"value":"C"},"rubric":{"value":{"tone":"P"}}}}`,
+	`{"id":1,"epoch":1,"target":"red","output":{"completion":"red"},"metadata":{"Level":3},"scores":{"match":{"value":"C"},"rubric":{"value":{"tone":"P"}}}}`,
 	`{"id":1,"epoch":2,"output":{"completion":"blue"},"metadata":{"Level":3},"scores":{"match":{"value":"I"},"rubric":{"value":{"tone":0.25}}}}`,
 	`{"id":2,"epoch":1,"scores":{},"error":{"message":"timed out"}}`,
 }
@@ -58,9 +58,9 @@ func TestInspectLogsReadAlikeInEachForm(t *testing.T) {
 			t.Fatal(err)
 		}
 		first, second := s.Cells[Cell{"lab/m", "1"}], s.Cells[Cell{"lab/m", "2"}]
-		got := []any{s.Name, s.Trials, s.Metrics, s.Cases[0].Columns["level"], first[0].Scores, first[1].Scores, *first[1].Reply, second[0].Error, second[1].Error}
+		got := []any{s.Name, s.Trials, s.Metrics, s.Cases[0].Columns, first[0].Scores, first[1].Scores, *first[1].Reply, second[0].Error, second[1].Error}
 		want := []any{
-			"colours", 2, []string{"match", "rubric/tone"}, "3", []Score{{"match", 1}, {"rubric/tone", 0.5}}, []Score{{"match", 0}, {"rubric/tone", 0.25}},
+			"colours", 2, []string{"match", "rubric/tone"}, map[string]string{"level": "3", "target": "red"}, []Score{{"match", 1}, {"rubric/tone", 0.5}}, []Score{{"match", 0}, {"rubric/tone", 0.25}},
 			"blue", "timed out", "the sample is not in the log",
 		}
 		if !reflect.DeepEqual(got, want) {

@@ -52,6 +52,10 @@ func (r *reader) addRow(node *tree.Node) {
 	default:
 		row.Scores = []Score{{Value: score}}
 	}
+	if reply, has := cells["reply"]; has {
+		row.Input = cells["input"]
+		row.Reply = &reply
+	}
 	for _, column := range append([]string{"trial", "cluster"}, requiredColumns...) {
 		delete(cells, column)
 	}

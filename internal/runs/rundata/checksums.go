@@ -36,7 +36,7 @@ func checksumAll(dir string) (map[string]string, error) {
 	var files errgroup.Group
 	files.SetLimit(runtime.NumCPU())
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || name == runformat.ManifestFile || name == runformat.LockFile || strings.HasPrefix(entry.Name(), ".") {
+		if err != nil || entry.IsDir() || name == runformat.ManifestFile || name == runformat.LockFile || name == runformat.ReviewsFile || strings.HasPrefix(entry.Name(), ".") {
 			return err
 		}
 		files.Go(func() error {

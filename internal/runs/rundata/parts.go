@@ -80,10 +80,10 @@ func (w *Writer) absorbAnswers(log *Log, asPaid bool) error {
 	return nil
 }
 
-// AttachmentNames lists the run's files other than its manifest, cases, journal, budget and tables.
+// AttachmentNames lists the run's files other than its manifest, cases, journal, budget, reviews and tables.
 func AttachmentNames(r *runs.Run) (names []string, err error) {
 	err = fs.WalkDir(os.DirFS(r.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		own := slices.Contains([]string{runformat.ManifestFile, casesFile, journalFile, ledgerFile, runformat.LockFile}, name) || path.Ext(name) == tableExtension
+		own := slices.Contains([]string{runformat.ManifestFile, casesFile, journalFile, ledgerFile, runformat.LockFile, runformat.ReviewsFile}, name) || path.Ext(name) == tableExtension
 		if err == nil && !own && !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
 			names = append(names, name)
 		}

@@ -13,3 +13,6 @@ const (
 	ManifestFile = "manifest.json"
 	LockFile     = "lock"
 )
+
+// ReviewsFile is added to a run by people. It is in no checksum, and no other run takes it over.
+const ReviewsFile = "reviews.json"

@@ -14,6 +14,7 @@ async function visit(address) {
 function pageAt([area, name, tab], params) {
   if (area === "sql") return sqlPage(params);
   if (area === "minds") return name ? mindPage(name, tab, params) : mindsPage();
+  if (name && tab === "review") return reviewPage(name);
   return name ? experimentPage(name, params) : experimentsPage(params);
 }
 

@@ -13,6 +13,7 @@ async function experimentPage(id, { by, partial, report: wantsReport }) {
     finding ? link(address, "The search") : mendAction(address, run, page),
     run.runnable && run.status === "done" && action("Replay", async () => openRun(await post(`${address}/replay`))),
     page.splits.length > 0 && select([["", "Split by…"], ...page.splits], by ?? "", (value) => visit(withQuery(address, { by: value, partial, report: wantsReport })), { "aria-label": "Split the scores by" }),
+    run.totals.done > 0 && ["done", "stopped"].includes(run.status) && button("Review", () => visit(`${address}/review`)),
     button("SQL", () => visit(withQuery("/sql", { run: run.id }))),
     action("Save report", () => download(withQuery(`${address}/report.html`, { by }), `${run.id}.html`)),
     action("Export", () => exportRun(address, run.id)));

@@ -6,6 +6,7 @@ function report(page, source, ...actions) {
     ["Labels", labelsSection(page, source)],
     ["Scores", scoresSection(page)],
     ["Variants", variantsSection(page)],
+    ["Reviews", reviewsSection(page, source)],
     ["Measures", page.text.sections.length > 0 && section("Measures", null, blocks(page.text.sections))],
     ["Cases", section("Cases", "One mark for each fork: ✓ passed, ✕ failed, • not scored, ! error, … stopped. Open one to read it beside the baseline.", caseGrid(page, source))],
     ["Divergence", divergenceSection(page)],
