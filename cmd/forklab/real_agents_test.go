@@ -33,7 +33,9 @@ type realAgent struct {
 	submit string
 	// dateLayout is how its prompt writes the day, if it does.
 	dateLayout string
-	continues  bool
+	// unsteady is a text that varies only now and then, so the profile must keep it out of prompts.
+	unsteady  string
+	continues bool
 }
 
 var realAgents = []realAgent{
@@ -43,7 +45,7 @@ var realAgents = []realAgent{
 	},
 	{
 		profile: "gemini-cli", program: "gemini", inCI: true, api: "gemini", model: "gemini-2.5-pro",
-		dateLayout: "January 2, 2006", continues: true,
+		dateLayout: "January 2, 2006", unsteady: "<available_skills>", continues: true,
 	},
 	{
 		profile: "mini-swe-agent", program: "mini", api: "openai", basePath: "/v1", model: "gpt-4.1",
@@ -235,6 +237,9 @@ func recordRealAgent(t *testing.T, agent realAgent) (recording []byte) {
 		second := slices.IndexFunc(prompts, func(text string) bool { return strings.Contains(text, secondTask) })
 		if second < 0 || strings.Contains(prompts[second], firstTask) != agent.continues {
 			t.Fatalf("%s got the second task in its prompt %d, which should have the first too: %t", model, second, agent.continues)
+		}
+		if agent.unsteady != "" && strings.Contains(prompts[0], agent.unsteady) {
+			t.Errorf("%s was sent %s", model, agent.unsteady)
 		}
 		if !strings.Contains(prompts[0], day.Format(agent.dateLayout)) {
 			t.Errorf("%s was not told that the day is %s", model, day.Format(agent.dateLayout))

@@ -8,11 +8,13 @@ env:
   GEMINI_CLI_NO_RELAUNCH: "true"
 home:
   # The two excluded tools use hosted ones, which cannot be translated for another API.
+  # Its prompt lists skills in the order that it happens to find them, which would make replays miss.
   .gemini/settings.json: |
     {
       "security": {"auth": {"selectedType": "gemini-api-key"}},
       "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
       "privacy": {"usageStatisticsEnabled": false},
+      "skills": {"disabled": ["antigravity-support", "skill-creator"]},
       "telemetry": {"enabled": false},
       "tools": {"exclude": ["google_web_search", "web_fetch"]}
     }
