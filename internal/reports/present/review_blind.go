@@ -3,6 +3,7 @@ package present
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,6 +30,9 @@ type Passage struct {
 	Text  string `json:"text"`
 }
 
+// encodedImage is an image in base64, which would bury the rest of a case.
+var encodedImage = regexp.MustCompile(`(?:iVBORw0KGg|/9j/|R0lGOD|UklGR)[A-Za-z0-9+/]{40,}=*`)
+
 // BlindFork reads a fork of a case for review.
 func BlindFork(journal *rundata.Log, id reviews.ID, c rundata.Case) (Blind, error) {
 	fork, err := journal.Transcript(rundata.ForkID{Phase: rundata.Main, Variant: id.Variant, Case: id.Case, Trial: id.Trial})
@@ -54,7 +58,7 @@ func BlindFork(journal *rundata.Log, id reviews.ID, c rundata.Case) (Blind, erro
 		isRepeat := column.Str == "id" && cell.String() == id.Case || column.Str == "reply" && len(fork.Calls) == 0 ||
 			slices.ContainsFunc(fork.Steps, func(step rundata.Step) bool { return step.Input == cell.String() })
 		if cell.String() != "" && !isRepeat {
-			b.Columns = append(b.Columns, Passage{column.Str, cell.String()})
+			b.Columns = append(b.Columns, Passage{column.Str, encodedImage.ReplaceAllString(cell.String(), "[image]")})
 		}
 		return true
 	})
