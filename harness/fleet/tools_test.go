@@ -1,10 +1,13 @@
 package fleet
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 
@@ -15,13 +18,25 @@ import (
 	"github.com/forklab/forklab/runs"
 )
 
+func (c *cluster) intentsInBucket() (count int) {
+	for _, path := range must(filepath.Glob(filepath.Join(c.dir, "bucket/runs/*/batches/*/journals/*/*"))) {
+		segment, _ := os.ReadFile(path)
+		count += bytes.Count(segment, []byte(`"status":102`))
+	}
+	return count
+}
+
 func TestAFleetMakesEachToolUseOnce(t *testing.T) {
 	c := newCluster(t)
 	c.startWorker()
 	var uses atomic.Int32
 	counter := mcp.NewServer(&mcp.Implementation{Name: "counter"}, nil)
 	counter.AddTool(&mcp.Tool{Name: "count", InputSchema: map[string]any{"type": "object"}}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: fmt.Sprint(uses.Add(1))}}}, nil
+		use := uses.Add(1)
+		if noted := c.intentsInBucket(); noted < int(use) {
+			t.Errorf("use %d was sent when the bucket knew of %d, so a kill could repeat it unreported", use, noted)
+		}
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: fmt.Sprint(use)}}}, nil
 	})
 	tool := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return counter }, nil))
 	defer tool.Close()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/base/build"
+	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
@@ -129,14 +131,18 @@ func (b *batchWorker) resume(ctx context.Context, store runs.Store, u *uploader,
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(b.working, cancel)()
-	// An upload that fails is made up for by the next, and the last one is checked.
-	defer every(uploadEvery, func() {
+	var uploading sync.Mutex
+	save := func() error {
+		uploading.Lock()
+		defer uploading.Unlock()
 		u.Totals = *progress.Load()
-		_ = u.upload(ctx)
-	})()
+		return u.upload(ctx)
+	}
+	// An upload that fails is made up for by the next, and the last one is checked.
+	defer every(uploadEvery, func() { _ = save() })()
 	lab := harness.Lab{Store: store, Minds: b.fleet.Lab.Minds}
 	run := *u.run
-	return lab.Resume(ctx, &run, harness.ResumeOptions{Jobs: b.jobs, RetryErrors: a.RetryErrors, Progress: func(t runs.Totals) { progress.Store(&t) }})
+	return lab.Resume(toolbox.WithSaver(ctx, save), &run, harness.ResumeOptions{Jobs: b.jobs, RetryErrors: a.RetryErrors, Progress: func(t runs.Totals) { progress.Store(&t) }})
 }
 
 func warmupFailure(run *runs.Run) (string, error) {

@@ -56,7 +56,10 @@ func (u toolUser) answer(ctx context.Context, p *prepared) (Result, *fault) {
 	intended := false
 	body, mayHaveActed, err := p.Tool.Use(ctx, p.asked(), func() error {
 		intended = true
-		return mark(tape.Intended)
+		if err := mark(tape.Intended); err != nil || toolbox.IsListing(p.written) {
+			return err
+		}
+		return toolbox.SaveJournal(ctx)
 	})
 	if err == nil {
 		latency := math.Round(time.Since(started).Seconds()*1e4) / 10
