@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -38,6 +39,8 @@ func (db *DB) registerComputed() error {
 			switch args[0] {
 			case "pairs":
 				return db.pairRows(), nil
+			case "standings":
+				return db.standingRows(), nil
 			case "divergence":
 				return db.divergenceRows()
 			case "first_steps":
@@ -117,6 +120,20 @@ func (db *DB) pairRows() *computed {
 	return c
 }
 
+func (db *DB) standingRows() *computed {
+	c := newComputed().with(duckdb.TYPE_DOUBLE, "lo", "hi").with(duckdb.TYPE_VARCHAR, "verdict")
+	for _, run := range db.runs {
+		if run.Plan.Sequence == nil {
+			continue
+		}
+		for i, s := range run.Plan.Sequence.Variants[:min(len(run.Plan.Sequence.Variants), len(run.Plan.Variants))] {
+			// Before the first round has ended, any difference is open.
+			c.add(run, divergence.Pair{B: i}, *cmp.Or(s.Lo, new(-1.0)), *cmp.Or(s.Hi, new(1.0)), cmp.Or(s.Verdict, "inconclusive"))
+		}
+	}
+	return c
+}
+
 func (db *DB) measure() error {
 	for i := len(db.measured); i < len(db.runs); i++ {
 		result, err := divergence.Measure(db.runs[i], db.results[i], pairsOf(db.runs[i]))
@@ -134,6 +151,11 @@ func (db *DB) divergenceRows() (*computed, error) {
 	err := db.measure()
 	for i, result := range db.measured {
 		for position, f := range result.Facets {
+			// The test is for a sample of a fixed size.
+			if db.runs[i].Plan.Sequence != nil {
+				f.P = math.NaN()
+				f.TrialsNeeded = 0
+			}
 			c.add(db.runs[i], f.Pair, f.Name, f.Distance, f.Noise, f.P, positive(f.FirstStep), f.Cases, positive(f.TrialsNeeded), position)
 		}
 	}

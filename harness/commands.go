@@ -37,6 +37,10 @@ type Options struct {
 	Limit, Sample int
 	// Shard keeps one part of the cases that are left, for Merge to join.
 	Shard Shard
+	// UntilDecided, in Run and Record, takes the cases in a seeded random order, and stops each variant
+	// once its score is known to be above or below the baseline's, or within Margin (0 to 1) of it.
+	UntilDecided bool
+	Margin       float64
 	// Reuse, in Run and Record, is an earlier run whose answers are taken before any others.
 	Reuse *runs.Run
 	// Offer, if set, is called at most once, in Run and Record, just before an answer

@@ -24,12 +24,13 @@ type earlier struct {
 	// failed has the hashes of the requests that a provider did not answer.
 	failed  map[string]bool
 	effects *effectWatch
+	study   *sequenced
 }
 
-func newEarlier(retryErrors bool) earlier {
+func newEarlier(retryErrors bool, study *sequenced) earlier {
 	return earlier{
 		retryErrors: retryErrors, ended: map[rundata.ForkID]bool{}, repeated: map[rundata.ForkID]bool{},
-		counted: map[tape.Key]bool{}, failed: map[string]bool{}, effects: newEffectWatch(),
+		counted: map[tape.Key]bool{}, failed: map[string]bool{}, effects: newEffectWatch(), study: study,
 	}
 }
 
@@ -48,6 +49,7 @@ func (e earlier) keep(fork *rundata.Fork) bool {
 	}
 	e.ended[fork.ForkID] = true
 	e.effects.see(fork)
+	e.study.see(fork)
 	for _, call := range fork.Calls {
 		if call.Source == recorder.Live {
 			e.counted[fork.Key(call)] = true

@@ -67,6 +67,10 @@ func (l Lab) create(p *plan, j *job) (*rundata.Writer, error) {
 	for _, v := range p.Variants {
 		m.Plan.Variants = append(m.Plan.Variants, runs.Variant{Name: v.Name, Axes: v.Axes, Settings: flatSettings(v)})
 	}
+	if p.study != nil {
+		m.Plan.Sequence = p.study.first
+		m.Definition = canon.Hash(m.Definition, "until decided", fmt.Sprint(p.study.first.Margin))
+	}
 	if err := p.shard.describe(&m, files); err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ type plan struct {
 	whole    *scenarios.Scenario
 	filtered bool
 	shard    *sharding
+	study    *sequenced
 	// selects, in a plan that has all the cases but not all forks, says whether a fork is within the filter.
 	selects func(rundata.ForkID) bool
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/gofrs/flock"
 
@@ -59,7 +60,7 @@ func writeRecording(s *scenarios.Scenario, run *runs.Run, was os.FileInfo, old *
 	if !run.Plan.Filtered && run.Totals.Done == run.Totals.Planned {
 		old = nil
 	}
-	header := rundata.Header{Scenario: s.Name, Models: modelIDs(s), Identity: run.Identity}
+	header := rundata.Header{Scenario: s.Name, Models: modelIDs(s), Identity: run.Identity, Sequence: recordedSequence(run, old)}
 	switch err := rundata.ReplaceRecording(s.Recording, was, header, journal, old); {
 	case errors.Is(err, rundata.ErrReplaced):
 		return fmt.Errorf("%s was replaced while the run %s went on, and stays as it is; to put in that run's answers, record again with `--reuse %[2]s`", s.Recording, run.ID)
@@ -102,4 +103,22 @@ func (l Lab) finishRecording(run *runs.Run, s *scenarios.Scenario) error {
 	}
 	defer old.Close()
 	return writeRecording(s, run, was, old)
+}
+
+// recordedSequence says where each variant of the new recording stops. Those that the run left out stop where they did.
+func recordedSequence(run *runs.Run, old *rundata.Log) *runs.Sequence {
+	if old == nil || !run.Plan.Filtered {
+		return run.Plan.Sequence
+	}
+	if old.Header.Sequence == nil || run.Plan.Sequence == nil {
+		return old.Header.Sequence
+	}
+	merged := *run.Plan.Sequence
+	merged.Variants = slices.Clone(merged.Variants)
+	for _, was := range old.Header.Sequence.Variants {
+		if !slices.ContainsFunc(merged.Variants, func(now runs.Standing) bool { return now.Variant == was.Variant }) {
+			merged.Variants = append(merged.Variants, was)
+		}
+	}
+	return &merged
 }

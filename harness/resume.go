@@ -85,6 +85,9 @@ func (l Lab) goOn(ctx context.Context, run *runs.Run, s *scenarios.Scenario, opt
 		return nil, err
 	}
 	p.filtered, p.shard = run.Plan.Filtered, resumedShard(run.Plan.Shard)
+	if err := p.resumeSequence(run); err != nil {
+		return nil, err
+	}
 	defer j.close()
 	if err := j.reopenSources(run, p); err != nil {
 		return nil, fmt.Errorf("the run %s takes answers from a file that cannot be read: %w; put it back, or start again with `--reuse %[1]s`", run.ID, err)
@@ -94,7 +97,7 @@ func (l Lab) goOn(ctx context.Context, run *runs.Run, s *scenarios.Scenario, opt
 			return nil, err
 		}
 	}
-	j.earlier = newEarlier(options.RetryErrors)
+	j.earlier = newEarlier(options.RetryErrors, p.study)
 	writer, journal, err := rundata.Reopen(run, resolved, j.earlier.keep)
 	if errors.Is(err, syscall.ENOSPC) {
 		return nil, &BrokenError{run.ID, err}

@@ -20,10 +20,12 @@ type rounds struct {
 	// cases are in the order of release. With a setup, its rows are, and casesOf has the cases of each.
 	cases, setups []scenarios.Case
 	casesOf       map[string][]scenarios.Case
+
+	firstTrial, lastTrial int
 }
 
-func newRounds(p *plan, jobs int) *rounds {
-	r := &rounds{size: max(leastRound, jobs)}
+func newRounds(p *scenarios.Scenario, jobs int) *rounds {
+	r := &rounds{size: max(leastRound, jobs), firstTrial: 1, lastTrial: p.Trials}
 	random := rand.New(rand.NewPCG(uint64(p.Seed), 0))
 	r.cases = inRounds(p.Cases, max(r.size/p.Trials, 1), random)
 	if p.Setup == nil {

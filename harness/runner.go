@@ -63,12 +63,14 @@ type runner struct {
 	writer   *rundata.Writer
 	recorder *dispatch.Recorder
 	queue    *queue
-	scorers  grade.Scorers
-	tools    equipment
-	watch    *toolWatch
-	dates    *dateWatch
-	source   *repeated
-	origins  *origins
+	// running are the variants whose forks are in the queue.
+	running []*scenarios.Variant
+	scorers grade.Scorers
+	tools   equipment
+	watch   *toolWatch
+	dates   *dateWatch
+	source  *repeated
+	origins *origins
 	// abort ends the run at once, when results can no longer be stored.
 	abort context.CancelCauseFunc
 	// watched is the recorder, for the goroutine that reports progress.
@@ -78,6 +80,8 @@ type runner struct {
 
 	mutex  sync.Mutex
 	groups map[groupID]*sharedGroup
+	// setups keeps each setup's end for later rounds, in a run that has them.
+	setups map[groupID][]setupEnd
 	broken error
 }
 
@@ -86,7 +90,7 @@ func (l Lab) execute(ctx context.Context, s *scenarios.Scenario, j *job) (*runs.
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkPrices(p, j), checkSandbox(s)); err != nil {
+	if err := cmp.Or(p.sequence(j), checkPrices(p, j), checkSandbox(s)); err != nil {
 		return nil, err
 	}
 	j.rules = j.chooseRules(p)
@@ -220,23 +224,33 @@ func (r *runner) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	jobs := cmp.Or(r.options.Jobs, defaultJobs)
-	order := newRounds(r.plan, jobs)
-	r.queue = newQueue(classes, order, r.endedForks)
-	r.queue.shareByModels(classes, r.recorder.Throttled)
 	start, err := r.startingPoint(ctx)
 	if err != nil {
 		return err
 	}
+	if r.plan.study != nil {
+		return r.runRounds(ctx, classes, start)
+	}
+	r.runForks(ctx, classes, newRounds(r.plan.Scenario, r.jobs()), start)
+	return nil
+}
+
+func (r *runner) jobs() int { return cmp.Or(r.options.Jobs, defaultJobs) }
+
+// runForks returns when the forks have ended, or the run must stop.
+func (r *runner) runForks(ctx context.Context, classes []*class, order *rounds, start origin) {
+	r.queue = newQueue(classes, order, r.endedForks)
+	r.queue.shareByModels(classes, r.recorder.Throttled)
+	r.running = nil
 	for _, c := range classes {
+		r.running = append(r.running, c.variants...)
 		r.queue.push(c.lane, r.firstTasks(c, order, start))
 	}
 	var workers sync.WaitGroup
-	for range min(jobs, r.writer.Totals.Planned) {
+	for range min(r.jobs(), r.writer.Progress().Planned) {
 		workers.Go(func() { r.work(ctx) })
 	}
 	workers.Wait()
-	return nil
 }
 
 func closeKinds(s *scenarios.Scenario) {

@@ -88,22 +88,62 @@ func (r *runner) startingPoint(ctx context.Context) (origin, error) {
 // firstTasks yields a class's setups, or its main forks if the scenario has no setup.
 func (r *runner) firstTasks(c *class, order *rounds, start origin) source {
 	if r.plan.Setup == nil {
-		return r.mainTasks(c, c.variants, order.cases, 1, r.plan.Trials, start)
+		return r.mainTasks(c, c.variants, order.cases, order.firstTrial, order.lastTrial, start)
 	}
-	return product(order.setups, 1, r.plan.Trials, func(row scenarios.Case, trial int) *task {
+	var afterSetup []source
+	setups := product(order.setups, order.firstTrial, order.lastTrial, func(row scenarios.Case, trial int) *task {
 		cases := order.casesOf[row.ID]
-		members := slices.DeleteFunc(slices.Clone(c.variants), func(v *scenarios.Variant) bool {
-			return !slices.ContainsFunc(cases, func(c scenarios.Case) bool { return r.isPending(v, c, trial) })
+		id := groupID{rundata.Setup, row.ID, trial}
+		members := filter(c.variants, func(v *scenarios.Variant) bool {
+			return slices.ContainsFunc(cases, func(c scenarios.Case) bool { return r.isPending(v, c, trial) })
 		})
+		for _, end := range r.setupEnds(id) {
+			ready := filter(members, end.has)
+			members = slices.DeleteFunc(members, end.has)
+			afterSetup = append(afterSetup, r.mainTasks(c, ready, cases, trial, trial, end.origin))
+		}
 		if len(members) == 0 {
 			return nil
 		}
 		t := r.newTask(newFork(c, members, rundata.Setup, row, trial, start))
 		t.then = func(members []*scenarios.Variant, end origin) {
+			r.keepSetupEnd(id, setupEnd{members, end})
 			r.queue.push(c.lane, r.mainTasks(c, members, cases, trial, trial, end))
 		}
 		return t
 	})
+	return func() (*task, bool) {
+		t, ok := setups()
+		for !ok && len(afterSetup) > 0 {
+			if t, ok = afterSetup[0](); !ok {
+				afterSetup = afterSetup[1:]
+			}
+		}
+		return t, ok
+	}
+}
+
+// setupEnd is where a setup left some variants.
+type setupEnd struct {
+	members []*scenarios.Variant
+	origin  origin
+}
+
+func (e setupEnd) has(v *scenarios.Variant) bool { return slices.Contains(e.members, v) }
+
+func (r *runner) setupEnds(id groupID) []setupEnd {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.setups[id]
+}
+
+func (r *runner) keepSetupEnd(id groupID, end setupEnd) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.setups != nil {
+		end.members = slices.Clone(end.members)
+		r.setups[id] = append(r.setups[id], end)
+	}
 }
 
 func (r *runner) mainTasks(c *class, variants []*scenarios.Variant, cases []scenarios.Case, firstTrial, lastTrial int, start origin) source {
@@ -165,7 +205,7 @@ func (r *runner) joinGroup(id groupID) *dispatch.Group {
 	g := r.groups[id]
 	if g == nil {
 		g = &sharedGroup{Group: r.recorder.Group(id.caseID, id.trial)}
-		for _, v := range r.plan.Variants {
+		for _, v := range r.running {
 			if id.phase != rundata.Main || !r.earlier.ended[rundata.ForkID{Phase: id.phase, Variant: v.Name, Case: id.caseID, Trial: id.trial}] {
 				g.waiting++
 			}

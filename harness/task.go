@@ -135,6 +135,7 @@ func (t *task) store(record *rundata.Fork, v *scenarios.Variant) error {
 		return nil
 	}
 	r.effects.see(record)
+	r.plan.study.see(record)
 	// A recording that is made again from itself keeps its numbers.
 	if r.replaced != nil && len(record.Calls) > 1 && !r.replaced.Records(record) {
 		if recorded, _ := r.replaced.Fork(record.ForkID); recorded != nil {

@@ -93,6 +93,8 @@ type Plan struct {
 	Metrics  []string `json:"metrics,omitempty"`
 	ScoreBy  string   `json:"score_by"`
 	Seed     int64    `json:"seed"`
+	// Sequence is set if the run stops once it is decided. Cases then counts those taken so far.
+	Sequence *Sequence `json:"sequence,omitempty"`
 }
 
 // Shard says which part of a plan a run is.
@@ -135,6 +137,8 @@ type Totals struct {
 	CaughtUp int `json:"caught_up,omitempty"`
 	// Rescored counts the exact forks that passed in the reference, and now fail an expectation that has not changed.
 	Rescored int `json:"rescored,omitempty"`
+	// Sequence is the plan's, in the totals that a running run reports.
+	Sequence *Sequence `json:"-"`
 	// Outcome is a digest of every fork's steps and score, whatever their order.
 	Outcome uint64 `json:"outcome,string"`
 }

@@ -7,8 +7,9 @@ WITH all_or_nothing AS (
 ), estimated AS (
     SELECT *, estimate_mean(to_json({
         groups: groups, units: n, "binary": is_binary OR by_expectation IS NOT NULL, single: is_binary AND scored = g
-    })::VARCHAR) AS e
+    })::VARCHAR) AS e, run NOT IN (SELECT run FROM standings) AS is_fixed
     FROM samples(source) LEFT JOIN all_or_nothing USING (run, metric)
 )
-SELECT run, variant, metric, slice, n, scored, total, e.mean, e.se, e.df, e.lo, e.hi
+SELECT run, variant, metric, slice, n, scored, total, e.mean,
+    if(is_fixed, e.se, NULL) AS se, if(is_fixed, e.df, NULL) AS df, if(is_fixed, e.lo, NULL) AS lo, if(is_fixed, e.hi, NULL) AS hi
 FROM estimated

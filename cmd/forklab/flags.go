@@ -83,6 +83,7 @@ func options(c *cli.Context) harness.Options {
 	return harness.Options{
 		Calls: harness.Calls(c.String("calls")), Jobs: c.Int("jobs"), Trials: c.Int("trials"),
 		Variants: c.StringSlice("variant"), Limit: c.Int("limit"), Sample: c.Int("sample"), Shard: parseShard(c.String("shard")),
+		UntilDecided: c.Bool("until-decided"), Margin: c.Float64("margin") / 100,
 	}
 }
 

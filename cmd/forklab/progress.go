@@ -3,12 +3,14 @@ package main
 import (
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/reports/present"
 	"github.com/forklab/forklab/internal/reports/terminal"
 	"github.com/forklab/forklab/runs"
 )
@@ -23,7 +25,11 @@ const progressVariable = "FORKLAB_PROGRESS_EVERY"
 func withProgress(c *cli.Context, name string, start func(harness.Options) (*runs.Run, error)) (*runs.Run, error) {
 	o := options(c)
 	describe := func(t runs.Totals) string {
-		return fmt.Sprintf("%s (%d failed, %d live calls)", terminal.Line(name), t.Errored, t.LiveCalls)
+		text := fmt.Sprintf("%s (%d failed, %d live calls)", name, t.Errored, t.LiveCalls)
+		if t.Sequence != nil {
+			text = strings.TrimSpace(text + " " + present.Narrowing(t.Sequence))
+		}
+		return terminal.Line(text)
 	}
 	if !terminal.Is(os.Stderr) || os.Getenv("CI") != "" {
 		every, err := time.ParseDuration(os.Getenv(progressVariable))
@@ -41,7 +47,8 @@ func withProgress(c *cli.Context, name string, start func(harness.Options) (*run
 	}
 	var bar *progressbar.ProgressBar
 	o.Progress = func(t runs.Totals) {
-		if bar == nil {
+		// A full bar has finished for good, though another round may follow.
+		if bar == nil || bar.GetMax() != t.Planned {
 			bar = progressbar.NewOptions(t.Planned, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(),
 				progressbar.OptionSetWidth(20), progressbar.OptionClearOnFinish())
 		}

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -14,7 +15,7 @@ import (
 func recordCommand() *cli.Command {
 	return &cli.Command{
 		Name: "record", Usage: "run scenarios, write each one's recording beside it, and replay that once", ArgsUsage: "PATH…",
-		Flags: append(append(planFlags(), spendingFlags()...), formatFlag()),
+		Flags: append(slices.Concat(planFlags(), spendingFlags(), stoppingFlags()), formatFlag()),
 		Action: func(c *cli.Context) error {
 			all, err := loadAll(c)
 			if err != nil {

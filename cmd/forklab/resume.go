@@ -41,6 +41,9 @@ func resume(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if named.Plan.Sequence != nil && c.IsSet("min-pass") {
+		return errGateOnPart
+	}
 	invoked := c
 	all := []*runs.Run{named}
 	if in := named.Invocation; in != nil && in.Command != "check" {

@@ -21,7 +21,7 @@ func callsFlag() cli.Flag {
 func runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "run scenarios and print their reports", ArgsUsage: "PATH…",
-		Flags: append(slices.Concat(planFlags(), spendingFlags(), fleetFlags()), batchesFlag(), shardFlag(), formatFlag(), minPassFlag()),
+		Flags: append(slices.Concat(planFlags(), spendingFlags(), stoppingFlags(), fleetFlags()), batchesFlag(), shardFlag(), formatFlag(), minPassFlag()),
 		Action: func(c *cli.Context) error {
 			all, err := loadAll(c)
 			if err != nil {
@@ -57,6 +57,9 @@ func passGate(c *cli.Context, done ...*runs.Run) (verdict error) {
 		return nil
 	}
 	for _, run := range done {
+		if run.Plan.Sequence != nil {
+			return errGateOnPart
+		}
 		rates, err := passRates(c, run)
 		if err != nil {
 			return err

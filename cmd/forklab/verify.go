@@ -34,6 +34,9 @@ func repeats(c *cli.Context, path string, recorded *runs.Run, again func(harness
 	defer func() { _ = os.RemoveAll(dir) }()
 	offline := options(c)
 	offline.Calls = harness.Recorded
+	// The recording says where to stop.
+	offline.UntilDecided = false
+	offline.Margin = 0
 	scratch := lab(c)
 	scratch.Store = runs.Store{Dir: dir}
 	replay, err := again(scratch, offline)

@@ -56,6 +56,11 @@ func (f Fleet) Run(ctx context.Context, s *scenarios.Scenario, plan harness.Opti
 	if plan.Reuse != nil || plan.Shard != (harness.Shard{}) {
 		return nil, errors.New("a run on a fleet can neither be a shard nor reuse another run; drop that flag, and use a recording for answers that you have")
 	}
+	if plan.UntilDecided {
+		if err := checkRounds(s); err != nil {
+			return nil, err
+		}
+	}
 	c, err := f.connect(ctx)
 	if err != nil {
 		return nil, err
@@ -106,6 +111,17 @@ func (f Fleet) Resume(ctx context.Context, run *runs.Run, options Options) (*run
 }
 
 func (f Fleet) carryOut(ctx context.Context, c *connection, run *runs.Run, options Options) (*runs.Run, error) {
+	for {
+		gathered, err := f.carryOutRound(ctx, c, run, options)
+		// A run that goes until it is decided may have grown by a round.
+		if err != nil || gathered.Totals.Planned == run.Totals.Planned {
+			return gathered, err
+		}
+		run = gathered
+	}
+}
+
+func (f Fleet) carryOutRound(ctx context.Context, c *connection, run *runs.Run, options Options) (*runs.Run, error) {
 	from := runFolder(c.bucket, run.ID)
 	in, stopReason, err := f.await(ctx, c, from, run, options)
 	if ctx.Err() != nil {
@@ -115,7 +131,7 @@ func (f Fleet) carryOut(ctx context.Context, c *connection, run *runs.Run, optio
 		return nil, &harness.BrokenError{Run: run.ID, Err: err}
 	}
 	return f.Lab.Gather(run, stopReason, func(w *rundata.Writer) error {
-		for number := range in.Batches {
+		for number := range in.released(run) {
 			if err := download(ctx, from.batch(number), w, number == warmupBatch); err != nil {
 				return err
 			}
@@ -138,7 +154,7 @@ func (f Fleet) await(ctx context.Context, c *connection, from folder, run *runs.
 	}
 	s, err := newSchedule(run, options)
 	if err == nil {
-		err = s.survey(ctx, from, in.Batches)
+		err = s.survey(ctx, from, in.released(run))
 	}
 	if err != nil || len(s.Todo) == 0 {
 		return in, "", err
@@ -149,7 +165,7 @@ func (f Fleet) await(ctx context.Context, c *connection, from folder, run *runs.
 		return in, "", err
 	}
 	f.note("the run %s is the workflow %s; Ctrl-C leaves it running", run.ID, execution.GetID())
-	stopReason, err = f.watch(ctx, c.temporal, execution.GetID(), run.Totals.Planned, options.Progress)
+	stopReason, err = f.watch(ctx, c.temporal, execution.GetID(), run, options.Progress)
 	return in, stopReason, err
 }
 
@@ -167,7 +183,7 @@ func newSchedule(run *runs.Run, options Options) (*schedule, error) {
 	run.Scenario, err = encode(s)
 	return &schedule{
 		Run: run.ID, Window: window, Heartbeat: heartbeatTimeout, RetryErrors: options.RetryErrors,
-		MaxCost: s.Limits.Cost, MaxCalls: s.Limits.Calls, Started: map[int]usage{},
+		MaxCost: s.Limits.Cost, MaxCalls: s.Limits.Calls, Started: map[int]usage{}, Released: releasedForks(run),
 	}, err
 }
 

@@ -33,6 +33,8 @@ type inputs struct {
 	Reference string `json:"reference,omitempty"`
 	// Batches counts the warm-up's too.
 	Batches int `json:"batches"`
+	// Starts counts a variant's forks before each batch, in a run that goes until it is decided.
+	Starts []int `json:"starts,omitempty"`
 
 	folder folder
 	files  map[string][]byte
@@ -64,7 +66,7 @@ func uploadInputs(ctx context.Context, to folder, run *runs.Run) error {
 			return err
 		}
 	}
-	in := inputs{Manifest: run.Manifest, Batches: len(batches)}
+	in := inputs{Manifest: run.Manifest, Batches: len(batches), Starts: startsOf(run, batches)}
 	if run.Reference != "" {
 		data, err := os.ReadFile(run.Reference)
 		if err == nil {
@@ -87,6 +89,19 @@ func cutBatches(run *runs.Run) ([][]rundata.Case, error) {
 	if err != nil {
 		return nil, err
 	}
+	batches := [][]rundata.Case{warmupBatch: nil}
+	if run.Plan.Sequence == nil {
+		return append(batches, batchesOf(&s, cases)...), nil
+	}
+	rounds, err := roundsOf(s, cases)
+	for _, round := range rounds {
+		batches = append(batches, batchesOf(&s, round)...)
+	}
+	return batches, err
+}
+
+func batchesOf(s *scenarios.Scenario, cases []rundata.Case) (batches [][]rundata.Case) {
+	size := min(max(len(cases)*len(s.Variants)*s.Trials/aimedBatches, minBatchForks), maxBatchForks)
 	var units [][]rundata.Case
 	positions := map[string]int{}
 	for _, c := range cases {
@@ -99,15 +114,13 @@ func cutBatches(run *runs.Run) ([][]rundata.Case, error) {
 		}
 		units[positions[unit]] = append(units[positions[unit]], c)
 	}
-	size := min(max(run.Totals.Planned/aimedBatches, minBatchForks), maxBatchForks)
-	batches := [][]rundata.Case{warmupBatch: nil}
 	for _, unit := range units {
-		if last := len(batches) - 1; last == warmupBatch || len(batches[last])*len(run.Plan.Variants)*run.Plan.Trials >= size {
+		if last := len(batches) - 1; last < 0 || len(batches[last])*len(s.Variants)*s.Trials >= size {
 			batches = append(batches, nil)
 		}
 		batches[len(batches)-1] = append(batches[len(batches)-1], unit...)
 	}
-	return batches, nil
+	return batches
 }
 
 func (b *batchWorker) fetchInputs(ctx context.Context, run string) (err error) {
@@ -169,6 +182,9 @@ func (in *inputs) seed(ctx context.Context, store runs.Store, a assignment, dir 
 		delete(m.Identity, "version.agent")
 	}
 	if m.Scenario, err = a.share(m, warmup.Used); err != nil {
+		return nil, warmup, err
+	}
+	if err := in.dropDecided(&m, a); err != nil {
 		return nil, warmup, err
 	}
 	writer, err := rundata.Create(store, m, cases, in.files)

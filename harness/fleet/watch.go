@@ -21,8 +21,8 @@ const (
 )
 
 // watch waits for a workflow, through any outage of the server, and returns why the run stopped, if it did.
-func (f Fleet) watch(ctx context.Context, temporalClient client.Client, id string, planned int, progress func(runs.Totals)) (stopReason string, err error) {
-	w := &watcher{fleet: f, client: temporalClient, id: id, planned: planned, progress: progress, told: map[string]bool{}}
+func (f Fleet) watch(ctx context.Context, temporalClient client.Client, id string, run *runs.Run, progress func(runs.Totals)) (stopReason string, err error) {
+	w := &watcher{fleet: f, client: temporalClient, id: id, run: run, progress: progress, told: map[string]bool{}}
 	looking, stopLooking := context.WithCancel(ctx)
 	defer every(watchEvery, func() { w.look(looking) })()
 	defer stopLooking()
@@ -45,7 +45,7 @@ type watcher struct {
 	fleet    Fleet
 	client   client.Client
 	id       string
-	planned  int
+	run      *runs.Run
 	progress func(runs.Totals)
 	idle     int
 	told     map[string]bool
@@ -85,7 +85,9 @@ func (w *watcher) look(ctx context.Context) {
 	var finished runs.Totals
 	if answer, err := w.client.QueryWorkflow(ctx, w.id, "", progressQuery); err == nil && answer.Get(&finished) == nil && w.progress != nil {
 		addTotals(&finished, running)
-		finished.Planned, finished.Done = w.planned, min(finished.Done, w.planned)
+		finished.Planned = w.run.Totals.Planned
+		finished.Done = min(finished.Done, finished.Planned)
+		finished.Sequence = w.run.Plan.Sequence
 		w.progress(finished)
 	}
 }

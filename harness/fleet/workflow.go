@@ -32,6 +32,8 @@ type schedule struct {
 	Window      int           `json:"window"`
 	Heartbeat   time.Duration `json:"heartbeat"`
 	RetryErrors bool          `json:"retry_errors,omitempty"`
+	// Released counts each variant's forks, in a run that goes until it is decided.
+	Released []int `json:"released,omitempty"`
 
 	MaxCost  *float64 `json:"max_cost,omitempty"`
 	MaxCalls *int     `json:"max_calls,omitempty"`
@@ -48,6 +50,7 @@ type assignment struct {
 	Batch       int    `json:"batch"`
 	Shares      int    `json:"shares"`
 	RetryErrors bool   `json:"retry_errors,omitempty"`
+	Released    []int  `json:"released,omitempty"`
 	// Allowance is the most that the batch may have used when it ends, over all its attempts.
 	Allowance usage `json:"allowance"`
 	CapsCost  bool  `json:"caps_cost,omitempty"`
@@ -118,7 +121,7 @@ func (s *scheduler) start(ctx workflow.Context) {
 	hadAll := takers == 1 && len(s.leases) == 0
 	s.leases[batch] = s.lease(takers)
 	a := assignment{
-		Run: s.Run, Batch: batch, Shares: shares, RetryErrors: s.RetryErrors,
+		Run: s.Run, Batch: batch, Shares: shares, RetryErrors: s.RetryErrors, Released: s.Released,
 		Allowance: s.Started[batch].plus(s.leases[batch]), CapsCost: s.MaxCost != nil, CapsCalls: s.MaxCalls != nil,
 	}
 	s.selector.AddFuture(workflow.ExecuteActivity(ctx, activityName, a), func(future workflow.Future) {

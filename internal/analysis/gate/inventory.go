@@ -97,7 +97,7 @@ func designOfRun(run *runs.Run) (design, error) {
 	for _, v := range run.Plan.Variants {
 		d.variants = append(d.variants, v.Name)
 	}
-	cases, err := rundata.Cases(run)
+	cases, err := rundata.TakenCases(run)
 	for _, c := range cases {
 		d.cases = append(d.cases, c.ID)
 	}
@@ -122,6 +122,9 @@ func (c *Contrast) match(run *runs.Run, baseline Baseline) error {
 	if files := baseline.Files; files != nil {
 		// What a flag leaves out of a check is not gone.
 		now = design{files.Variants, files.Cases, files.Trials}
+		if run.Plan.Sequence != nil && !run.Plan.Filtered {
+			now.cases = ran.cases
+		}
 		c.note("trial", trialNames(before.trials), trialNames(now.trials))
 		// Replayed trials are the recorded ones again, so more or fewer of them would pass for a change.
 		c.Before.Trials = min(before.trials, ran.trials)

@@ -170,7 +170,7 @@ func (s *summary) describePartings(d *document) (next string) {
 	describeNoiseFloor(d, all[[2]string{p.a, p.a}], all[[2]string{p.b, p.b}])
 	if s.Deterministic {
 		d.sayf("The rules have no noise: the settings made these differences, and more trials would only repeat them.")
-	} else if facet := leadingFacet(s.Divergence, p.a, p.b); len(pairs) == 1 || facet.TrialsNeeded != nil {
+	} else if facet := leadingFacet(s.Divergence, p.a, p.b); s.Sequence == nil && (len(pairs) == 1 || facet.TrialsNeeded != nil) {
 		d.add(paragraph(facet.sentence(s.run.Plan.Trials)))
 	}
 	return fmt.Sprintf("forklab diff %s %s --case %s --trial %d --run %s", terminal.Quote(p.a), terminal.Quote(p.b), terminal.Quote(example.Case), example.Trial, s.Run)

@@ -50,7 +50,7 @@ func (s *summary) describeScores(d *document) {
 		for _, row := range s.Scores[len(s.PassRates):] {
 			g.rows = append(g.rows, []string{s.metricName(row.Metric), row.Variant, percent(row.Mean), interval(row.Lo, row.Hi), row.share()})
 		}
-		if !s.isSample() {
+		if !s.hasIntervals() {
 			g = g.without("95% interval")
 		}
 		d.add(heading("Named metrics"), g)
@@ -76,7 +76,9 @@ func (s *summary) describeScores(d *document) {
 	if s.run.Plan.ScoreBy == "expectation" {
 		d.sayf("The score weighs every expectation equally, unless it has a weight; a fork passes when all of its own do.")
 	}
-	s.describeClusters(d)
+	if s.Sequence == nil {
+		s.describeClusters(d)
+	}
 	var bounds []string
 	for _, row := range s.PassRates {
 		if row.Errored > 0 && row.Scored > 0 {
@@ -87,6 +89,8 @@ func (s *summary) describeScores(d *document) {
 		d.warnf("Pass rate, had the unfinished forks all failed or all passed: %s.", listSome(bounds, mostNamed))
 	}
 }
+
+func (s *summary) hasIntervals() bool { return s.isSample() && s.Sequence == nil }
 
 // judged counts the forks that passed or failed. One whose expectations all have weight 0 has no score.
 func (s *summary) judged() (forks int) {
@@ -166,9 +170,9 @@ func (s *summary) variantGrid() grid {
 		score, u, called := s.Scores[i], usage[rate.Variant], !s.isImported()
 		cell(true, "variant", rate.Variant)
 		cell(graded, "passed", percent(rate.Mean))
-		cell(graded && s.isSample(), "95% interval", interval(rate.Lo, rate.Hi))
+		cell(graded && s.hasIntervals(), "95% interval", interval(rate.Lo, rate.Hi))
 		cell(graded && !s.scoreIsPassRate, "score", percent(score.Mean))
-		cell(graded && !s.scoreIsPassRate && s.isSample(), "95% interval", interval(score.Lo, score.Hi))
+		cell(graded && !s.scoreIsPassRate && s.hasIntervals(), "95% interval", interval(score.Lo, score.Hi))
 		cell(len(allTrials) > 0 && s.scoreIsPassRate, fmt.Sprintf("pass^%d", s.run.Plan.Trials), percent(allTrials[rate.Variant]))
 		cell(graded, "scored", rate.share())
 		cell(!graded, "finished", fmt.Sprintf("%d/%d", rate.Planned-rate.Errored, rate.Planned))

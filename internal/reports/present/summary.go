@@ -52,6 +52,7 @@ type summary struct {
 	Mismatches      []mismatchRow      `json:"mismatches"`
 	Rescored        []rescoredRow      `json:"rescored"`
 	Protocol        *protocolReport    `json:"protocol,omitempty"`
+	Sequence        *savings           `json:"until_decided,omitempty"`
 	Against         *contrast          `json:"against,omitempty"`
 	trafficReport
 	reviewReport
@@ -159,6 +160,7 @@ func summarise(ctx context.Context, db *analysis.DB, run *runs.Run, style Style)
 	if style.By != "" && q.err == nil {
 		s.Slices, q.err = scoresBy(ctx, db, run, style.By)
 	}
+	s.Sequence = s.savings()
 	s.loadTraffic(q)
 	s.loadReviews(q)
 	s.Rescored = load[rescoredRow](q, run.Totals.Label != "" && (isData || s.isLabelled()), queries.Rescored)

@@ -33,6 +33,10 @@ type comparisonRow struct {
 
 // describeVerdicts gives the baseline's comparisons by score, and any other that is decided.
 func (s *summary) describeVerdicts(d *document) {
+	if s.Sequence != nil {
+		s.describeSequence(d)
+		return
+	}
 	if !s.isSample() {
 		s.describeExactDifferences(d)
 		return

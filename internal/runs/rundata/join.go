@@ -23,7 +23,7 @@ type Side struct {
 // `after/NAME`, and the view `pairs` pairs only counterparts. A fork that a side
 // lacks counts as stopped.
 func Join(store runs.Store, run *runs.Run, before, after Side) (*runs.Run, error) {
-	cases, err := Cases(run)
+	cases, err := TakenCases(run)
 	if err != nil {
 		return nil, err
 	}
@@ -33,6 +33,7 @@ func Join(store runs.Store, run *runs.Run, before, after Side) (*runs.Run, error
 	}
 	m := runs.Manifest{Command: "contrast", Name: run.Name, Scenario: run.Scenario, Plan: run.Plan}
 	m.Plan.Variants = nil
+	m.Plan.Sequence = nil
 	m.Plan.Trials = cmp.Or(after.Trials, m.Plan.Trials)
 	sides := []Side{before, after}
 	prefixes := []string{"before/", "after/"}
@@ -54,9 +55,26 @@ func Join(store runs.Store, run *runs.Run, before, after Side) (*runs.Run, error
 	}
 	for i, side := range sides {
 		err = cmp.Or(err, side.copyForks(w, ids[i], prefixes[i]))
+		side.leaveOutUnreleased(w, prefixes[i])
 	}
 	joined, finishErr := w.Finish("", func(*runs.Manifest) {})
 	return joined, cmp.Or(err, finishErr)
+}
+
+// leaveOutUnreleased keeps the forks that a stopping rule spared from passing for unfinished ones.
+func (s Side) leaveOutUnreleased(w *Writer, prefix string) {
+	if s.Log.Header.Sequence == nil {
+		return
+	}
+	for _, name := range s.Variants {
+		for _, c := range w.tables.cases {
+			for trial := 1; trial <= w.Plan.Trials; trial++ {
+				if _, begun := s.Log.forks[ForkID{Main, name, c.ID, trial}]; !begun {
+					LeaveOut(w, ForkID{Main, prefix + name, c.ID, trial})
+				}
+			}
+		}
+	}
 }
 
 func (s Side) has(id ForkID) bool {

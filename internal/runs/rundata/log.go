@@ -20,7 +20,7 @@ import (
 const (
 	journalFormat   = "forklab.journal"
 	recordingFormat = "forklab.recording"
-	logVersion      = 1
+	logVersion      = 2
 	// pendingFormat is a journal that may be headed as a recording, as the first release's proxy did.
 	pendingFormat = "forklab.pending"
 )
@@ -37,6 +37,8 @@ type Header struct {
 	Identity map[string]string   `json:"identity,omitempty"`
 	// Probes are as a Fork's, in a recording that has no forks.
 	Probes []string `json:"probes,omitempty"`
+	// Sequence says where each variant stopped, if it was recorded until it was decided.
+	Sequence *runs.Sequence `json:"sequence,omitempty"`
 }
 
 // Log is an open journal or recording. It keeps only an index in memory, and
@@ -92,6 +94,7 @@ func OpenJournal(r *runs.Run) (*Log, error) {
 		return nil, err
 	}
 	log.Header.Identity = r.Identity
+	log.Header.Sequence = r.Plan.Sequence
 	log.runDir = r.Dir
 	return log, nil
 }

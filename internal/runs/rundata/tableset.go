@@ -24,7 +24,7 @@ type tableSet struct {
 	totals runs.Totals
 
 	variantIndex, caseIndex map[string]int
-	// ended has a flag for each planned fork.
+	// ended has a flag for each variant × each case × each trial.
 	ended []bool
 	// stopTypes has the type of failure for each message that a fork was stopped with.
 	stopTypes map[string]string
@@ -34,8 +34,9 @@ type tableSet struct {
 
 func newTableSet(dir string, m runs.Manifest, cases []Case) (*tableSet, error) {
 	t := &tableSet{run: m.ID, plan: m.Plan, cases: cases, tables: map[string]*tableWriter{}, variantIndex: map[string]int{}, caseIndex: map[string]int{}, stopTypes: map[string]string{}}
-	t.totals.Planned = len(m.Plan.Variants) * len(cases) * m.Plan.Trials
-	t.ended = make([]bool, t.totals.Planned)
+	countPlan(&m, len(cases))
+	t.totals.Planned = m.Totals.Planned
+	t.ended = make([]bool, len(m.Plan.Variants)*len(cases)*m.Plan.Trials)
 	for i, v := range m.Plan.Variants {
 		t.variantIndex[v.Name] = i
 	}
@@ -108,6 +109,10 @@ func (t *tableSet) add(f *Fork) error {
 		if !knownVariant || !knownCase || f.Trial < 1 || f.Trial > t.plan.Trials || t.ended[i] {
 			return fmt.Errorf("the fork %+v is not in the plan, or ended twice", f.ForkID)
 		}
+		// The manifest of a running run may have been read a round before its journal.
+		if !t.isReleased(i) {
+			return nil
+		}
 		t.ended[i] = true
 		t.addResult(f)
 	}
@@ -154,9 +159,14 @@ func (t *tableSet) addResult(f *Fork) {
 	t.addForkRows(f, digest)
 }
 
+func (t *tableSet) isReleased(fork int) bool {
+	variants := len(t.plan.Variants)
+	return fork/variants < released(t.plan, fork%variants, len(t.cases))
+}
+
 func (t *tableSet) addUnstarted(reason string) {
 	for i, ended := range t.ended {
-		if !ended {
+		if !ended && t.isReleased(i) {
 			variant, rest := i%len(t.plan.Variants), i/len(t.plan.Variants)
 			c := t.cases[rest/t.plan.Trials]
 			t.ended[i] = true
@@ -177,7 +187,7 @@ func (t *tableSet) commit(m runs.Manifest) error {
 		t.tables["metrics"].text(m.ID).text(metric).int(i + 1)
 	}
 	cells := map[string]gjson.Result{}
-	for _, c := range t.cases {
+	for _, c := range taken(m.Plan, t.cases) {
 		row := t.tables["cases"].text(m.ID).text(c.ID).orNull(c.Cluster)
 		clear(cells)
 		gjson.ParseBytes(c.Row).ForEach(func(key, cell gjson.Result) bool {

@@ -39,8 +39,7 @@ type Writer struct {
 func Create(s runs.Store, m runs.Manifest, cases []Case, files map[string][]byte) (*Writer, error) {
 	m.Format, m.Version, m.Status, m.Started = runformat.Name, runformat.Version, runs.Running, time.Now().UTC()
 	m.ID = strings.Replace(m.Started.Format("20060102-150405.000"), ".", "-", 1) + strings.ToLower(rand.Text()[:3])
-	m.Plan.Cases = len(cases)
-	m.Totals.Planned = len(m.Plan.Variants) * len(cases) * m.Plan.Trials
+	countPlan(&m, len(cases))
 	w := &Writer{Run: runs.Run{Dir: filepath.Join(s.Dir, runformat.RunsDir, m.ID), Manifest: m}}
 	if err := os.MkdirAll(w.Dir, 0o755); err != nil {
 		return nil, err
@@ -112,6 +111,7 @@ func (w *Writer) reopen(scenario json.RawMessage, keep func(*Fork) bool) (log *L
 }
 
 func (w *Writer) markRunning() {
+	w.Version = runformat.Version
 	w.Status = runs.Running
 	w.StopReason = ""
 	w.StopKind = ""
@@ -190,7 +190,9 @@ func (w *Writer) AppendFork(fork *Fork) error {
 func (w *Writer) Progress() runs.Totals {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	return w.tables.totals
+	totals := w.tables.totals
+	totals.Sequence = w.tables.plan.Sequence
+	return totals
 }
 
 // Finish writes the tables and the manifest, and releases the run. Planned

@@ -4,7 +4,7 @@ package runformat
 // The format and version that a manifest declares.
 const (
 	Name    = "forklab.run"
-	Version = 1
+	Version = 2
 )
 
 // The folder of a store that holds its runs, and two files of each run.

@@ -1,0 +1,38 @@
+package fleet
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/recorder/provider"
+	"github.com/forklab/forklab/internal/testing/mockmodel"
+	"github.com/forklab/forklab/runs"
+)
+
+func TestAFleetStopsWhereOneMachineDoes(t *testing.T) {
+	c := newCluster(t)
+	c.startWorker()
+	server := mockmodel.Say(func(r mockmodel.Request) string {
+		if model, text := r.Body.Get("model").Str, r.LastText(); model == "b" || model == "c" && text[len(text)-2] < '7' {
+			return "1"
+		}
+		return "0"
+	})
+	s := c.study(server, 100, "", "")
+	third := s.Variants[1]
+	third.Name = "c"
+	model := *third.Models["m"]
+	model.ID = "c"
+	third.Models = map[string]*provider.Model{"m": &model}
+	s.Variants = append(s.Variants, third)
+	options := harness.Options{UntilDecided: true}
+	local := must(c.Lab.Run(t.Context(), s, options))
+	run := must(c.Run(t.Context(), s, options, 0))
+	if !reflect.DeepEqual(run.Plan, local.Plan) || run.Totals != local.Totals || run.Status != runs.Done || run.Plan.Cases > 40 {
+		t.Errorf("the fleet has %+v and %+v, and the local run %+v and %+v", run.Plan.Sequence, run.Totals, local.Plan.Sequence, local.Totals)
+	}
+	if asked := len(server.Requests()); asked != 2*local.Totals.LiveCalls {
+		t.Errorf("the server had %d requests, of which %d were the local run's", asked, local.Totals.LiveCalls)
+	}
+}
