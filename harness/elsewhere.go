@@ -18,7 +18,7 @@ func (l Lab) Prepare(s *scenarios.Scenario, options Options) (*runs.Run, error) 
 	}
 	p, err := newPlan(s, j.options)
 	if err == nil {
-		err = cmp.Or(p.sequence(j), checkPrices(p, j))
+		err = cmp.Or(checkBatches(p, j), p.sequence(j), checkPrices(p, j))
 	}
 	if err != nil {
 		return nil, err

@@ -77,6 +77,8 @@ type fork struct {
 	numbering *numbering
 	prefix    *prefix
 	injector  *injector
+	// seat is set in a run with batches.
+	seat *seat
 	// next is the index of the next stimulus.
 	next int
 

@@ -143,6 +143,9 @@ func (h *host) Call(ctx context.Context, request minds.Request) (minds.Response,
 		call.Ignored = h.fork.class.scenario.Ignore
 	}
 	call.Owners, call.Kin = h.fork.owners()
+	if h.fork.seat != nil {
+		call.Seat = h.fork.seat
+	}
 	result, number, err := h.send(ctx, request, &call)
 	var failure *recorder.Failure
 	switch {
@@ -179,10 +182,7 @@ func (h *host) send(ctx context.Context, request minds.Request, call *dispatch.R
 func (f *fork) isBeforeSource() bool { return f.source != nil && f.record.Phase != rundata.Main }
 
 func (h *host) note(role string, asked dispatch.Request, number int, result dispatch.Result, err error) {
-	var price *provider.Price
-	if asked.Model != nil {
-		price = asked.Model.Price
-	}
+	price := result.Price
 	call := rundata.Call{Step: h.step, Scope: result.Scope, Role: role, Model: asked.Name, Number: number, Hash: result.Hash, Masked: result.Masked, Owned: result.Owned}
 	if t := result.Translation; t != nil {
 		call.Translated = t.APIs

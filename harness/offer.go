@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/tape"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
@@ -26,7 +27,8 @@ type offer struct {
 type holder struct {
 	run     *runs.Run
 	journal *rundata.Log
-	answers int
+	// inBatches counts those of its answers that a provider still holds.
+	answers, inBatches int
 }
 
 // newOffer looks among the runs with one of some names. It returns nil if there is nothing to offer.
@@ -40,7 +42,7 @@ func (l Lab) newOffer(o Options, names ...string) *offer {
 			continue
 		}
 		isFinished := run.Status == runs.Done
-		isFree := run.Ended() && run.Totals.LiveCalls == 0 && run.Reuse == "" && !isSearch(run.Command)
+		isFree := run.Ended() && run.Totals.LiveCalls+run.Totals.InBatches == 0 && run.Reuse == "" && !isSearch(run.Command)
 		// Who asks for live answers knows of the finished runs.
 		if isFree || isFinished && o.Calls == Live {
 			continue
@@ -61,7 +63,7 @@ func (o *offer) Answer(key tape.Key) (tape.Answer, bool, error) {
 	defer o.mutex.Unlock()
 	o.openJournals()
 	for _, h := range o.holders {
-		if _, has, _ := h.journal.Answer(key); has {
+		if _, has, _ := h.journal.Answer(key); has || h.inBatches > 0 {
 			o.tell(h.run, h.answers)
 			o.close()
 			break
@@ -74,7 +76,9 @@ func (o *offer) Answer(key tape.Key) (tape.Answer, bool, error) {
 func (o *offer) openJournals() {
 	for _, run := range o.waiting {
 		if journal, _, err := rundata.Salvage(run); err == nil {
-			o.holders = append(o.holders, holder{run, journal, len(journal.Keys())})
+			inBatches := dispatch.Uncollected(journal.Reader)
+			answers := slices.DeleteFunc(journal.Keys(), func(key tape.Key) bool { return key.Scope == tape.BatchScope })
+			o.holders = append(o.holders, holder{run, journal, len(answers) + inBatches, inBatches})
 			slices.SortStableFunc(o.holders, func(a, b holder) int { return b.answers - a.answers })
 		}
 	}

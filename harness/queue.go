@@ -18,12 +18,13 @@ type source func() (*task, bool)
 // the same settings. It serves first the models that have no line, and then
 // those with the fewest forks in flight, so a slow one cannot take every worker.
 type queue struct {
-	mutex    sync.Mutex
-	changed  *sync.Cond
-	order    *rounds
-	lanes    []lane
-	inFlight int
-	shares   []*share
+	mutex   sync.Mutex
+	changed *sync.Cond
+	order   *rounds
+	lanes   []lane
+	// waiting counts those in flight that wait for a batch.
+	inFlight, waiting int
+	shares            []*share
 	// throttled reports whether calls are waiting for a model.
 	throttled func(model string) bool
 }
@@ -83,22 +84,25 @@ func (q *queue) push(lane int, s source) {
 }
 
 // take returns the next task, which the caller must pass to done. It waits while
-// those in flight may yet push more, and returns nil at the end.
-func (q *queue) take() *task {
+// those in flight may yet push more, and returns nil at the end, or if they all wait for batches.
+func (q *queue) take() (t *task, allWait bool) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	for {
 		l := q.neediest()
+		if q.waiting >= mostInWaves {
+			l = nil
+		}
 		switch {
-		case l == nil && q.inFlight == 0:
-			return nil
+		case l == nil && q.inFlight == q.waiting:
+			return nil, q.waiting > 0
 		case l == nil:
 			q.changed.Wait()
 		default:
 			top := len(l.sources) - 1
 			if t, ok := l.sources[top](); ok {
 				q.start(l, t)
-				return t
+				return t, false
 			}
 			l.sources[top] = nil
 			l.sources = l.sources[:top]
@@ -153,7 +157,16 @@ func (q *queue) done(t *task) {
 	l.inFlight--
 	l.share.inFlight--
 	q.inFlight--
-	if q.inFlight == 0 {
+	if q.inFlight == q.waiting {
+		q.changed.Broadcast()
+	}
+}
+
+func (q *queue) addWaiting(forks int) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	q.waiting += forks
+	if q.inFlight == q.waiting {
 		q.changed.Broadcast()
 	}
 }

@@ -90,7 +90,7 @@ func (l Lab) execute(ctx context.Context, s *scenarios.Scenario, j *job) (*runs.
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.sequence(j), checkPrices(p, j), checkSandbox(s)); err != nil {
+	if err := cmp.Or(checkBatches(p, j), p.sequence(j), checkPrices(p, j), checkSandbox(s)); err != nil {
 		return nil, err
 	}
 	j.rules = j.chooseRules(p)
@@ -170,6 +170,7 @@ func (r *runner) conclude(m *runs.Manifest) {
 		// Answers are paid for even where a kill took the fork that asked for them.
 		calls, cost := r.recorder.Unclaimed()
 		m.Totals.LiveCalls, m.Totals.Spent = m.Totals.LiveCalls+calls, m.Totals.Spent+cost
+		m.Totals.InBatches = r.recorder.InBatches()
 	}
 	for _, note := range slices.Concat(r.watch.warnings(r.plan.Tools), r.dates.warnings(), r.effects.warnings(r.plan), r.unansweredNotes()) {
 		if !slices.Contains(m.Notes, note) {
@@ -209,7 +210,7 @@ func (r *runner) run(ctx context.Context) (err error) {
 	r.recorder, err = dispatch.New(dispatch.Options{
 		Sources: r.sourcesAndOffer(), Offline: r.options.Calls == Recorded, Journal: r.journalIn(r.writer), Rehearsal: r.rehearsal,
 		Earlier: r.earlier.answers, Counted: r.earlier.counted, FailedBefore: r.earlier.failed, RepeatDoubtful: r.earlier.retryErrors,
-		MaxCost: maxCost, MaxCalls: maxCalls, Ledger: r.writer,
+		MaxCost: maxCost, MaxCalls: maxCalls, Ledger: r.writer, Batches: r.inWaves(),
 	})
 	if err != nil {
 		return err
@@ -246,6 +247,30 @@ func (r *runner) runForks(ctx context.Context, classes []*class, order *rounds, 
 		r.running = append(r.running, c.variants...)
 		r.queue.push(c.lane, r.firstTasks(c, order, start))
 	}
+	r.drain(ctx)
+}
+
+// runAlone runs one fork before any others.
+func (r *runner) runAlone(ctx context.Context, t *task) {
+	if !r.inWaves() {
+		t.run(ctx)
+		return
+	}
+	r.queue = newQueue([]*class{t.class}, &rounds{size: 1}, func(*class) int { return 0 })
+	r.queue.shareByModels([]*class{t.class}, r.recorder.Throttled)
+	r.queue.push(t.class.lane, single(t))
+	r.drain(ctx)
+}
+
+func (r *runner) inWaves() bool {
+	return r.rehearsal == nil && batchedModel(r.plan.Scenario, r.job) != ""
+}
+
+func (r *runner) drain(ctx context.Context) {
+	if r.inWaves() {
+		r.workInWaves(ctx)
+		return
+	}
 	var workers sync.WaitGroup
 	for range min(r.jobs(), r.writer.Progress().Planned) {
 		workers.Go(func() { r.work(ctx) })
@@ -263,7 +288,7 @@ func closeKinds(s *scenarios.Scenario) {
 
 func (r *runner) work(ctx context.Context) {
 	for ctx.Err() == nil && r.recorder.Halted() == nil {
-		t := r.queue.take()
+		t, _ := r.queue.take()
 		if t == nil {
 			return
 		}
@@ -285,6 +310,7 @@ func (r *runner) progress() runs.Totals {
 	totals := r.writer.Progress()
 	if calls := r.watched.Load(); calls != nil {
 		totals.Failing = calls.Failing()
+		totals.InBatches = calls.InBatches()
 	}
 	return totals
 }

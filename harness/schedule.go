@@ -70,10 +70,10 @@ func (r *runner) startingPoint(ctx context.Context) (origin, error) {
 	if err != nil {
 		return origin{}, err
 	}
-	var end origin
+	end := origin{err: context.Canceled}
 	warmup := r.newTask(f)
 	warmup.then = func(_ []*scenarios.Variant, reached origin) { end = reached }
-	warmup.run(ctx)
+	r.runAlone(ctx, warmup)
 	end.roles = nil
 	if end.err != nil {
 		return end, nil

@@ -34,7 +34,7 @@ func (t *task) groupID() groupID { return groupID{t.record.Phase, t.record.Case,
 func (t *task) run(ctx context.Context) {
 	if limit := t.class.scenario.Limits.Duration; limit > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit-t.elapsed, overdue("fork", limit))
+		ctx, cancel = t.seat.withLimit(ctx, limit-t.elapsed, overdue("fork", limit))
 		defer cancel()
 	}
 	started := time.Now()
@@ -44,7 +44,7 @@ func (t *task) run(ctx context.Context) {
 	}
 	err = cmp.Or(err, t.close())
 	t.tools.Close()
-	t.record.DurationMS = new(float64((t.elapsed + time.Since(started)).Microseconds()) / 1000)
+	t.record.DurationMS = new(float64((t.elapsed + t.seat.busySince(started)).Microseconds()) / 1000)
 	t.conclude(err)
 	if t.then != nil {
 		if err != nil {
@@ -78,7 +78,7 @@ func (t *task) walk(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		t.runner.queue.push(t.class.lane, single(&task{fork: branch, runner: t.runner, then: t.then, elapsed: t.elapsed + time.Since(started)}))
+		t.runner.queue.push(t.class.lane, single(&task{fork: branch, runner: t.runner, then: t.then, elapsed: t.elapsed + t.seat.busySince(started)}))
 	}
 	if err := t.judge(ctx, t.script.Expect, t.record.Steps, 0); err != nil {
 		return err

@@ -137,6 +137,8 @@ type Totals struct {
 	CaughtUp int `json:"caught_up,omitempty"`
 	// Rescored counts the exact forks that passed in the reference, and now fail an expectation that has not changed.
 	Rescored int `json:"rescored,omitempty"`
+	// InBatches counts the requests that wait in providers' batches.
+	InBatches int `json:"in_batches,omitempty"`
 	// Sequence is the plan's, in the totals that a running run reports.
 	Sequence *Sequence `json:"-"`
 	// Outcome is a digest of every fork's steps and score, whatever their order.

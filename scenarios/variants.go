@@ -105,6 +105,8 @@ func (l *loader) checkEndpoints(v Variant, settings *tree.Node) {
 			key = "base_url"
 		case model.Endpoint != base.Endpoint:
 			key = "endpoint"
+		case model.Batch != base.Batch:
+			key = "batch"
 		case !maps.Equal(model.Headers, base.Headers):
 			key = "headers"
 		case !slices.Equal(model.PassHeaders, base.PassHeaders):

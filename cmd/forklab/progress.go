@@ -26,6 +26,9 @@ func withProgress(c *cli.Context, name string, start func(harness.Options) (*run
 	o := options(c)
 	describe := func(t runs.Totals) string {
 		text := fmt.Sprintf("%s (%d failed, %d live calls)", name, t.Errored, t.LiveCalls)
+		if t.InBatches > 0 {
+			text += fmt.Sprintf(" waiting for %d in batches; Ctrl-C leaves them for resume", t.InBatches)
+		}
 		if t.Sequence != nil {
 			text = strings.TrimSpace(text + " " + present.Narrowing(t.Sequence))
 		}

@@ -56,6 +56,9 @@ func (f Fleet) Run(ctx context.Context, s *scenarios.Scenario, plan harness.Opti
 	if plan.Reuse != nil || plan.Shard != (harness.Shard{}) {
 		return nil, errors.New("a run on a fleet can neither be a shard nor reuse another run; drop that flag, and use a recording for answers that you have")
 	}
+	if plan.Calls != harness.Recorded && usesBatches(s) {
+		return nil, errors.New("a model with `batch: true` leaves a fleet nothing to do but wait, in smaller batches; run it on one machine")
+	}
 	if plan.UntilDecided {
 		if err := checkRounds(s); err != nil {
 			return nil, err

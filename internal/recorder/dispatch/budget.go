@@ -61,6 +61,11 @@ type budget struct {
 	// The attempts in flight may yet add reservedCalls and reservedCost.
 	inFlight, reservedCalls int
 	reservedCost            float64
+	// The batched are those of them in batches, which the journal accounts for, and not the ledger.
+	batchedCalls int
+	batchedCost  float64
+	// owed has the claims of the items that an earlier attempt sent in batches, until their calls are made again.
+	owed map[string]*claim
 }
 
 // claim is one call's standing with the budget.
@@ -68,10 +73,13 @@ type claim struct {
 	worst float64
 	// uncounted is 1 until an attempt has made the call count towards the cap, and then 0.
 	uncounted int
+	// item is the call's id in a batch, if it goes in one.
+	item   string
+	isHeld bool
 }
 
 func newBudget(options Options) *budget {
-	b := &budget{maxCost: options.MaxCost, maxCalls: options.MaxCalls, ledger: options.Ledger}
+	b := &budget{maxCost: options.MaxCost, maxCalls: options.MaxCalls, ledger: options.Ledger, owed: map[string]*claim{}}
 	b.settled = sync.NewCond(&b.mutex)
 	return b
 }
@@ -92,11 +100,15 @@ func (b *budget) save() error {
 	if b.ledger == nil {
 		return nil
 	}
-	return b.ledger.SetUsed(b.calls+b.reservedCalls, b.spent+b.reservedCost)
+	return b.ledger.SetUsed(b.calls+b.reservedCalls-b.batchedCalls, b.spent+max(b.reservedCost-b.batchedCost, 0))
 }
 
 func (b *budget) claim(p *prepared) (c claim, failure *fault) {
-	if c.uncounted = 1; b.maxCost != nil {
+	c.uncounted = 1
+	if p.isBatched() && b.capped() {
+		c.item = p.itemID()
+	}
+	if b.maxCost != nil {
 		c.worst, failure = worstCase(p)
 	}
 	return c, failure
@@ -104,7 +116,7 @@ func (b *budget) claim(p *prepared) (c claim, failure *fault) {
 
 // reserve waits while attempts in flight may yet leave room, and fails when none can.
 func (b *budget) reserve(ctx, halted context.Context, c *claim) error {
-	if !b.capped() {
+	if !b.capped() || c.isHeld {
 		return nil
 	}
 	b.mutex.Lock()
@@ -122,6 +134,49 @@ func (b *budget) reserve(ctx, halted context.Context, c *claim) error {
 		}
 		b.wait(ctx)
 	}
+	return b.holdAndSave(c)
+}
+
+// tryReserve is reserve without the wait. What is in a batch already is paid for, and so always fits.
+func (b *budget) tryReserve(c *claim) error {
+	if !b.capped() {
+		return nil
+	}
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if earlier := b.owed[c.item]; earlier != nil {
+		delete(b.owed, c.item)
+		b.hold(earlier, -1)
+	} else if err := b.exceeded(c); err != nil {
+		return err
+	}
+	return b.holdAndSave(c)
+}
+
+func (b *budget) owe(item batchItem) {
+	if b.capped() && b.owed[item.ID] == nil {
+		b.owed[item.ID] = &claim{worst: item.Worst, uncounted: 1, item: item.ID}
+		b.hold(b.owed[item.ID], 1)
+	}
+}
+
+func (b *budget) forgive(item string) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if c := b.owed[item]; c != nil {
+		delete(b.owed, item)
+		b.hold(c, -1)
+	}
+}
+
+// cancel gives back what was reserved for an attempt that is not made.
+func (b *budget) cancel(c *claim) {
+	if c.isHeld {
+		b.settle(c, 0, &fault{unbilled: true})
+	}
+}
+
+func (b *budget) holdAndSave(c *claim) error {
 	b.hold(c, 1)
 	err := b.save()
 	if err != nil {
@@ -140,10 +195,18 @@ func (b *budget) wait(ctx context.Context) {
 }
 
 func (b *budget) hold(c *claim, sign int) {
-	b.inFlight, b.reservedCalls, b.reservedCost = b.inFlight+sign, b.reservedCalls+sign*c.uncounted, b.reservedCost+float64(sign)*c.worst
+	c.isHeld = sign > 0
+	b.inFlight += sign
+	b.reservedCalls += sign * c.uncounted
+	b.reservedCost += float64(sign) * c.worst
+	if c.item != "" {
+		b.batchedCalls += sign * c.uncounted
+		b.batchedCost += float64(sign) * c.worst
+	}
 	// Rounding must not build up over millions of calls.
 	if b.inFlight == 0 {
 		b.reservedCost = 0
+		b.batchedCost = 0
 	}
 }
 
@@ -183,7 +246,7 @@ func (b *budget) settle(c *claim, charged float64, failure *fault) {
 
 // worstCase takes each byte of the request for a token, which no tokeniser exceeds for text.
 func worstCase(p *prepared) (float64, *fault) {
-	price, outputTokens := p.Model.Price, p.endpoint.OutputLimit(p.Body)
+	price, outputTokens := p.Model.PriceAt(p.endpoint), p.endpoint.OutputLimit(p.Body)
 	if price == nil {
 		return 0, stopped(fmt.Errorf("limits.cost cannot be kept, because the model %q has no price; add one and run again", p.Name))
 	}

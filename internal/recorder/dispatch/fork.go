@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/forklab/forklab/internal/base/rules"
+	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/recorder/tape"
 	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/recorder"
@@ -25,6 +26,8 @@ type Result struct {
 	Owned bool
 	// Repeated says that this was no call, but a poll for an answer that the fork already had.
 	Repeated bool
+	// Price is the model's for this call, or nil if it has none.
+	Price *provider.Price
 	// Stored is the Body with the fork's folder marked.
 	Stored []byte
 }
@@ -40,9 +43,11 @@ type Group struct {
 }
 
 type flight struct {
-	done   chan struct{}
 	result Result
 	err    error
+	// followers wait for it, until it has landed. The group's mutex guards both.
+	followers []*pause
+	landed    bool
 }
 
 // Group starts the sharing for one case and trial. Drop it when its forks have ended.
@@ -56,16 +61,19 @@ func (g *Group) answer(ctx context.Context, p *prepared, key, own tape.Key) (Res
 		g.mutex.Lock()
 		f, asked := g.flights[key]
 		if !asked {
-			f = &flight{done: make(chan struct{})}
+			f = &flight{}
 			g.flights[key] = f
+		}
+		var following *pause
+		if asked && !f.landed {
+			following = newPause(p.Seat)
+			f.followers = append(f.followers, following)
 		}
 		g.mutex.Unlock()
 		if !asked {
 			return g.lead(ctx, p, key, own, f)
 		}
-		select {
-		case <-f.done:
-		case <-ctx.Done():
+		if following != nil && !following.wait(ctx.Done(), nil) {
 			return Result{}, stopped(context.Cause(ctx))
 		}
 		if result := f.result; f.err == nil {
@@ -78,14 +86,22 @@ func (g *Group) answer(ctx context.Context, p *prepared, key, own tape.Key) (Res
 }
 
 func (g *Group) lead(ctx context.Context, p *prepared, key, own tape.Key, f *flight) (Result, error) {
-	defer close(f.done)
+	defer g.land(key, f)
 	f.result, f.err = g.recorder.find(ctx, p, key, own)
-	if f.err != nil {
-		g.mutex.Lock()
-		delete(g.flights, key)
-		g.mutex.Unlock()
-	}
 	return f.result, f.err
+}
+
+func (g *Group) land(key tape.Key, f *flight) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if f.err != nil {
+		delete(g.flights, key)
+	}
+	f.landed = true
+	for _, follower := range f.followers {
+		follower.wake()
+	}
+	f.followers = nil
 }
 
 // Fork counts one fork's calls, so that the same request asked twice gets two answers.
@@ -154,6 +170,7 @@ func (f *Fork) Call(ctx context.Context, request Request) (Result, error) {
 	result.Key = p.key
 	result.Request = p.stored
 	result.Masked = p.masked
+	result.Price = p.Model.PriceAt(p.endpoint)
 	result.Stored = result.Body
 	result.Body = p.withDir(result.Body)
 	if p.live != nil {

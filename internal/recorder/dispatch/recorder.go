@@ -45,6 +45,8 @@ type Options struct {
 	MaxCost  *float64
 	MaxCalls *int
 	Ledger   Ledger
+	// Batches says that calls may wait for batches, and that the journals may hold some.
+	Batches bool
 	// Rehearsal, if set, makes this a dry run.
 	Rehearsal *Rehearsal
 }
@@ -54,6 +56,7 @@ type Recorder struct {
 	options  Options
 	upstream upstream
 	payer    *payer
+	batcher  *batcher
 	network  *network
 	authors  authors
 
@@ -69,10 +72,14 @@ type Recorder struct {
 func New(options Options) (*Recorder, error) {
 	r := &Recorder{options: options, network: newNetwork()}
 	r.halted, r.halt = context.WithCancelCause(context.Background())
-	r.payer = newPayer(r.halted, waiter{r.network}, options)
+	r.batcher = &batcher{inner: waiter{r.network}, recorder: r, sent: map[string]*batch{}, known: map[string]bool{}}
+	r.payer = newPayer(r.halted, r.batcher, options)
 	r.upstream = r.chooseUpstream()
 	if err := r.loadEarlier(); err != nil {
 		return nil, err
+	}
+	if options.Batches {
+		return r, r.batcher.load()
 	}
 	return r, nil
 }

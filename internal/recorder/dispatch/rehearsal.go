@@ -49,7 +49,7 @@ func (r *Rehearsal) note(p *prepared, source string) {
 		f.Recorded++
 		return
 	}
-	input, output, price := likelyTokens(p.Body), p.endpoint.OutputLimit(p.Body), p.Model.Price
+	input, output, price := likelyTokens(p.Body), p.endpoint.OutputLimit(p.Body), p.Model.PriceAt(p.endpoint)
 	f.Live, f.InputTokens = f.Live+1, f.InputTokens+int64(input)
 	if price == nil || f.CostLow == nil {
 		f.CostLow, f.CostHigh = nil, nil

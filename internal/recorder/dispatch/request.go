@@ -48,6 +48,8 @@ type Request struct {
 	Private bool
 	// Sole says that the caller is never forked, so that whatever it uses on a server is its own.
 	Sole bool
+	// Seat is set in a run that can wait for batches.
+	Seat Seat
 	// Tool is set, and Model is not, for a declared tool. Name is then the tool's.
 	Tool *toolbox.Session
 }
@@ -79,6 +81,8 @@ type prepared struct {
 	// masked counts the places that masks blanked, and unmasked is a digest of the request before that.
 	masked   int
 	unmasked string
+	// worst is the most that an attempt can cost, under a cap.
+	worst float64
 	// relayed says that the caller has had a part of the answer, and live is the answer as it came.
 	relayed *atomic.Bool
 	live    []byte

@@ -27,7 +27,7 @@ const (
 
 // payer makes as many attempts at a call as its model and the run's caps allow.
 type payer struct {
-	inner        upstream
+	inner        *batcher
 	halted       context.Context
 	budget       *budget
 	failedBefore map[string]bool
@@ -44,7 +44,7 @@ type outageID struct {
 	endpoint *wire.Endpoint
 }
 
-func newPayer(halted context.Context, inner upstream, options Options) *payer {
+func newPayer(halted context.Context, inner *batcher, options Options) *payer {
 	return &payer{
 		inner: inner, halted: halted, budget: newBudget(options), failedBefore: options.FailedBefore,
 		failedInARow: map[outageID]int{}, limiters: map[limiterID]*limiter{}, failing: map[outageID]string{},
@@ -72,6 +72,7 @@ func (u *payer) answer(ctx context.Context, p *prepared) (Result, *fault) {
 	if failure != nil {
 		return Result{}, failure
 	}
+	p.worst = c.claim.worst
 	result, failure := c.persist(ctx)
 	result.Attempts = c.attempts
 	return result, failure
@@ -88,6 +89,8 @@ func (c *liveCall) persist(ctx context.Context) (Result, *fault) {
 			return result, failure
 		case failure == nil || !c.mayRetry(failure):
 			return result, c.conclude(failure)
+		case c.isBatched():
+			continue
 		}
 		c.noteRetry(failure)
 		select {
@@ -106,13 +109,20 @@ func (c *liveCall) attemptInTurn(ctx context.Context) (result Result, failure *f
 	if c.Model.TPM > 0 {
 		tokens = likelyTokens(c.Body) + c.endpoint.OutputLimit(c.Body)
 	}
-	if err := c.limiter.acquire(ctx, u.halted, tokens); err != nil {
+	if err := c.makeRoom(ctx); err != nil {
 		return result, unsent(err)
 	}
-	defer func() {
-		used := result.Reply.Usage
-		c.limiter.release(failure, max(float64(wire.Tokens(used.Input, used.CacheWrite, used.Output))-tokens, 0))
-	}()
+	// Batches count towards no rate limit.
+	if !c.isBatched() {
+		if err := c.limiter.acquire(ctx, u.halted, tokens); err != nil {
+			u.budget.cancel(&c.claim)
+			return result, unsent(err)
+		}
+		defer func() {
+			used := result.Reply.Usage
+			c.limiter.release(failure, max(float64(wire.Tokens(used.Input, used.CacheWrite, used.Output))-tokens, 0))
+		}()
+	}
 	if err := u.budget.reserve(ctx, u.halted, &c.claim); err != nil {
 		return result, unsent(err)
 	}
@@ -122,13 +132,30 @@ func (c *liveCall) attemptInTurn(ctx context.Context) (result Result, failure *f
 	}
 	// Where the bill is unknown, the budget has to assume the worst.
 	result.Charged = c.claim.worst
-	if cost := c.Model.Price.Cost(result.Reply.Usage); failure == nil && cost != nil {
+	if cost := c.Model.PriceAt(c.endpoint).Cost(result.Reply.Usage); failure == nil && cost != nil {
 		result.Charged = *cost
 	} else if failure != nil && failure.unbilled || result.Reply.Outcome == recorder.Rejected {
 		result.Charged = 0
 	}
 	u.budget.settle(&c.claim, result.Charged, failure)
 	return result, failure
+}
+
+// makeRoom reserves under the caps in a run with batches, where that may take
+// hours, and so must hold neither a job nor a place within a rate limit.
+func (c *liveCall) makeRoom(ctx context.Context) error {
+	if c.Seat == nil {
+		return nil
+	}
+	for {
+		if err := cmp.Or(context.Cause(ctx), context.Cause(c.payer.halted)); err != nil {
+			return err
+		}
+		exceeded := c.payer.budget.tryReserve(&c.claim)
+		if exceeded == nil || !c.payer.inner.awaitRoom(ctx, c.Seat) {
+			return exceeded
+		}
+	}
 }
 
 func (c *liveCall) mayRetry(failure *fault) bool {

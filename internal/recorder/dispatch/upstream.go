@@ -13,11 +13,12 @@ import (
 //	translator  speaks the model's API for a caller of another
 //	mender      keeps signed reasoning with the model that signed it
 //	payer       retries, within the rate limits and the caps
+//	batcher     gathers calls into a provider's batches
 //	waiter      waits for a job in the background
 //	network     makes one attempt
 //
 // A router above them gives the uses of declared tools to a toolUser instead.
-// A dry run has a Rehearsal in place of the last four, and a replay has none of them.
+// A dry run has a Rehearsal in place of the last five, and a replay has none of them.
 type upstream interface {
 	answer(ctx context.Context, p *prepared) (Result, *fault)
 }

@@ -62,7 +62,7 @@ func catalogueName() string {
 	return "catwalk"
 }
 
-// AsDeclared returns models without the catalogue's prices, which come with the build and are no setting.
+// AsDeclared returns models without the catalogue's prices, which come with the build, and `batch`, which changes no answer. Neither is a setting.
 func AsDeclared(models map[string]*Model) map[string]*Model {
 	if models == nil {
 		return nil
@@ -73,6 +73,7 @@ func AsDeclared(models map[string]*Model) map[string]*Model {
 		if plain.Price != nil && plain.Price.Source != "" {
 			plain.Price = nil
 		}
+		plain.Batch = false
 		declared[name] = &plain
 	}
 	return declared

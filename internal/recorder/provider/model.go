@@ -28,6 +28,8 @@ type Model struct {
 	// Headers keep their ${VARIABLES} as BaseURL does. PassHeaders name those of a client that go upstream.
 	Headers     map[string]string `json:"headers,omitempty"`
 	PassHeaders []string          `json:"pass_headers,omitempty"`
+	// Batch sends its calls through the provider's batch API.
+	Batch bool `json:"batch,omitempty"`
 	// Timeout bounds one attempt, and Retries the attempts after the first.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	Retries *int          `json:"retries,omitempty" min:"0" max:"100"`
@@ -64,6 +66,20 @@ func (p *Price) Cost(usage wire.Usage) *float64 {
 	total += float64(wire.Tokens(usage.CacheWrite)-usage.LongCacheWrite) * *cmp.Or(p.CacheWrite, p.Input)
 	total += float64(usage.LongCacheWrite) * p.longCacheWrite()
 	return new(total / 1e6)
+}
+
+// PriceAt returns the model's price at an endpoint. Every batch API charges half.
+func (m *Model) PriceAt(e *wire.Endpoint) *Price {
+	if m.Price == nil || !m.Batch || e.Use != wire.Generate {
+		return m.Price
+	}
+	halved := *m.Price
+	for _, rate := range []**float64{&halved.Input, &halved.Output, &halved.CacheRead, &halved.CacheWrite, &halved.LongCacheWrite} {
+		if *rate != nil {
+			*rate = new(**rate / 2)
+		}
+	}
+	return &halved
 }
 
 func (p *Price) longCacheWrite() float64 { return *cmp.Or(p.LongCacheWrite, new(2**p.Input)) }

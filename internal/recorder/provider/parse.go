@@ -104,6 +104,9 @@ func parseModel(name string, definition *tree.Node, problems *problem.List) *Mod
 		wrong("api", "write one of "+strings.Join(apis.Names(), ", "), fmt.Sprintf("has the unknown api %.40q", m.API))
 	}
 	checkEndpoint(m, wrong)
+	if m.Batch && m.Dialect().Batches == nil {
+		wrong("batch", "remove it; forklab sends batches to openai, anthropic and gemini", "has `batch: true`, but speaks "+m.API)
+	}
 	if m.ID == "" {
 		wrong("model", "add `model:` with the id that its server knows", "has no id")
 	}

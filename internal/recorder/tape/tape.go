@@ -67,6 +67,9 @@ type Answer struct {
 // ListingScope is that of the answers in which tools say what they offer. They belong to no fork.
 const ListingScope = "listing"
 
+// BatchScope is that of the placeholders in which a journal keeps the batches that it has sent.
+const BatchScope = "batch"
+
 // In a journal, these statuses hold the place of a tool's answer. The last line under a key counts.
 const (
 	// Intended is a use that is being sent, and Withdrawn one that then never was.
@@ -79,7 +82,7 @@ func (a Answer) IsPlaceholder() bool { return a.Status == Intended || a.Status =
 
 // IsModels is false for the answer of a tool, which costs nothing.
 func (k Key) IsModels() bool {
-	return k.Scope != ListingScope && k.Scope != ToolScope && !strings.HasSuffix(k.Scope, "/"+ToolScope)
+	return k.Scope != ListingScope && k.Scope != BatchScope && k.Scope != ToolScope && !strings.HasSuffix(k.Scope, "/"+ToolScope)
 }
 
 // ToolScope is that of a declared tool's uses. Outside the main phase it follows the phase and a slash.

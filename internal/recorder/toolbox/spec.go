@@ -66,6 +66,11 @@ func (s *Spec) service() *provider.Model {
 	return s.envFiles.With(&provider.Model{BaseURL: s.MCP + s.URL, Headers: s.Headers})
 }
 
+// KeepSessions reports whether any of the tools is an MCP server.
+func (all Specs) KeepSessions() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(all)), func(s *Spec) bool { return s.URL == "" })
+}
+
 // HaveState reports whether any of the tools does.
 func (all Specs) HaveState() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(all)), func(s *Spec) bool { return !s.Stateless })

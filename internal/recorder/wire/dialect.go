@@ -59,6 +59,9 @@ type Dialect struct {
 	// ErrorHeader, if set, returns the headers that its SDKs read beside an error's body.
 	ErrorHeader func(status int, body []byte) http.Header
 
+	// Batches is nil if forklab cannot use a batch API of its.
+	Batches *Batches
+
 	// Respell, if set, gives a request or params one spelling of the fields that have several, so that they merge.
 	Respell func(object []byte) []byte
 	// SchemaKeys are its fields that hold a schema, beside those that package canon knows.

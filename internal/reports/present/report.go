@@ -121,6 +121,9 @@ func (s *summary) describeFailures(d *document) {
 	if s.Status != runs.Done && !s.stoppedByMiss() {
 		d.warnf("The run is %s, so these results are partial: %d of %s finished.", s.Status, s.Totals.Done, plural(s.Totals.Planned, "fork"))
 	}
+	if n := s.Totals.InBatches; n > 0 && s.Status != runs.Done {
+		d.warnf("The provider still has %s in batches, and bills for them; resuming collects the answers.", plural(n, "request"))
+	}
 	for _, failure := range s.Failures {
 		verb := map[string]string{runs.Error: "failed", runs.Stopped: "stopped"}[failure.Status]
 		d.warnf("%s %s: %s", plural(failure.Forks, "fork"), verb, shorten(failure.Error, 600))

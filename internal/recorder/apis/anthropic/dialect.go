@@ -33,6 +33,7 @@ var Dialect = &wire.Dialect{
 	Send:       send,
 	Authorize:  authorize,
 	WriteError: writeError,
+	Batches:    batches,
 }
 
 // Messages is the endpoint that writes replies.

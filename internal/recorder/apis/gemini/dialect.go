@@ -39,6 +39,7 @@ var Dialect = &wire.Dialect{
 	Send:       send,
 	Authorize:  authorize,
 	WriteError: writeError,
+	Batches:    batches,
 	Respell:    respell,
 	SchemaKeys: []string{"responseSchema", "response_schema", "responseJsonSchema", "response_json_schema", "parametersJsonSchema", "parameters_json_schema"},
 }

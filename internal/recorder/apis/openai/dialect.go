@@ -34,6 +34,7 @@ var Dialect = &wire.Dialect{
 	Send:          wire.Outgoing.Post,
 	Authorize:     authorize,
 	WriteError:    writeError,
+	Batches:       batches,
 	BoundsSchemas: true,
 }
 
