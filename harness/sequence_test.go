@@ -40,7 +40,7 @@ func TestAStudyStopsAtOneCaseHoweverItRuns(t *testing.T) {
 	for name, more := range map[string]string{
 		"plain":  "",
 		"trials": "trials: 2",
-		"setups": "setup: {cases: [{topic: t0}, {topic: t1}, {topic: t2}], key: topic, stimuli: [{say: 'about {{topic}}'}]}",
+		"setups": "setup: {cases: [{id: t0}, {id: t1}, {id: t2}], key: topic, stimuli: [{say: 'about {{id}}'}]}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			var interrupt atomic.Pointer[context.CancelFunc]

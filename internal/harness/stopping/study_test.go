@@ -27,7 +27,7 @@ type design struct {
 }
 
 func (d design) scenario(seed int64) *scenarios.Scenario {
-	s := &scenarios.Scenario{Trials: max(d.trials, 1), Seed: seed, Expect: []scenarios.Expectation{{Kind: "contains", Value: "x"}}}
+	s := &scenarios.Scenario{Trials: max(d.trials, 1), Seed: seed, Expect: []scenarios.Expectation{{Kind: "contains", Text: "x"}}}
 	for v := range max(d.variants, 2) {
 		s.Variants = append(s.Variants, scenarios.Variant{Name: strconv.Itoa(v)})
 	}
