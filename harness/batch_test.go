@@ -110,7 +110,8 @@ func TestForksGoThroughABatchAPIInWavesAtHalfPrice(t *testing.T) {
 func TestWarmUpsAndJudgesGoInBatchesToo(t *testing.T) {
 	t.Parallel()
 	s := newBatchStudy(t, "chat")
-	run := s.run(s.models+"trials: 5\nsnapshot: {warmup: [{say: hello}]}\nstimuli: [{say: 'q {{trial}}', expect: [{judge: 'It is {{trial}}.'}]}]", oneJob)
+	s.write("warmup.yaml", s.models+"stimuli: [{say: hello}]")
+	run := s.run(s.models+"trials: 5\nsnapshot: {from: warmup.yaml}\nstimuli: [{say: 'q {{trial}}', expect: [{judge: 'It is {{trial}}.'}]}]", oneJob)
 	s.want("batches", s.provider.Sizes()[:3], []int{1, 5, 5})
 	s.want("status", run.Status, runs.Done)
 }
@@ -142,7 +143,7 @@ func TestOnlyFailedAndExpiredItemsAreSentAgain(t *testing.T) {
 		}
 		run := s.run(s.models+"trials: 6\nstimuli: [{say: 'first {{trial}}'}]", oneJob)
 		s.want("batches", s.provider.Sizes(), []int{6, 2})
-		s.want("totals", []any{run.Totals.Done, run.Totals.Errored, cents(run.Totals.Spent)}, []any{6, 1, 5 * 35})
+		s.want("totals", []any{run.Totals.Done, run.Totals.Errored, cents(run.Totals.Spent)}, []any{5, 1, 5 * 35})
 	})
 }
 
