@@ -219,7 +219,7 @@ func TestWhatCannotWaitForABatchIsRefused(t *testing.T) {
 	t.Parallel()
 	s := newBatchStudy(t, "chat")
 	for more, reason := range map[string]string{
-		"mind: {command: [cat]}":                                      "a mind that is a program cannot wait",
+		"mind: {command: [cat]}": "a mind that is a program cannot wait",
 		"tools: {shop: {command: [cat]}}\nconfig: {use_tools: [shop]}": "would keep its MCP server",
 	} {
 		_, err := s.Lab.Run(t.Context(), s.load(s.models+twoSteps+more), oneJob)
