@@ -108,6 +108,16 @@ func TestReviewsCorrectScoresAndDifferences(t *testing.T) {
 	want(t, db, "SELECT count(*) AS n, count(*) FILTER (sampled AND passed) AS passed FROM reviews", row{"n": 160, "passed": 100})
 }
 
+func TestReviewsOfARunThatStoppedEarlyGiveNoInterval(t *testing.T) {
+	t.Parallel()
+	run := harsh.run(t)
+	harsh.choose(t, run, false, func(c int) bool { return c < 80 })
+	run.Plan.Sequence = &runs.Sequence{Cases: 1000}
+	db := opened(t, run)
+	want(t, db, "FROM reviewed_scores WHERE variant = 'b'", row{"mean": 0.75, "lo": nil, "se": nil})
+	want(t, db, "FROM reviewed_comparisons", row{"diff": 0.25, "lo": nil, "p_holm": nil, "verdict": "inconclusive", "bias_p": 0})
+}
+
 func TestOnlyARandomSampleCorrects(t *testing.T) {
 	t.Parallel()
 	failed := func(c int) bool { return c%4 >= 2 && c < 120 }

@@ -138,8 +138,7 @@ func (s study) score(v side, metric string) Score {
 	case score.N < 2:
 		score.Reason = "fewer than two " + s.unitsName() + " were reviewed"
 	default:
-		score.Estimate = stats.Correct(units)
-		score.Reason = noInterval(score.Estimate)
+		score.Estimate, score.Reason = s.valid(stats.Correct(units))
 	}
 	return score
 }
@@ -172,7 +171,10 @@ func (s study) compare(a, b side, metric string) Comparison {
 		c.Reason = "fewer than two " + s.unitsName() + " were reviewed in both"
 	default:
 		c.Comparison = stats.CorrectDifference(units)
-		c.Reason = noInterval(c.Estimate)
+		c.Estimate, c.Reason = s.valid(c.Estimate)
+		if c.Reason != "" {
+			c.P = nan
+		}
 		c.Bias.Size, c.Bias.P = stats.TestVerdicts(biases)
 		c.Agreement.Size, c.Agreement.P = stats.TestVerdicts(agreements)
 	}
@@ -191,9 +193,15 @@ func (s study) unitsName() string {
 	return "cases"
 }
 
-func noInterval(e stats.Estimate) string {
-	if math.IsNaN(e.Lo) {
-		return "the reviewed cases are one cluster, and an interval needs at least two"
+// valid keeps what holds of an estimate, and says why that has no interval.
+func (s study) valid(e stats.Estimate) (_ stats.Estimate, reason string) {
+	switch {
+	case s.run.Plan.Sequence != nil:
+		bare := absent
+		bare.Mean = e.Mean
+		return bare, "the run took cases until the scorer had decided, and an interval needs a number fixed beforehand"
+	case math.IsNaN(e.Lo):
+		return e, "the reviewed cases are one cluster, and an interval needs at least two"
 	}
-	return ""
+	return e, ""
 }
