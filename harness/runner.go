@@ -217,7 +217,7 @@ func (r *runner) run(ctx context.Context) (err error) {
 	}
 	defer r.recorder.Close()
 	r.watched.Store(r.recorder)
-	r.tools = equip(r.plan.Scenario, r.recorder, r.writer.ScenarioDir)
+	r.tools = equip(r.plan.whole, r.recorder, r.writer.ScenarioDir)
 	if err := r.reportRemoved(); err != nil {
 		return err
 	}
