@@ -65,7 +65,8 @@ def find_class(name: str) -> Any:
     seen: dict[int, type] = {}
     queue: list[type] = [object]
     for kind in queue:
-        below = {id(sub): sub for sub in type.__subclasses__(kind) if id(sub) not in seen}
+        subclasses: list[type] = type.__subclasses__(kind)
+        below = {id(sub): sub for sub in subclasses if id(sub) not in seen}
         seen.update(below)
         queue.extend(below.values())
     return next((kind for kind in reversed(queue) if name_of(kind) == name), None)

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 SUITE = """
 import forklab, pytest
 from client import ask, note
@@ -57,6 +59,31 @@ def test_each_test_has_its_own_recording_and_replays_with_no_key(project, monkey
     assert "5 passed" in project.pytest("-n", "2", "-W", "error")
     assert "1 passed" in project.pytest("tests/test_shop.py::TestShop")
     assert (len(project.asked), project.ran(), recordings()) == (8, [], made)
+
+
+def test_the_official_client_made_at_import_serves_one_event_loop_after_another(project):
+    pytest.importorskip("openai")
+    project.write(
+        "test_official.py",
+        """
+        import asyncio, openai, pytest
+
+        client = openai.AsyncOpenAI()
+
+        async def ask(text):
+            answer = await client.chat.completions.create(model="m", messages=[{"role": "user", "content": text}])
+            return answer.choices[0].message.content
+
+        @pytest.mark.forklab
+        @pytest.mark.parametrize("text", "abcd")
+        def test_it(text):
+            assert asyncio.run(ask(text)) == "m heard " + text
+        """,
+    )
+    project.pytest("--forklab-calls", "auto")
+    project.pytest()
+    project.pytest("test_official.py::test_it[c]")
+    assert project.asked == list("abcd")
 
 
 def test_nothing_hides_a_miss(project):

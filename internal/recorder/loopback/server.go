@@ -93,6 +93,9 @@ func Serve(listener net.Listener, models ...string) *Server {
 // Close drops every connection.
 func (s *Server) Close() { _ = s.http.Close() }
 
+// KeepNoConnections closes each connection after its answer.
+func (s *Server) KeepNoConnections() { s.http.SetKeepAlivesEnabled(false) }
+
 // Attach sends requests to call until detach. That waits for the calls in
 // flight, such as a stream that its client has left; cancel ctx to give them up.
 func (s *Server) Attach(ctx context.Context, call Call) (detach func()) {

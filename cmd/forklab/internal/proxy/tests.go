@@ -61,6 +61,8 @@ func ServeTests(ctx context.Context, requests io.Reader, answers io.Writer) erro
 	}
 	s := &suite{server: loopback.Serve(listener), inherited: os.Environ()}
 	defer s.server.Close()
+	// An async client's connection is of no use once its test's event loop has closed.
+	s.server.KeepNoConnections()
 	// The tests' own loading of this file leaves the throwaway key in place.
 	provider.EnvFilesIn(".").Export()
 	ctx, giveUp := context.WithCancel(ctx)
