@@ -41,9 +41,13 @@ func TestThePageOfAFailedCheckShowsEveryChange(t *testing.T) {
 	shelf = "bottom"
 	run := check(lab)
 	tab.See(".finding.bad .lead", "The check failed: it differs from the recording. Steps: 5 diverged.")
+	if green := tab.Eval(`document.querySelector(".masthead .good")?.textContent ?? ""`); green != "" {
+		t.Errorf("a failed check has a green %q", green)
+	}
 	for _, thing := range things {
 		tab.See(".change dl", fmt.Sprintf("recorded%s on the top shelfnow%[1]s on the bottom shelf", thing))
 	}
+	tab.See(".change", "Events that changed: filed")
 	tab.See(".change ins", "bottom")
 	tab.See(".change", "At the event filed.payload.height:recorded3now6")
 	tab.Look("check-failed")

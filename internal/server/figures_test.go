@@ -159,7 +159,7 @@ func wantTables(t *testing.T, tab *browser.Tab, text string) {
 	for _, row := range printedTable(t, text, "verdict") {
 		tab.Fill(".differences select", row[1])
 		tab.See(".differences td", row[0])
-		want(".differences tr", row[0], row[4], row[5], row[6], row[3])
+		want(".differences tr", row[0], row[4], row[5], row[7], row[6], row[3])
 	}
 	for _, row := range printedTable(t, text, "distance") {
 		want(".distances tr", row[0], row[2], row[5], row[4], shownRow(t, tab, ".distances tr", row[0])[3], row[6])

@@ -33,10 +33,11 @@ func (r scoreRow) isPatchy() bool { return float64(r.Errored) > fewUnfinished*fl
 func (s *summary) overallScores() []scoreRow { return s.Scores[:len(s.PassRates)] }
 
 // rank gives nil for two variants, whose verdict says it all, and for the forks of a search.
+// So it does for a run that stops once it is decided, whose means are over different cases.
 func (s *summary) rank() *ranking {
 	rows := s.overallScores()
 	candidates := slices.DeleteFunc(slices.Clone(rows), func(r scoreRow) bool { return r.Mean == nil || r.isPatchy() })
-	if len(rows) < 3 || len(candidates) == 0 || s.run.Command == "blame" || s.run.Command == "why" {
+	if len(rows) < 3 || len(candidates) == 0 || s.run.Plan.Sequence != nil || s.run.Command == "blame" || s.run.Command == "why" {
 		return nil
 	}
 	top := slices.MaxFunc(candidates, func(a, b scoreRow) int { return cmp.Compare(roughly(*a.Mean), roughly(*b.Mean)) })

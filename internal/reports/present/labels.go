@@ -134,7 +134,11 @@ func (m mismatchRow) describeChange(d *document, mostEvents int) {
 		d.sayf("At %s:", m.Path)
 		d.add(comparison{"recorded", m.Recorded, "now", m.Replayed})
 	}
-	for _, list := range [][2]string{{"Events only in the recording", m.OnlyRecorded}, {"Events only in the replay", m.OnlyReplayed}, {"Components involved (inferred)", m.Components}} {
+	lists := [][2]string{{"Events only in the recording", m.OnlyRecorded}, {"Events only in the replay", m.OnlyReplayed}}
+	if m.OnlyRecorded == m.OnlyReplayed {
+		lists = [][2]string{{"Events that changed", m.OnlyRecorded}}
+	}
+	for _, list := range append(lists, [2]string{"Components involved (inferred)", m.Components}) {
 		var items []string
 		if json.Unmarshal([]byte(list[1]), &items) == nil {
 			d.sayf("%s: %s", list[0], shorten(strings.Join(items, ", "), 300))

@@ -28,7 +28,7 @@ type CaseRow struct {
 }
 
 type forkMark struct {
-	// Result is passed or failed, and else the fork's status.
+	// Result is passed or failed, and else the fork's status. It is empty past where its variant was decided.
 	Result string   `json:"result"`
 	Score  *float64 `json:"score,omitempty"`
 }
@@ -37,7 +37,7 @@ type forkMark struct {
 var caseTags = []string{"unfinished", "inexact", "disagree", "flaky", "failed", "parted"}
 
 func (v *Overview) loadCases(q *querier, run *runs.Run) error {
-	cases, err := rundata.Cases(run)
+	cases, err := rundata.TakenCases(run)
 	if err != nil {
 		return err
 	}

@@ -89,6 +89,7 @@ func (s *summary) describeOutcome(d *document) (tone string) {
 	}
 	if in := s.run.Invocation; in != nil && slices.ContainsFunc(in.Flags, func(flag string) bool { return strings.HasPrefix(flag, "--against=") }) {
 		d.warnf("This page lacks the verdict of --against, which can also fail the check. The command printed it.")
+		tone = cmp.Or(tone, "warn")
 	}
 	return tone
 }

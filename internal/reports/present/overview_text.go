@@ -75,9 +75,13 @@ func (s *summary) describeFinding(d *document) {
 	var verdicts, partings document
 	s.describeVerdicts(&verdicts)
 	s.describePartings(&partings)
-	if slices.ContainsFunc(verdicts, is[grid]) || len(verdicts) == 0 {
+	switch {
+	case s.Sequence != nil && len(s.run.Plan.Variants)-1 > mostSentences:
+		s.describeTallies(d)
+		s.describeStopping(d)
+	case slices.ContainsFunc(verdicts, is[grid]) || len(verdicts) == 0:
 		s.describeStanding(d)
-	} else {
+	default:
 		d.add(only(verdicts, is[paragraph])...)
 	}
 	s.describeRanking(d)
@@ -90,7 +94,7 @@ func (s *summary) describeFinding(d *document) {
 		if title, ok := partings[0].(heading); ok {
 			d.add(paragraph(title + "."))
 		}
-		if v := s.run.Plan.Variants; len(partings) > 2 && !s.Deterministic {
+		if v := s.run.Plan.Variants; len(partings) > 2 && !s.Deterministic && s.Sequence == nil {
 			d.add(paragraph(leadingFacet(s.Divergence, v[0].Name, v[1].Name).sentence(s.run.Plan.Trials)))
 		}
 	}

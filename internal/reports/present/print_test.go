@@ -41,6 +41,12 @@ func TestPrintHasTheWholeTranscript(t *testing.T) {
 		t.Errorf("print had %s steps", steps)
 	}
 	tab.Until(`!document.querySelector("details[open]")`)
+	const sheetWidth = 700
+	tab.Emulate(sheetWidth, "print", "light")
+	if cut := tab.Eval(`[...document.querySelectorAll("th")].filter((th) => th.getBoundingClientRect().right > innerWidth + 1).map((th) => th.textContent)`); cut != "" {
+		t.Errorf("print cuts off the columns %s", cut)
+	}
+	tab.Emulate(1280, "screen", "light")
 	tab.Click(".mark", "")
 	tab.See("dialog .reply", "The end of b")
 	if sheets := tab.Print("talk-dialog"); sheets < fewest {

@@ -150,8 +150,12 @@ func (s *summary) variantGrid() grid {
 			usage[u.Variant], anyShared = u, anyShared || u.Shared > 0
 		}
 	}
+	planned := map[string]int{}
+	for _, rate := range s.PassRates {
+		planned[rate.Variant] = rate.Planned
+	}
 	for _, row := range s.PassK {
-		if row.K == s.run.Plan.Trials && row.K > 1 && s.run.Plan.Cases > 1 && row.Cases == s.run.Plan.Cases {
+		if row.K == s.run.Plan.Trials && row.K > 1 && s.run.Plan.Cases > 1 && row.Cases*row.K == planned[row.Variant] {
 			allTrials[row.Variant] = row.All
 		}
 	}
@@ -287,6 +291,9 @@ func (s *summary) describeSlices(d *document, column string) {
 		g.rows = append(g.rows, []string{
 			value, variant, s.metricName(r.Metric), percent(r.Mean), interval(r.Lo, r.Hi), fmt.Sprint(r.Cases), fmt.Sprint(r.Scored), fmt.Sprint(r.Errored),
 		})
+	}
+	if s.Sequence != nil {
+		g = g.without("95% interval")
 	}
 	d.add(heading("Scores by "+column), g)
 }

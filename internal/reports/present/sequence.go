@@ -59,6 +59,11 @@ func (s *summary) describeSequence(d *document) {
 			d.add(paragraph(s.sequentialSentence(c)))
 		}
 	}
+	s.describeStopping(d)
+}
+
+// describeStopping says what stopping saved, and what it means for the figures.
+func (s *summary) describeStopping(d *document) {
 	if s.Totals.Errored > 0 {
 		d.sayf("These intervals hold whatever the failed forks would have scored.")
 	}

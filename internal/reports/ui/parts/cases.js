@@ -6,6 +6,11 @@ const caseFilters = [
 ];
 const forkMarks = { passed: "✓", failed: "✕", error: "!", stopped: "…", done: "•" };
 
+const aboutCases = (page) => [
+  "One mark for each fork: ✓ passed, ✕ failed, • not scored, ! error, … stopped. Open one to read it beside the baseline.",
+  page.until_decided && " A variant has no marks from where it was decided.",
+];
+
 function caseGrid(page, source) {
   const query = { search: "", filter: "" }, { variants, trials } = page.plan;
   const mark = (row, variant, fork, trial) => {
@@ -16,7 +21,7 @@ function caseGrid(page, source) {
   const columns = [
     ["case", (row) => [h("div", row.id), h(".about", { title: row.text }, row.text)], "case"],
     ...variants.map((variant, v) => [h("span.upright", swatch(v, variant.name)), (row) =>
-      h(".marks", row.forks.slice(v * trials, (v + 1) * trials).map((fork, t) => mark(row, variant, fork, t + 1)))]),
+      h(".marks", row.forks.slice(v * trials, (v + 1) * trials).map((fork, t) => fork.result ? mark(row, variant, fork, t + 1) : null))]),
   ];
   const perPage = Math.max(1, Math.min(12, Math.floor(2000 / (variants.length * trials))));
   const grid = paged(perPage, "case", (offset, limit) => source.cases({ ...query, offset, limit }),

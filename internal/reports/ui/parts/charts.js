@@ -6,7 +6,7 @@ const hue = (index) => (index < 8 ? `var(--series-${index})`
 const shape = (index) => `shape-${Math.floor(index / 8) % 4}`;
 const swatch = (index, name) => h("span.series", h(`i.${shape(index)}`, { style: { background: hue(index) } }), name);
 
-// scaleColumn is a table column that plots each row's {value, lo, hi, color, bar} on the scale of marks.
+// scaleColumn is a table column that plots each row's {value, lo, hi, color, bar, margin} on the scale of marks. A margin is a band around zero.
 function scaleColumn(marks, label, read) {
   const share = (x) => Math.min(Math.max((x - marks[0]) / (marks.at(-1) - marks[0]), 0), 1);
   const at = (x) => `${100 * share(x)}%`;
@@ -15,8 +15,9 @@ function scaleColumn(marks, label, read) {
   const isLong = marks.some((mark) => label(mark).length > 5), labelled = isLong ? [marks[0], marks.at(-1)] : marks;
   const axis = h(isLong ? ".track.axis.ends" : ".track.axis", { "aria-hidden": "true" }, labelled.map((mark) => h("span", { style: { left: at(mark) } }, label(mark))));
   return [axis, (row) => {
-    const { value, lo, hi, color, bar } = read(row);
+    const { value, lo, hi, color, bar, margin } = read(row);
     return h(".track", { "aria-hidden": "true", style: { "--color": color } },
+      margin > 0 && span("i.margin", -margin, margin),
       marks.map((mark) => h(mark === 0 ? "i.rule.zero" : "i.rule", { style: { left: at(mark) } })),
       value != null && bar && span("i.bar", 0, value),
       lo != null && hi != null && span(bar ? "i.whisker" : "i.range", lo, hi),
@@ -75,12 +76,18 @@ function xyChart(series, { xTitle, yTitle, xMarks, yMarks, xLabel = shortNumber,
   return figure;
 }
 
+// A wider map goes on below itself, since print would cut its last columns off.
+const columnsInBand = 20;
+
 // heatMap shades a table by the shares that cell(row, column) gives as {value, title}.
 function heatMap(corner, columns, rows, cell) {
   const shade = ({ value, title } = {}) => value == null
     ? h("span.heat.muted", unknown)
     : h("span.heat", { title, style: { "--share": value } }, percent(value, 0));
-  return h(columns.length > 8 ? ".map.dense" : ".map", table([[corner, (row) => row.label, "name"], ...columns.map((column) => [h(typeof column.label === "number" ? "span" : "span.upright", column.label), (row) => shade(cell(row, column)), "cell"])], rows));
+  const shaded = (column) => [h(typeof column.label === "number" ? "span" : "span.upright", column.label), (row) => shade(cell(row, column)), "cell"];
+  const name = [corner, (row) => h("span", row.label).cloneNode(true), "name"];
+  const bands = Map.groupBy(columns, (_, i) => Math.floor(i / columnsInBand));
+  return h(columns.length > 8 ? ".map.dense" : ".map", [...bands.values()].map((band) => table([name, ...band.map(shaded)], rows)));
 }
 
 // resultChart plots the result of SQL. The fields of chart are positions of its columns, or -1.

@@ -10,11 +10,12 @@ function divergenceSection(page) {
     .sort(([x], [y]) => (x.a === x.b) - (y.a === y.b) || variantIndex(page, x.b) - variantIndex(page, y.b))
     .map((rows) => ({ label: label(rows[0]), steps: new Map(rows.map((row) => [row.step, row])) }));
   const cell = (pair, { step }) => pair.steps.has(step) ? { value: pair.steps.get(step).share_with_tools, title: `of ${plural(pair.steps.get(step).pairs, "pair")} of forks` } : {};
+  const withheld = page.deterministic ? ["noise", "excess", "p (Holm)"] : page.until_decided ? ["p (Holm)"] : [];
   return section("Where the forks part", "The share of pairs of forks that differ at each step. A variant against itself, trial to trial, is the noise floor.",
     pagedList(pairs, rowsAtOnce, "row", (some) => heatMap("variant, by step", columns, some, cell)),
     steps.length > columns.length && note(`Only the first ${columns.length} steps are shown; the view step_differences has them all.`),
     measured.length > 0 && [
-      h("h3", page.deterministic ? "Distances" : "More than noise?"),
+      h("h3", withheld.length > 0 ? "Distances" : "More than noise?"),
       note(page.deterministic ? "The rules have no noise, so the settings made every difference."
         : ["The line runs from the variants' own noise to the distance between them. ", page.plan.trials === 1 && "With one trial the noise is unknown."]),
       h(".distances", againstOne(page, measured, (rows, name) => pagedList(rows, 12, "row", (some) => table([
@@ -22,7 +23,7 @@ function divergenceSection(page) {
         scaleColumn([0, 0.5, 1], shortNumber, (row) => ({ value: row.distance, lo: row.noise, hi: row.distance, color: hue(variantIndex(page, row.b)) })),
         ...["noise", "distance"].map((key) => [key, (row) => decimal(row[key]), "number"]), ["excess", (row) => decimal(row.excess, 3), "number"],
         ["p (Holm)", (row) => [pValue(row.p_holm), row.trials_needed && h("span.muted", ` needs ${row.trials_needed} trials`)], "number"],
-      ].filter(([title]) => !page.deterministic || !["noise", "excess", "p (Holm)"].includes(title)), some)))),
+      ].filter(([title]) => !withheld.includes(title)), some)))),
     ]);
 }
 

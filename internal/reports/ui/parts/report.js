@@ -8,7 +8,7 @@ function report(page, source, ...actions) {
     ["Variants", variantsSection(page)],
     ["Reviews", reviewsSection(page, source)],
     ["Measures", page.text.sections.length > 0 && section("Measures", null, blocks(page.text.sections))],
-    ["Cases", section("Cases", "One mark for each fork: ✓ passed, ✕ failed, • not scored, ! error, … stopped. Open one to read it beside the baseline.", caseGrid(page, source))],
+    ["Cases", section("Cases", aboutCases(page), caseGrid(page, source))],
     ["Divergence", divergenceSection(page)],
     ["Transcripts", partingSection(page, source)],
     ["Overlap", overlapSection(page)],
@@ -19,8 +19,8 @@ function report(page, source, ...actions) {
   const finding = blocks(page.text.finding);
   finding.find((element) => !element.className && element.tagName === "P")?.classList.add("lead");
   return [
-    h("header.masthead", h("h1", page.scenario), statusBadge(page.status, totals), replayBadge(totals),
-      plan.shard && badge(`shard ${plan.shard.index}/${plan.shard.count}`, "warn"), h(".controls.actions.screen", actions),
+    h("header.masthead", h("h1", page.scenario), page.tone === "bad" ? badge("failed") : statusBadge(page.status, totals), replayBadge(totals),
+      plan.shard && badge(`shard ${plan.shard.index}/${plan.shard.count}`, "warn"), page.until_decided && badge("until decided", "busy"), h(".controls.actions.screen", actions),
       note(`${plural(plan.variants.length, "variant")} × ${plural(plan.cases, "case")} × ${plural(plan.trials, "trial")} · ${plural(totals.live_calls, "live call")} · ${moment(page.started)}`)),
     h(`section.card.finding.${page.tone ?? ""}`, { "aria-label": "Finding" }, page.hypothesis ? note("Hypothesis: ", page.hypothesis) : null, finding, page.left_out?.map((text) => note(withCode(text)))),
     h("nav.controls.contents.screen", { "aria-label": "Sections" }, parts.map(([name, part]) => button(name, jump(part), { class: "link" }))),
@@ -43,14 +43,15 @@ function labelsSection(page, source) {
 // variantsSection has the terminal's own table, and its sentences about the run.
 function variantsSection(page) {
   const [grid, ...sentences] = page.text.variants;
-  return section("Each variant", null, h(".summary", blocks([grid])), sentences.map(({ text }) => note(text)));
+  return section("Each variant", page.until_decided && "Tokens, cost and calls are totals, so a variant that was decided sooner has less of each.", h(".summary", blocks([grid])), sentences.map(({ text }) => note(text)));
 }
 
-function provenanceSection({ run, plan, settings, reproducibility, compatibility, provenance: p }) {
+function provenanceSection({ run, plan, settings, reproducibility, compatibility, until_decided: sequence, provenance: p }) {
   return section("Provenance", null,
     facts([
       ["run", h("code", run)], ["scenario", p.path], ["command", p.command], ["calls", p.calls], ["seed", plan.seed],
       ["forks", plan.filtered ? "only some of the scenario's" : null],
+      ["stopping rule", sequence && `until decided, with ${sequence.margin ? marginName(sequence.margin) : "no margin"} and at most ${plural(sequence.forks, "fork")}`],
       ["models", p.served.map((row) => `${row.model}: ${row.served} (${plural(row.calls, "call")})`).join("\n")],
       ["reproducibility", reproducibility], ["compatibility", compatibility], ["definition", p.definition && h("code", p.definition)],
     ]),

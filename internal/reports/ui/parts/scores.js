@@ -6,6 +6,11 @@ const isSample = (page) => !page.deterministic || page.plan.cases > 1;
 const sampled = (page, rows, key, column) => (isSample(page) && rows.some((row) => row[key] != null && row[key] !== "") ? [column] : []);
 const estimate = (page, row, value) => (isSample(page) ? { value, lo: row.lo, hi: row.hi } : { value });
 
+function aboutScores(page) {
+  if (page.until_decided) return "Each mean is over the cases that its variant reached, so go by the paired difference. Only the score against the baseline is tested, with an interval that holds whenever the run stops.";
+  return isSample(page) && page.scores.some((row) => row.lo != null) && "Means with 95% intervals. Intervals that overlap are no test: the paired difference is.";
+}
+
 function scoresSection(page) {
   const { scores, comparisons } = page;
   const metrics = distinct(scores.filter((row) => row.scored > 0).map((row) => row.metric));
@@ -20,7 +25,7 @@ function scoresSection(page) {
   const means = (metric) => new Map(of(scores, metric).map((row) => [row.variant, { value: row.mean, title: `${row.scored}/${row.planned} scored` }]));
   const rates = () => scoreTable(page, page.pass_rates), ratesTitle = "forks that passed every expectation";
   const roomy = metrics.length * page.plan.variants.length <= 8;
-  return metrics.length > 0 && section("Scores", isSample(page) && scores.some((row) => row.lo != null) && "Means with 95% intervals. Intervals that overlap are no test: the paired difference is.",
+  return metrics.length > 0 && section("Scores", aboutScores(page),
     roomy || named.length === 0 ? metrics.map(detail) : [
       detail(first), h("h3", "named metrics"),
       heatMap("", named.map((metric) => ({ label: title(metric), means: means(metric) })),
@@ -53,17 +58,23 @@ function reversed(row) {
 }
 
 const verdictBadge = (row) =>
-  h("span", { title: row.cases_needed && `A sample of about ${count(row.cases_needed)} would settle a difference of this size` }, badge(row.verdict) ?? unknown);
+  h("span", { title: row.cases_needed && `A sample of about ${count(row.cases_needed)} would settle a difference of this size` }, badge(row.verdict) ?? h("span.muted", "not tested"));
+
+const marginName = (margin) => `a margin of ${plural(+(100 * margin).toPrecision(4), "point")}`;
 
 function differenceTable(page, pairs) {
   if (pairs.length === 0) return null;
-  const reach = ticks(0, largest([0.01, ...pairs.flatMap((row) => [row.lo, row.hi, row.diff].map((x) => Math.abs(x ?? 0)))]), 2).at(-1);
+  const marginOf = (row) => (row.test === "sequential" ? page.until_decided.margin : 0), margin = largest(pairs.map(marginOf));
+  const [unit, planned] = (page.until_decided ?? page.plan).cases > 1 ? ["cases", page.plan.cases] : ["trials", page.plan.trials];
+  const reach = ticks(0, largest([0.01, margin, ...pairs.flatMap((row) => [row.lo, row.hi, row.diff].map((x) => Math.abs(x ?? 0)))]), 2).at(-1);
   return h(".differences", againstOne(page, pairs, (rows, name) => pagedList(rows, rowsAtOnce, "pair", (some) => table([
     [`difference from ${name}`, (row) => variantLabel(page, row.b), "name"],
-    scaleColumn([-reach, 0, reach], (mark) => points(mark).replace(/\.0$/, ""), (row) => ({ ...estimate(page, row, row.diff), color: `var(--${tones.get(row.verdict) ?? "muted"})` })),
+    scaleColumn([-reach, 0, reach], (mark) => points(mark).replace(/\.0$/, ""), (row) => ({ ...estimate(page, row, row.diff), margin: marginOf(row), color: `var(--${tones.get(row.verdict) ?? "muted"})` })),
     ["points", (row) => h("strong", points(row.diff)), "number"],
     ...sampled(page, rows, "lo", ["95% interval", (row) => (row.lo == null ? unknown : `${points(row.lo)} to ${points(row.hi)}`), "number"]),
+    ...(page.until_decided || rows.some((row) => row.n < planned) ? [[unit, (row) => count(row.n), "number"]] : []),
     ...sampled(page, rows, "p_holm", ["p (Holm)", (row) => pValue(row.p_holm), "number"]),
     ...sampled(page, rows, "verdict", ["verdict", verdictBadge, "number"]),
-  ], some)), reversed));
+  ], some)), reversed),
+  margin > 0 && note(`The band is ${marginName(margin)}, within which a variant is equivalent.`));
 }

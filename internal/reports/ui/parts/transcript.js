@@ -23,9 +23,9 @@ function forkViewer(page, source, caseID, sides) {
   return h(".viewer", h(".sides.choosers", sides.map(chooser)), body);
 }
 
-// openFork shows a fork beside the baseline's, or the baseline's beside the next variant's.
+// openFork shows a fork beside the baseline's, or the baseline's beside that of the next variant that has one.
 function openFork(page, source, row, variant, trial) {
-  const [baseline, second = ""] = page.plan.variants.map((v) => v.name);
+  const [baseline, second = ""] = page.plan.variants.filter((_, v) => row.forks[v * page.plan.trials + trial - 1].result).map((v) => v.name);
   modal(`Case ${row.id}`, row.text ? note(row.text) : null, forkViewer(page, source, row.id, [{ variant: baseline, trial }, { variant: variant === baseline ? second : variant, trial }]));
 }
 
