@@ -61,6 +61,30 @@ func TestFailingRunsInBrowser(t *testing.T) {
 	browseDownServer(l, tab, dead)
 	browseErrors(l, tab, dead)
 	browseCap(l, tab)
+	browseBranchOfAnError(l, tab)
+}
+
+func browseBranchOfAnError(l *testLab, tab *browser.Tab) {
+	flaky := mockmodel.Handle(func(w http.ResponseWriter, r mockmodel.Request) {
+		if r.LastText() == "two" {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		mockmodel.Reply(w, r, "fine")
+	})
+	defer flaky.Close()
+	const form = `models: {flaky: {base_url: %q, model: m, retries: 0}, sound: {base_url: %q, model: echo}}
+llm_roles: {default: flaky}
+stimuli: [say: one, {say: two, expect: [word: two]}]
+variants: {plain: {}}
+`
+	l.show(tab, l.run(l.write("halfway.yaml", fmt.Sprintf(form, flaky.URL, l.mock.URL+"/v1"))))
+	tab.Click(".mark.error", "")
+	tab.Click("dialog button", "Fork from here")
+	tab.Fill("[name=model]", "sound")
+	tab.Click("button", "Fork and run")
+	tab.See(".masthead .badge.warn", "done, with errors")
+	tab.Until(`!document.querySelector(".masthead").innerText.includes("Retry")`)
 }
 
 func browseDownServer(l *testLab, tab *browser.Tab, dead string) {

@@ -19,7 +19,7 @@ func (s *summary) describeDeclared(d *document) {
 		total.Shared += row.Shared
 		total.Unanswered += row.Unanswered
 	}
-	if len(s.DeclaredUses) == 0 && s.Totals.CaughtUp == 0 {
+	if total.Live+total.Recorded+total.Shared+total.Unanswered+s.Totals.CaughtUp == 0 {
 		return
 	}
 	text := fmt.Sprintf("Uses of declared tools: %d live, %d recorded, %d shared", total.Live, total.Recorded, total.Shared)

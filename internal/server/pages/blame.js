@@ -34,7 +34,7 @@ async function blamePage(address, run, finding) {
     h("header.masthead", h("h1", run.scenario), isStopped ? badge("stopped") : badge(finding.call ? `lost at call ${finding.call}` : "no call to blame", finding.call ? "bad" : "warn"),
       h(".controls.actions", button("The original run", () => visit(origin)), !isStopped && button("Report of the fresh trials", () => visit(`${address}?report=1`)),
         isStopped && action("Go on", () => blameDialog(origin, blamedPlace(finding)), { class: "primary" })),
-      note(`${blamedName(finding)} · ${plural(finding.live_calls, "live call")} of at most ${count(finding.budget.live_calls)} · ${moment(run.started)}`)),
+      note(`${blamedName(finding)} · ${plural(finding.live_calls, "live call")} of at most ${count(finding.budget.live_calls)}${finding.spent ? `, ${dollars(finding.spent)} for those with a price` : ""} · ${moment(run.started)}`)),
     h("section.card.finding", { "aria-label": "Finding" }, text, run.stop_reason && warning(run.stop_reason)),
     h(".blame",
       section("The chance of passing", "By the first call that is asked again, with its 95% interval. At “none”, every answer is kept.", blameCurve(finding),

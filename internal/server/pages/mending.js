@@ -11,9 +11,14 @@ function mendAction(address, run, page) {
   const isOffline = run.calls === "recorded", cap = runCaps[run.stop_kind];
   const offer = (label, work) => action(label, work, { class: "primary" });
   if (!run.runnable || run.status === "running") return null;
-  if (run.status === "done") return run.totals.errored > 0 && !isOffline && offer("Retry errors", () => retryDialog(address, run));
+  if (run.status === "done") return run.totals.errored > repeatedErrors(page) && !isOffline && offer("Retry errors", () => retryDialog(address, run));
   if (cap) return offer("Raise the cap", () => capDialog(address, run, cap, page.provenance.scenario.limits[cap.limit]));
   return !(isOffline && run.status === "stopped" && !run.stop_reason) && offer("Resume", () => resumeRun(address));
+}
+
+// repeatedErrors counts those of a branch's original, which only repeats a stored fork and so would fail again.
+function repeatedErrors({ provenance, scores }) {
+  return scores.find((row) => row.variant === provenance.scenario.source?.variant)?.errored ?? 0;
 }
 
 function capDialog(address, run, cap, reached) {
