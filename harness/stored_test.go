@@ -238,7 +238,7 @@ func TestReplayOfAStoredMindLabelsAndExplains(t *testing.T) {
 		labels, compatible, in string
 	}{
 		{editable{}, false, "exact:eeeeee", "exact-candidate", ""},
-		{editable{version: "2", mark: "_twice"}, false, "diverged:eeedee", "different-build", `"only_recorded":["noted"],"only_replayed":["noted_twice"],"components":["notes"]`},
+		{editable{version: "2", mark: "_twice"}, false, "diverged:eeedee", "different-build", `"only_recorded":["noted"],"only_replayed":["noted_twice"],"events":[{"path":"noted_twice","was":"(absent)","now":"(no text)"},{"path":"noted","was":"(no text)","now":"(absent)"}],"components":["notes"]`},
 		{editable{prefix: "the "}, false, "approximate:eeeann", "exact-candidate", `"path":"messages.0.content","was":"second","now":"the second"`},
 		{editable{prefix: "the "}, true, "approximate:eeeaee", "exact-candidate", `"live_calls":1`},
 		{editable{refuses: true}, false, "not_run:", "incompatible", "newer version"},
