@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -62,3 +65,52 @@ func BenchmarkOneCallForks(b *testing.B) {
 }
 
 type labCommand func(context.Context, *scenarios.Scenario, harness.Options) (*runs.Run, error)
+
+// BenchmarkLongTalk and BenchmarkAgents are for profiles. scripts/benchmark has their figures.
+func BenchmarkLongTalk(b *testing.B) {
+	server := httptest.NewServer(&workload.Mock{})
+	defer server.Close()
+	benchmarkScenario(b, workload.Talk(server.URL+"/v1", 2000))
+}
+
+func BenchmarkAgents(b *testing.B) {
+	server := httptest.NewServer(&workload.Mock{ForAgents: true})
+	defer server.Close()
+	program := filepath.Join(b.TempDir(), "agent")
+	if output, err := exec.Command("go", "build", "-o", program, "../scripts/benchmark").CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, output)
+	}
+	for _, api := range []string{"openai", "anthropic"} {
+		b.Run(api, func(b *testing.B) {
+			benchmarkScenario(b, workload.AgentStudy(server.URL, api, []string{program, "-agent"}, 8))
+		})
+	}
+}
+
+func benchmarkScenario(b *testing.B, text string) {
+	lab := harness.Lab{Store: runs.Store{Dir: b.TempDir()}}
+	path := filepath.Join(b.TempDir(), "s.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		b.Fatal(err)
+	}
+	run := func(b *testing.B, command labCommand, calls harness.Calls) {
+		s, err := lab.Load(path)
+		if err != nil {
+			b.Fatal(err)
+		}
+		if run, err := command(b.Context(), s, harness.Options{Calls: calls}); err != nil || run.Totals.Done != run.Totals.Planned {
+			b.Fatal(run, err)
+		}
+	}
+	run(b, lab.Record, harness.Live)
+	measure := func(name string, command labCommand, calls harness.Calls) {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				run(b, command, calls)
+			}
+		})
+	}
+	measure("live", lab.Run, harness.Live)
+	measure("check", lab.Check, harness.Recorded)
+}

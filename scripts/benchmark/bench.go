@@ -108,6 +108,14 @@ func median(all []timing) timing {
 	return middle
 }
 
+func medianOf(once func() timing) timing {
+	var all []timing
+	for range max(*rounds, 1) {
+		all = append(all, once())
+	}
+	return median(all)
+}
+
 // size adds up the files at or under a path.
 func (s *site) size(name string) (bytes float64) {
 	s.fail(filepath.Walk(filepath.Join(s.dir, name), func(_ string, info fs.FileInfo, err error) error {

@@ -4,21 +4,20 @@ import (
 	"fmt"
 	"os"
 	"strconv"
-	"strings"
 
 	"github.com/forklab/forklab/internal/testing/workload"
 )
 
 const (
-	shortTalk, longTalk          = 100, 1000
+	shortTalk, longTalk          = 200, 2000
 	scriptSteps, counterfactuals = 200, 50
 )
 
 type ownFigures struct {
 	bare, live, check, tenfold timing
 	slowBare, slow, refused    timing
-	// runGrowth and recordingGrowth are the disk of the long conversation over that of the short one.
-	runGrowth, recordingGrowth float64
+	shortTalk, longTalk        talk
+	agents                     []agentFigures
 	// paid is the calls that the counterfactuals took, and unshared what they would take one by one.
 	paid, unshared int
 }
@@ -72,7 +71,11 @@ func (b *bench) measureForklab() (f ownFigures) {
 	f.slowBare, f.slow = median(bare), median(live)
 	refusing := b.newStudy(&workload.Mock{Latency: slowLatency, RefuseEvery: refuseEvery}, slowCases, slowJobs)
 	defer refusing.close()
-	if f.refused = refusing.live(); skipped("scale") {
+	f.refused = refusing.live()
+	if !skipped("agents") {
+		f.agents = []agentFigures{b.measureAgents("openai"), b.measureAgents("anthropic")}
+	}
+	if skipped("scale") {
 		return f
 	}
 
@@ -80,28 +83,26 @@ func (b *bench) measureForklab() (f ownFigures) {
 	f.tenfold = large.live()
 	large.close()
 
-	shortRun, shortRecording := b.conversation(shortTalk)
-	longRun, longRecording := b.conversation(longTalk)
-	f.runGrowth, f.recordingGrowth = longRun/shortRun, longRecording/shortRecording
+	f.shortTalk = b.conversation(shortTalk)
+	f.longTalk = b.conversation(longTalk)
 	f.paid, f.unshared = b.counterfactuals()
 	return f
 }
 
-func (s *site) script(steps int) string {
-	var script strings.Builder
-	fmt.Fprintf(&script, "models: {m: {base_url: %q, model: m}}\nstimuli:\n", s.url)
-	for step := 1; step <= steps; step++ {
-		fmt.Fprintf(&script, "  - {id: s%d, say: %q}\n", step, workload.Question(step))
-	}
-	return script.String()
+// talk is what one conversation takes.
+type talk struct {
+	runBytes, recordingBytes float64
+	check                    timing
 }
 
-func (b *bench) conversation(turns int) (runBytes, recordingBytes float64) {
+func (b *bench) conversation(turns int) talk {
 	s := b.newSite(&workload.Mock{})
 	defer s.close()
-	s.write("talk.yaml", s.script(turns))
+	s.write("talk.yaml", workload.Talk(s.url, turns))
 	s.time(turns, *forklab, "record", "talk.yaml")
-	return s.size(".forklab"), s.size("talk.recording.jsonl")
+	t := talk{runBytes: s.size(".forklab"), recordingBytes: s.size("talk.recording.jsonl")}
+	t.check = medianOf(func() timing { return s.time(0, *forklab, "check", "talk.yaml") })
+	return t
 }
 
 // counterfactuals each omit one of the script's last steps. The run must pay for
@@ -109,7 +110,7 @@ func (b *bench) conversation(turns int) (runBytes, recordingBytes float64) {
 func (b *bench) counterfactuals() (paid, unshared int) {
 	s := b.newSite(&workload.Mock{})
 	defer s.close()
-	scenario, least := s.script(scriptSteps)+"variants:\n  whole: {}\n", scriptSteps
+	scenario, least := workload.Talk(s.url, scriptSteps)+"variants:\n  whole: {}\n", scriptSteps
 	for step := scriptSteps - counterfactuals + 1; step <= scriptSteps; step++ {
 		scenario += fmt.Sprintf("  without-%d: {omit: [s%[1]d]}\n", step)
 		least += scriptSteps - step

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"net/http"
 	"os"
 	"runtime"
 	"slices"
@@ -20,8 +21,9 @@ var (
 	peers   = flag.String("peers", "", "the `folder` that scripts/install-peers.sh filled; without it the peers are left out")
 	cases   = flag.Int("cases", 10_000, "the number of cases, of which the peers take a tenth")
 	rounds  = flag.Int("rounds", 5, "how often to take each of the short timings, of which the median counts")
-	skip    = flag.String("skip", "", "the `parts` to leave out, with commas between: scale, promptfoo, Inspect")
+	skip    = flag.String("skip", "", "the `parts` to leave out, with commas between: agents, scale, promptfoo, Inspect")
 	bareURL = flag.String("bare", "", "be the bare client of this `URL`, and do nothing else")
+	agent   = flag.String("agent", "", "be an agent with this `task`, and do nothing else")
 	jobs    = flag.Int("jobs", 32, "calls in flight against the instant mock")
 )
 
@@ -29,6 +31,12 @@ func main() {
 	log.SetFlags(log.Ltime)
 	if flag.Parse(); *bareURL != "" {
 		if err := workload.Bare(*bareURL, *cases, *jobs); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
+	if *agent != "" {
+		if err := workload.Agent(http.DefaultClient, os.Getenv("OPENAI_BASE_URL"), os.Getenv("OPENAI_API_KEY"), *agent); err != nil {
 			log.Fatal(err)
 		}
 		return

@@ -35,6 +35,8 @@ func printTables(own ownFigures, others []peerFigures) {
 		}
 	}
 
+	printAgents(own.agents)
+
 	fmt.Println()
 	row("Measure", "Result", "Target", "Met")
 	row("---", "---:", "---:", "---")
@@ -45,22 +47,23 @@ func printTables(own ownFigures, others []peerFigures) {
 	atMost := func(measure, format string, value, target float64) {
 		row(measure, f(format, value), "≤ "+f(format, target), verdict[value <= target])
 	}
-	atLeast("Live rate over the bare client's", "%.2f", own.bare.seconds/own.live.seconds, 1.0/3)
-	atLeast("`check` rate over the bare client's live rate", "%.2f", own.bare.seconds/own.check.seconds, 0.6)
+	atLeast("Live rate over the bare client's", "%.2f", own.bare.seconds/own.live.seconds, 0.5)
+	atLeast("`check` rate over the bare client's live rate", "%.2f", own.bare.seconds/own.check.seconds, 1)
 	if others != nil {
 		atLeast("Live rate over the faster peer's", "%.0f", rate(calls, own.live)/peerLive, 50)
 		atLeast("`check` rate over the faster peer's from its cache", "%.0f", rate(calls, own.check)/peerCached, 100)
 		row("Time with every tenth request refused", own.refused.String(), "less than the peers'", verdict[own.refused.seconds < peerRefused.seconds])
 	}
-	atMost("Time at 100 ms a call over the bare client's", "%.2f", own.slow.seconds/own.slowBare.seconds, 1.15)
-	atMost("Peak memory", "%.0f MiB", peak, 200)
+	atMost("Time at 100 ms a call over the bare client's", "%.2f", own.slow.seconds/own.slowBare.seconds, 1.05)
+	atMost("Peak memory", "%.0f MiB", peak, 181)
 	if skipped("scale") {
 		return
 	}
 	atMost("Peak memory at ten times the cases", "%.0f MiB", own.tenfold.peakMiB, 400)
 	atMost("Growth of time at ten times the cases", "%.1f", own.tenfold.seconds/own.live.seconds, 12)
-	atMost("Growth of a run's disk at ten times the turns", "%.1f", own.runGrowth, 12)
-	atMost("Growth of a recording at ten times the turns", "%.1f", own.recordingGrowth, 12)
+	atMost("Growth of a run's disk at ten times the turns", "%.1f", own.longTalk.runBytes/own.shortTalk.runBytes, 12)
+	atMost("Growth of a recording at ten times the turns", "%.1f", own.longTalk.recordingBytes/own.shortTalk.recordingBytes, 12)
+	atMost("Growth of `check`'s time at ten times the turns", "%.1f", own.longTalk.check.seconds/own.shortTalk.check.seconds, 15)
 	// The measurement itself fails on any other number of calls.
 	row(f("Calls for a %d-step script and %d counterfactuals", scriptSteps, counterfactuals), f("%d, not %d", own.paid, own.unshared), "the prefix once", verdict[true])
 }

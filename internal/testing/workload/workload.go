@@ -50,12 +50,33 @@ variants:
 	return path, cmp.Or(os.WriteFile(filepath.Join(dir, "cases.csv"), []byte(table.String()), 0o644), os.WriteFile(path, []byte(scenario), 0o644))
 }
 
+// Talk is a scenario in which the chat mind holds one conversation.
+func Talk(baseURL string, steps int) string {
+	var script strings.Builder
+	fmt.Fprintf(&script, "models: {m: {base_url: %q, model: m}}\nstimuli:\n", baseURL)
+	for step := 1; step <= steps; step++ {
+		fmt.Fprintf(&script, "  - {id: s%d, say: %q}\n", step, Question(step))
+	}
+	return script.String()
+}
+
+// AgentStudy is a scenario for a command that runs Agent on its last argument. The model speaks api.
+func AgentStudy(serverURL, api string, command []string, forks int) string {
+	if api == "openai" {
+		serverURL += "/v1"
+	}
+	return fmt.Sprintf("models: {m: {api: %s, base_url: %q, model: m}}\nmind: {run: %s, sandbox: false}\nstimuli: [{say: 'Task {{trial}}'}]\ntrials: %d\n",
+		api, serverURL, encode(append(command, "{{text}}")), forks)
+}
+
 // Mock answers every request alike, and remembers only how many it has answered.
 type Mock struct {
 	Latency time.Duration
 	// RefuseEvery, if set, gives one request in so many a 429 with Retry-After: 1.
 	RefuseEvery int64
-	Answered    atomic.Int64
+	// ForAgents has it play the model of Agent, in Chat Completions or Messages.
+	ForAgents bool
+	Answered  atomic.Int64
 
 	requests atomic.Int64
 }
@@ -65,6 +86,11 @@ const reply = `{"id":"chatcmpl-1","object":"chat.completion","created":1,"model"
 	`"usage":{"prompt_tokens":12,"completion_tokens":5,"total_tokens":17}}`
 
 func (m *Mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if m.ForAgents {
+		m.Answered.Add(1)
+		streamToAgent(w, r)
+		return
+	}
 	_, _ = io.Copy(io.Discard, r.Body)
 	w.Header().Set("Content-Type", "application/json")
 	if n := m.requests.Add(1); m.RefuseEvery > 0 && n%m.RefuseEvery == 0 {
