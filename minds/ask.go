@@ -111,12 +111,19 @@ func Ask(ctx context.Context, host Host, role string, prompt Prompt) (Answer, er
 
 func (p Prompt) inNoAPI(to Model) *wire.Prompt {
 	prompt := &wire.Prompt{System: p.System, Turns: make([]wire.Turn, 0, len(p.Messages))}
-	for _, message := range p.Messages {
+	// Most turns are one text, and those take one allocation together.
+	texts := make([]wire.Part, len(p.Messages))
+	for i := range p.Messages {
+		message := &p.Messages[i]
 		if message.Role == ToolResult {
 			prompt.Add(wire.User, wire.Part{Result: &wire.ToolResult{ID: message.ToolCallID, Parts: message.content(), Failed: message.Failed}})
 			continue
 		}
-		turn := wire.Turn{Role: message.Role, Parts: message.content()}
+		texts[i].Text = message.Text
+		turn := wire.Turn{Role: message.Role, Parts: texts[i : i+1 : i+1]}
+		if message.Images != nil {
+			turn.Parts = message.content()
+		}
 		for _, call := range message.ToolCalls {
 			turn.Parts = append(turn.Parts, wire.Part{Call: new(wire.ToolCall(call))})
 		}

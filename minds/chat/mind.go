@@ -118,13 +118,16 @@ func (m *mind) window() []minds.Message {
 			}
 		}
 	}
+	if len(m.inherited) == 0 {
+		return slices.Clip(m.added)
+	}
 	return slices.Concat(m.inherited, m.added)
 }
 
 func foreignThinking(messages []minds.Message, host minds.Host) (dropped int) {
 	model, _ := host.Model(role)
-	for _, message := range messages {
-		if message.Signed != "" && message.SignedBy != model.ID {
+	for i := range messages {
+		if messages[i].Signed != "" && messages[i].SignedBy != model.ID {
 			dropped++
 		}
 	}

@@ -135,3 +135,15 @@ func Hash(fields ...string) string {
 	sum := Sum(fields...)
 	return hex.EncodeToString(sum[:16])
 }
+
+// HashOf is Hash with a long last field, which it does not copy.
+func HashOf(last []byte, fields ...string) string {
+	var head []byte
+	for _, field := range fields {
+		head = append(binary.AppendUvarint(head, uint64(len(field))), field...)
+	}
+	hash := sha256.New()
+	hash.Write(binary.AppendUvarint(head, uint64(len(last))))
+	hash.Write(last)
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"sync"
+	"sync/atomic"
 
 	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/recorder/provider"
@@ -111,6 +112,8 @@ type Fork struct {
 	thoughts *thoughts
 	objects  *objects
 	failures map[tape.Key]recorder.Failure
+	thread   atomic.Pointer[thread]
+	splitter tape.Splitter
 
 	mutex sync.Mutex
 	taken map[occurrence]bool
@@ -139,7 +142,7 @@ func (f *Fork) FailAt(failures map[tape.Key]recorder.Failure) { f.failures = fai
 // Peek returns a request as Call would store it, or one without a hash if Call would refuse it.
 // isPoll says that it asks for an answer that the fork already has.
 func (f *Fork) Peek(ctx context.Context, request Request) (stored tape.Request, isPoll bool) {
-	p, err := prepare(request, rules.From(ctx))
+	p, err := prepare(request, rules.From(ctx), f.thread.Load())
 	if err != nil || f.objects.admit(p) != nil {
 		return tape.Request{}, false
 	}
@@ -149,9 +152,15 @@ func (f *Fork) Peek(ctx context.Context, request Request) (stored tape.Request, 
 
 // Call answers a request, by the rules that ctx carries. Many goroutines may call it at once.
 func (f *Fork) Call(ctx context.Context, request Request) (Result, error) {
-	p, err := prepare(request, rules.From(ctx))
+	p, err := prepare(request, rules.From(ctx), f.thread.Load())
 	if err != nil {
 		return Result{}, err
+	}
+	if p.thread != nil {
+		f.thread.Store(p.thread)
+	}
+	if len(p.Body) >= leastThread {
+		p.stored.Splitter = &f.splitter
 	}
 	p.thoughts = f.thoughts
 	if err := f.objects.admit(p); err != nil {
@@ -169,6 +178,7 @@ func (f *Fork) Call(ctx context.Context, request Request) (Result, error) {
 	result, err := f.answer(ctx, p)
 	result.Key = p.key
 	result.Request = p.stored
+	result.Request.Splitter = nil
 	result.Masked = p.masked
 	result.Price = p.Model.PriceAt(p.endpoint)
 	result.Stored = result.Body

@@ -66,6 +66,8 @@ type prepared struct {
 	dialect  *wire.Dialect
 	rules    *rules.Set
 	thoughts *thoughts
+	// thread is set if a later request may go on from this one.
+	thread *thread
 	// uses names something on the server, and used is what the fork's objects know of that.
 	objects *objects
 	uses    wire.Reference
@@ -88,41 +90,42 @@ type prepared struct {
 	live    []byte
 }
 
-func prepare(request Request, inForce *rules.Set) (*prepared, error) {
-	if !wire.IsObject(request.Body) {
-		return nil, errors.New("the request's body is not a JSON object")
-	}
+func prepare(request Request, inForce *rules.Set, earlier *thread) (*prepared, error) {
 	p := &prepared{Request: request, written: request.Body, rules: inForce, relayed: new(atomic.Bool)}
 	if request.Tool != nil {
 		p.Model = &provider.Model{}
 		p.endpoint = &wire.Endpoint{Modelless: true}
 		p.dialect = &wire.Dialect{}
-		p.hash()
-		return p, nil
-	}
-	p.endpoint, p.dialect = apis.At(request.Path)
-	if p.endpoint == nil {
+	} else if p.endpoint, p.dialect = apis.At(request.Path); p.endpoint == nil {
 		return nil, fmt.Errorf("the path %.200s is not one that forklab records", request.Path)
 	}
-	p.Body = p.withModel(request.Body)
 	if request.Stream != nil {
 		p.Stream = func(event []byte) {
 			p.relayed.Store(true)
 			request.Stream(event)
 		}
 	}
-	p.hash()
+	if p.prepareAfter(earlier) {
+		return p, nil
+	}
+	if !wire.IsObject(p.written) {
+		return nil, errors.New("the request's body is not a JSON object")
+	}
+	p.Body = p.withModel(p.written)
+	kept, matched := p.keptAndMatched(p.written, p.Body)
+	p.hash(kept, matched)
+	p.startThread(kept)
 	return p, nil
 }
 
-func (p *prepared) hash() {
+// keptAndMatched are a request's canonical forms: that which is stored, and that which is hashed.
+func (p *prepared) keptAndMatched(written, sent []byte) (kept, matched []byte) {
 	schemaKeys := slices.Concat(p.dialect.SchemaKeys, p.Model.Dialect().SchemaKeys)
 	canonical := func(body []byte) []byte { return canon.Append(make([]byte, 0, len(body)), body, schemaKeys...) }
-	kept := p.Body
-	var matched []byte
+	kept = sent
 	if p.Dir != "" || p.Masks != nil || p.Ignored != nil {
 		// Masks cover what the mind wrote, never the params that tell variants apart.
-		plain := p.withoutDir(canonical(p.written))
+		plain := p.withoutDir(canonical(written))
 		masked, blanks := p.Masks.Apply(plain)
 		kept = p.withModel(masked)
 		rest, ignored := p.Ignored.Apply(p.endpoint, masked)
@@ -141,11 +144,15 @@ func (p *prepared) hash() {
 	if p.masked > 0 {
 		matched = append(slices.Clip(matched), p.Injected...)
 	}
+	return kept, matched
+}
+
+func (p *prepared) hash(kept, matched []byte) {
 	p.stored = tape.Request{Model: p.Name, Path: p.Path, Features: apis.Features(p.Header), Body: wire.Redact(kept, p.Model.Secrets())}
 	// The hash is of the request as it is, so that it is the same where the key is not set.
-	p.stored.Hash = canon.Hash(p.Name, p.Path+p.stored.Features, string(matched))
+	p.stored.Hash = canon.HashOf(matched, p.Name, p.Path+p.stored.Features)
 	if !bytes.Equal(kept, p.stored.Body) {
-		p.formerHash = canon.Hash(p.Name, p.Path+p.stored.Features, string(p.stored.Body))
+		p.formerHash = canon.HashOf(p.stored.Body, p.Name, p.Path+p.stored.Features)
 	}
 }
 

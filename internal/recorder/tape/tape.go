@@ -11,14 +11,9 @@
 package tape
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
 	"encoding/json"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/wire"
 )
 
@@ -42,6 +37,8 @@ type Request struct {
 	// Features are the headers that count in the hash.
 	Features string
 	Body     []byte
+	// Splitter, if set, is shared by the requests of one conversation.
+	Splitter *Splitter
 }
 
 // Answer is a response that may be replayed.
@@ -111,53 +108,4 @@ const equalMark = "\x00"
 func (k Key) OfEqual(unmasked string) Key {
 	k.Variant = equalMark + unmasked
 	return k
-}
-
-type partID uint64
-
-func idOf(part string) partID {
-	sum := sha256.Sum256([]byte(part))
-	return partID(binary.BigEndian.Uint64(sum[:]))
-}
-
-// Split is a request cut into parts, ready to be written.
-type Split struct {
-	hash, model, path, features string
-	// list is the key under which the frame's messages belong, if it has any.
-	list  string
-	frame partID
-	items []partID
-	// part returns the text of the item at an index, or of the frame for -1.
-	part func(index int) (string, error)
-}
-
-// Split does the costly half of writing a request, and needs no lock.
-func (r Request) Split() Split {
-	s := Split{hash: r.Hash, model: r.Model, path: r.Path, features: r.Features}
-	frame := string(r.Body)
-	var texts []string
-	if e, _ := apis.At(r.Path); e != nil && e.List != "" {
-		if list := gjson.Get(frame, e.List); list.IsArray() {
-			for _, item := range list.Array() {
-				texts = append(texts, item.Raw)
-				s.items = append(s.items, idOf(item.Raw))
-			}
-			s.list = e.List
-			frame = frame[:list.Index] + "[]" + frame[list.Index+len(list.Raw):]
-		}
-	}
-	s.frame = idOf(frame)
-	s.part = func(index int) (string, error) {
-		if index < 0 {
-			return frame, nil
-		}
-		return texts[index], nil
-	}
-	return s
-}
-
-// Model returns the scenario's name for the request's model, and the provider's.
-func (s Split) Model() (name, id string) {
-	frame, _ := s.part(-1)
-	return s.model, gjson.Get(frame, "model").Str
 }

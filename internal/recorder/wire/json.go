@@ -21,6 +21,26 @@ func JSON(value any) []byte {
 	return data
 }
 
+// isPlain marks the bytes that JSON never escapes.
+var isPlain = func() (plain [256]bool) {
+	for c := byte(' '); c <= '~'; c++ {
+		plain[c] = len(JSON(string(c))) == len(`"c"`)
+	}
+	return plain
+}()
+
+// AppendJSON appends the JSON of a text.
+func AppendJSON(out []byte, text string) []byte {
+	for i := range len(text) {
+		if !isPlain[text[i]] {
+			return append(out, JSON(text)...)
+		}
+	}
+	out = append(out, '"')
+	out = append(out, text...)
+	return append(out, '"')
+}
+
 // PlainJSON is JSON that leaves < and & as they are, for text that a person or a tool will read.
 func PlainJSON(value any) []byte {
 	var out bytes.Buffer

@@ -193,6 +193,17 @@ func (p *Prompt) Add(role string, parts ...Part) {
 	}
 }
 
+// TextBytes is the size of the system prompt and the turns' own texts.
+func (p *Prompt) TextBytes() int {
+	size := len(p.System)
+	for _, turn := range p.Turns {
+		for _, part := range turn.Parts {
+			size += len(part.Text)
+		}
+	}
+	return size
+}
+
 func onlyResults(parts []Part) bool {
 	return len(parts) > 0 && !slices.ContainsFunc(parts, func(part Part) bool { return part.Result == nil })
 }

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
@@ -9,8 +10,8 @@ import (
 )
 
 // Built-in minds' requests are hashed, so a new field here must be left out when empty.
+// chatRequest is what follows the messages.
 type chatRequest struct {
-	Messages          []any       `json:"messages"`
 	Tools             []chatTool  `json:"tools,omitempty"`
 	ResponseFormat    *chatFormat `json:"response_format,omitempty"`
 	ToolChoice        any         `json:"tool_choice,omitempty"`
@@ -77,7 +78,7 @@ type chatSchema struct {
 
 func (chatCodec) WritePrompt(p *wire.Prompt) (string, []byte, error) {
 	request := chatRequest{
-		Messages: make([]any, 0, len(p.Turns)+1), Stop: p.Stop, Temperature: p.Temperature, TopP: p.TopP, Seed: p.Seed,
+		Stop: p.Stop, Temperature: p.Temperature, TopP: p.TopP, Seed: p.Seed,
 		PresencePenalty: p.PresencePenalty, FrequencyPenalty: p.FrequencyPenalty, ReasoningEffort: p.Effort, Stream: p.Stream,
 	}
 	p.DropIf(p.TopK != nil, "top_k")
@@ -90,19 +91,43 @@ func (chatCodec) WritePrompt(p *wire.Prompt) (string, []byte, error) {
 	if p.Stream {
 		request.StreamOptions = wire.Object{"include_usage": true}
 	}
-	if p.System != "" {
-		request.Messages = append(request.Messages, chatMessage{Role: wire.System, Content: p.System})
-	}
-	for _, turn := range p.Turns {
-		request.Messages = appendChatTurn(request.Messages, p, turn)
-	}
+	body := writeChatMessages(p)
 	request.offerTools(p)
 	if format := p.Format; format != nil && format.Schema == nil {
 		request.ResponseFormat = &chatFormat{Type: "json_object"}
 	} else if format != nil {
 		request.ResponseFormat = &chatFormat{"json_schema", &chatSchema{cmp.Or(format.Name, "answer"), format.Schema, format.Strict}}
 	}
-	return ChatPath, wire.JSON(request), nil
+	if others := wire.JSON(request); len(others) > len("{}") {
+		body = append(body, ',')
+		return ChatPath, append(body, others[1:]...), nil
+	}
+	return ChatPath, append(body, '}'), nil
+}
+
+// writeChatMessages begins a request. Every call writes the whole conversation, so plain turns skip reflection.
+func writeChatMessages(p *wire.Prompt) []byte {
+	body := append(make([]byte, 0, p.TextBytes()+40*len(p.Turns)+64), `{"messages":[`...)
+	if p.System != "" {
+		body = appendChatText(body, wire.System, p.System)
+	}
+	for _, turn := range p.Turns {
+		if turn.Signed == nil && len(turn.Parts) == 1 && turn.Parts[0].IsText() {
+			body = appendChatText(body, turn.Role, turn.Parts[0].Text)
+			continue
+		}
+		for _, message := range appendChatTurn(nil, p, turn) {
+			body = append(body, wire.JSON(message)...)
+			body = append(body, ',')
+		}
+	}
+	return append(bytes.TrimSuffix(body, []byte(",")), ']')
+}
+
+func appendChatText(body []byte, role, text string) []byte {
+	body = wire.AppendJSON(append(body, `{"role":`...), role)
+	body = wire.AppendJSON(append(body, `,"content":`...), text)
+	return append(body, "},"...)
 }
 
 func (r *chatRequest) offerTools(p *wire.Prompt) {
