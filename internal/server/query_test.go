@@ -53,9 +53,9 @@ func TestQueryErrorsPointAtTheTextAsTyped(t *testing.T) {
 	l := newLab(t)
 	l.run(filepath.Join(l.Root, "study.yaml"))
 	for _, c := range []struct{ sql, line, at string }{
-		{"SELECT varient FROM forks", "LINE 1: SELECT varient FROM forks", "varient"},
+		{"SELECT variang FROM forks", "LINE 1: SELECT variang FROM forks", "variang"},
 		{"-- all\nSELECT *\nFROM forks WHERE AND 1;", "LINE 3: FROM forks WHERE AND 1", "AND"},
-		{"-- why\r\n/* and\nhow */" + strings.Repeat("\n", 7) + "  SELECT varient FROM forks", "LINE 10: SELECT varient FROM forks", "varient"},
+		{"-- why\r\n/* and\nhow */" + strings.Repeat("\n", 7) + "  SELECT variang FROM forks", "LINE 10: SELECT variang FROM forks", "variang"},
 		{"SELECT *\nFROM forkz", "LINE 2: FROM forkz", "forkz"},
 		{"SELECT case_id::INT FROM forks", "LINE 1: SELECT case_id::INT FROM forks", "::"},
 	} {
@@ -94,7 +94,7 @@ func TestSQLPage(t *testing.T) {
 	tab.Until(`location.hash.endsWith("run=` + first.ID + `")`)
 	tab.Look("sql-pivot")
 
-	run("-- by fork\nSELECT variant, case_id, trial, status, score,\n  passed, label, trial + 1 AS next, varient FROM forks")
+	run("-- by fork\nSELECT variant, case_id, trial, status, score,\n  passed, label, trial + 1 AS next, variang FROM forks")
 	tab.See(".warning pre", "LINE 3:")
 	tab.Look("sql-error")
 

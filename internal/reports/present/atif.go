@@ -11,7 +11,6 @@ import (
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/runs"
-	"github.com/forklab/forklab/scenarios"
 )
 
 const atifVersion = "ATIF-v1.8"
@@ -116,7 +115,7 @@ func (t *trajectory) add(step atifStep) {
 
 func (t *trajectory) addStep(journal *rundata.Log, fork *rundata.Fork, step rundata.Step) error {
 	source := "system"
-	if step.Kind == minds.Say || step.Kind == scenarios.Converse {
+	if step.Kind == minds.Say || step.Kind == "converse" {
 		source = "user"
 	}
 	t.add(atifStep{Source: source, Message: cmp.Or(step.Input, step.Kind), Extra: extra{"step": step.Step, "kind": step.Kind}})

@@ -77,10 +77,10 @@ func moveName(p moves.Point) string {
 
 // moveInFull also says what differs there.
 func moveInFull(p moves.Point) string {
-	switch {
-	case p.Differs == moves.WholeStep:
+	switch p.Differs {
+	case moves.WholeStep:
 		return ""
-	case p.Differs == moves.Tool:
+	case moves.Tool:
 		return "the choice of " + moveName(p)
 	}
 	return "the " + p.Differs + " of " + moveName(p)

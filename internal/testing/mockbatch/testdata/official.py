@@ -27,8 +27,13 @@ def try_openai():
     for _ in range(3):
         batch = client.batches.create(input_file_id=file.id, endpoint=path, completion_window="24h")
     polls = [openai.types.Batch.model_validate(client.batches.retrieve(batch.id).to_dict()) for _ in range(2)]
-    good, bad = (client.files.content(name).json() for name in (polls[1].output_file_id, polls[1].error_file_id))
-    results = {good["custom_id"]: good["response"]["body"]["choices"][0]["message"]["content"], bad["custom_id"]: "failed"}
+    good, bad = (
+        client.files.content(name).json() for name in (polls[1].output_file_id, polls[1].error_file_id)
+    )
+    results = {
+        good["custom_id"]: good["response"]["body"]["choices"][0]["message"]["content"],
+        bad["custom_id"]: "failed",
+    }
     report("openai", client.batches.list(), [poll.status == "completed" for poll in polls], results)
 
 
@@ -40,7 +45,10 @@ def try_anthropic():
     ]
     for _ in range(3):
         batch = batches.create(requests=items)
-    polls = [anthropic.types.messages.MessageBatch.model_validate(batches.retrieve(batch.id).to_dict()) for _ in range(2)]
+    polls = [
+        anthropic.types.messages.MessageBatch.model_validate(batches.retrieve(batch.id).to_dict())
+        for _ in range(2)
+    ]
     results = {
         item.custom_id: item.result.message.content[-1].text if item.result.type == "succeeded" else "failed"
         for item in batches.results(batch.id)
@@ -58,7 +66,8 @@ def try_gemini():
         batch = client.batches.create(model="m", src=items, config={"display_name": "mine"})
     polls = [client.batches.get(name=batch.name) for _ in range(2)]
     results = {
-        item.metadata["key"]: "failed" if item.error else item.response.text for item in polls[1].dest.inlined_responses
+        item.metadata["key"]: "failed" if item.error else item.response.text
+        for item in polls[1].dest.inlined_responses
     }
     report("gemini", client.batches.list(), [poll.done for poll in polls], results)
 
