@@ -132,7 +132,10 @@ func (f *filler) isAllowed(key, dir, filled, template string, at place) bool {
 
 func (f *filler) mindFiles(s *Scenario, at place) string {
 	files := f.path(s.Mind.Files, at)
-	if info, err := os.Stat(beside(filepath.Join(f.dir, "x"), files)); f.dir != "" && files != "" && err == nil && !info.IsDir() {
+	if f.dir == "" || files == "" {
+		return files
+	}
+	if info, err := os.Stat(beside(filepath.Join(f.dir, "x"), files)); err == nil && !info.IsDir() {
 		f.wrong(at, s.Mind.Files, "name the folder that holds it", "files is %.80q, which is not a folder", files)
 	}
 	return files
