@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"strconv"
 
 	"github.com/forklab/forklab/internal/base/canon"
@@ -25,6 +26,8 @@ type Writer struct {
 	// byItems finds a request by all its messages, and byTail by its last two.
 	byItems map[uint64]*base
 	byTail  map[[2]partID]*base
+	// chains has a hash of each beginning of the messages of the request at hand.
+	chains []uint64
 }
 
 type base struct {
@@ -51,17 +54,39 @@ func (w *Writer) AppendRequest(out []byte, request Split) ([]byte, error) {
 	}
 	id := parseID(request.hash[:min(16, len(request.hash))])
 	if _, written := w.requests[id]; !written {
+		extended := w.longestExtended(request.items)
 		var err error
-		if out, err = w.appendParts(out, request); err != nil {
+		if out, err = w.appendParts(out, request, extended); err != nil {
 			return nil, err
 		}
-		out, w.requests[id] = w.appendRequest(out, request), struct{}{}
+		out = w.appendRequest(out, request, extended)
+		w.requests[id] = struct{}{}
 	}
 	return out, nil
 }
 
-func (w *Writer) appendParts(out []byte, request Split) ([]byte, error) {
+// longestExtended finds the longest earlier request whose messages begin these. It leaves their chains in w.chains.
+func (w *Writer) longestExtended(items []partID) *base {
+	w.chains = w.chains[:0]
+	var chain uint64
+	for _, id := range items {
+		chain = (chain<<7|chain>>57)*0x9e3779b97f4a7c15 + uint64(id)
+		w.chains = append(w.chains, chain)
+	}
+	for _, chain := range slices.Backward(w.chains) {
+		if b := w.byItems[chain]; b != nil {
+			return b
+		}
+	}
+	return nil
+}
+
+func (w *Writer) appendParts(out []byte, request Split, extended *base) ([]byte, error) {
 	for i := -1; i < len(request.items); i++ {
+		if i == 0 && extended != nil {
+			i = extended.length - 1
+			continue
+		}
 		id := request.frame
 		if i >= 0 {
 			id = request.items[i]
@@ -92,7 +117,7 @@ func (w *Writer) appendPart(out []byte, id partID, text string, isCut bool) []by
 	return append(out, "}\n"...)
 }
 
-func (w *Writer) appendRequest(out []byte, request Split) []byte {
+func (w *Writer) appendRequest(out []byte, request Split, extended *base) []byte {
 	out = canon.AppendString(append(out, `{"request":`...), request.hash)
 	out = canon.AppendString(append(out, `,"model":`...), request.model)
 	out = canon.AppendString(append(out, `,"path":`...), request.path)
@@ -102,7 +127,7 @@ func (w *Writer) appendRequest(out []byte, request Split) []byte {
 	out = appendID(append(out, `,"frame":`...), request.frame)
 	if request.list != "" {
 		out = canon.AppendString(append(out, `,"list":`...), request.list)
-		baseHash, baseItems := w.findBase(request)
+		baseHash, baseItems := w.findBase(request, extended)
 		if baseHash != "" {
 			out = canon.AppendString(append(out, `,"base":`...), baseHash)
 		}
@@ -114,18 +139,10 @@ func (w *Writer) appendRequest(out []byte, request Split) []byte {
 // findBase picks the earlier request to build on, and offers this one to later
 // requests. It prefers the longest that this one extends, and else takes one
 // whose ending this one holds, as when a window slides or a system prompt changes.
-func (w *Writer) findBase(request Split) (hash string, items []partID) {
+func (w *Writer) findBase(request Split, extended *base) (hash string, items []partID) {
 	all := request.items
 	if len(all) < minBase {
 		return "", nil
-	}
-	var chain uint64
-	var extended *base
-	for _, id := range all {
-		chain = (chain<<7|chain>>57)*0x9e3779b97f4a7c15 + uint64(id)
-		if b := w.byItems[chain]; b != nil {
-			extended = b
-		}
 	}
 	if extended != nil {
 		hash, items, extended.items = extended.hash, all[:extended.length], nil
@@ -137,7 +154,7 @@ func (w *Writer) findBase(request Split) (hash string, items []partID) {
 		}
 	}
 	own := &base{hash: request.hash, length: len(all), items: all}
-	w.byItems[chain], w.byTail[[2]partID(all[len(all)-2:])] = own, own
+	w.byItems[w.chains[len(all)-1]], w.byTail[[2]partID(all[len(all)-2:])] = own, own
 	return hash, items
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 )
@@ -21,20 +22,24 @@ func JSON(value any) []byte {
 	return data
 }
 
-// isPlain marks the bytes that JSON never escapes.
-var isPlain = func() (plain [256]bool) {
-	for c := byte(' '); c <= '~'; c++ {
-		plain[c] = len(JSON(string(c))) == len(`"c"`)
+// escaped is 0 for the bytes that JSON leaves as they are in any text, and else 1.
+var escaped = func() (table [256]byte) {
+	for c := range table {
+		if c >= utf8.RuneSelf || len(JSON(string(rune(c)))) > len(`"c"`) {
+			table[c] = 1
+		}
 	}
-	return plain
+	return table
 }()
 
 // AppendJSON appends the JSON of a text.
 func AppendJSON(out []byte, text string) []byte {
-	for i := range len(text) {
-		if !isPlain[text[i]] {
-			return append(out, JSON(text)...)
-		}
+	var anyEscaped byte
+	for _, c := range []byte(text) {
+		anyEscaped |= escaped[c]
+	}
+	if anyEscaped != 0 {
+		return append(out, JSON(text)...)
 	}
 	out = append(out, '"')
 	out = append(out, text...)
