@@ -172,7 +172,7 @@ func TestADamagedOrNewerRecordingIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		strings.Replace(string(data), "\n", "\n<<<<<<< HEAD\n", 1):     "s.recording.jsonl:2: the file is damaged",
 		string(data[:len(data)-9]):                                     "the file is damaged",
-		strings.Replace(string(data), `"version":1`, `"version":2`, 1): "incompatible",
+		strings.Replace(string(data), `"version":2`, `"version":3`, 1): "incompatible",
 		"": "is empty",
 		strings.ReplaceAll(string(data), "\n", "\r\n"): "<nil>",
 	} {
