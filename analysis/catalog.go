@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/internal/runs/rundata"
+	"github.com/forklab/forklab/runs"
 )
 
 // The files in measures/ are the public views. Those in parts/ are tables, and
@@ -25,7 +26,7 @@ var (
 )
 
 // loaded are the narrow tables that most measures scan, and so are read once.
-var loaded = []string{"runs", "variants", "metrics", "forks", "pairs"}
+var loaded = []string{"runs", "variants", "metrics", "pairs"}
 
 func names() []string { return append(rundata.TableNames(), namesIn("measures")...) }
 
@@ -57,6 +58,13 @@ func (db *DB) defineFor(ctx context.Context, query string) error {
 	return nil
 }
 
+// noneSpared saves DuckDB from planning three joins to find that the part is empty.
+const noneSpared = "SELECT '' AS run, '' AS variant, '' AS metric, 0::BIGINT AS spared WHERE false"
+
+func maySpare(run *runs.Run) bool {
+	return len(run.Plan.Metrics) > 0 && run.Totals.Done < run.Totals.Planned
+}
+
 func (db *DB) define(ctx context.Context, name string) error {
 	create := "CREATE VIEW %q AS %s"
 	if slices.Contains(loaded, name) {
@@ -68,10 +76,13 @@ func (db *DB) define(ctx context.Context, name string) error {
 			create, body = statement, comment.ReplaceAllString(string(source), "")
 		}
 	}
+	if name == "spared_counts" && !slices.ContainsFunc(db.runs, maySpare) {
+		body = noneSpared
+	}
 	err := db.defineFor(ctx, body)
 	if body == "" {
 		body = "FROM forklab_table(" + quote(name) + ")"
-		_, err = db.openTable(name)
+		_, err = db.openTable(name, (*rundata.Results).Table)
 	}
 	if err != nil {
 		return err

@@ -41,6 +41,8 @@ func (db *DB) registerComputed() error {
 				return db.pairRows(), nil
 			case "standings":
 				return db.standingRows(), nil
+			case "unstarted_in_begun_cases":
+				return db.unstartedRows()
 			case "divergence":
 				return db.divergenceRows()
 			case "first_steps":
@@ -132,6 +134,19 @@ func (db *DB) standingRows() *computed {
 		}
 	}
 	return c
+}
+
+func (db *DB) unstartedRows() (*computed, error) {
+	c := new(computed).with(duckdb.TYPE_VARCHAR, "run", "variant", "case_id").with(duckdb.TYPE_BIGINT, "size")
+	for i, run := range db.runs {
+		err := db.results[i].UnstartedInBegunCases(func(variant, caseID string, forks int) {
+			c.rows = append(c.rows, []any{run.ID, variant, caseID, forks})
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
 }
 
 func (db *DB) measure() error {

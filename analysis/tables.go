@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -21,12 +22,19 @@ func typeInfo(t duckdb.Type) duckdb.TypeInfo {
 	return info
 }
 
-// registerTables adds forklab_table(name), since this DuckDB cannot read Arrow files itself.
+// opener is Results.Table or Results.Stored.
+type opener func(*rundata.Results, string) (*rundata.Table, error)
+
+// registerTables adds forklab_table(name) and forklab_stored(name), since this DuckDB cannot read Arrow files itself.
 func (db *DB) registerTables() error {
-	return duckdb.RegisterTableUDF(db.conn, "forklab_table", duckdb.ParallelChunkTableFunction{
+	return errors.Join(db.registerScan("forklab_table", (*rundata.Results).Table), db.registerScan("forklab_stored", (*rundata.Results).Stored))
+}
+
+func (db *DB) registerScan(function string, open opener) error {
+	return duckdb.RegisterTableUDF(db.conn, function, duckdb.ParallelChunkTableFunction{
 		Config: duckdb.TableFunctionConfig{Arguments: []duckdb.TypeInfo{typeInfo(duckdb.TYPE_VARCHAR)}},
 		BindArguments: func(_ map[string]any, args ...any) (duckdb.ParallelChunkTableSource, error) {
-			return db.openTable(fmt.Sprint(args[0]))
+			return db.openTable(fmt.Sprint(args[0]), open)
 		},
 	})
 }
@@ -44,13 +52,13 @@ type batchRef struct {
 	index int
 }
 
-func (db *DB) openTable(name string) (*scan, error) {
-	if !slices.Contains(rundata.TableNames(), name) {
+func (db *DB) openTable(name string, open opener) (*scan, error) {
+	if !slices.Contains(rundata.TableNames(), name) && name != rundata.Unstarted {
 		return nil, fmt.Errorf("there is no table %q", name)
 	}
 	s := &scan{name: name, columns: rundata.ColumnsOf(name)}
 	for _, results := range db.results {
-		table, err := results.Table(name)
+		table, err := open(results, name)
 		if err != nil {
 			return nil, err
 		}

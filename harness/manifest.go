@@ -74,7 +74,7 @@ func (l Lab) create(p *plan, j *job) (*rundata.Writer, error) {
 	if err := p.shard.describe(&m, files); err != nil {
 		return nil, err
 	}
-	return rundata.Create(l.Store, m, storedCases(p.Cases), files)
+	return rundata.CreateFrom(l.Store, m, caseList(p.Cases), files)
 }
 
 func inputFiles(s *scenarios.Scenario) (map[string][]byte, error) {
@@ -130,10 +130,20 @@ func asDeclared(s *scenarios.Scenario) *scenarios.Scenario {
 	return &declared
 }
 
+// caseList gives cases as a run stores them.
+type caseList []scenarios.Case
+
+func (l caseList) Len() int        { return len(l) }
+func (l caseList) ID(i int) string { return l[i].ID }
+
+func (l caseList) At(i int) rundata.Case {
+	return rundata.Case{ID: l[i].ID, Cluster: l[i].Cluster, Row: json.RawMessage(l[i].Row)}
+}
+
 func storedCases(cases []scenarios.Case) []rundata.Case {
 	stored := make([]rundata.Case, len(cases))
-	for i, c := range cases {
-		stored[i] = rundata.Case{ID: c.ID, Cluster: c.Cluster, Row: json.RawMessage(c.Row)}
+	for i := range cases {
+		stored[i] = caseList(cases).At(i)
 	}
 	return stored
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/base/lookup"
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/scenarios"
@@ -24,7 +25,8 @@ type plan struct {
 	// selects, in a plan that has all the cases but not all forks, says whether a fork is within the filter.
 	selects func(rundata.ForkID) bool
 
-	variantNames, caseIDs, setupIDs map[string]bool
+	variantNames, setupIDs map[string]bool
+	caseIndex              *lookup.Index
 }
 
 func newPlan(s *scenarios.Scenario, options Options) (*plan, error) {
@@ -84,16 +86,16 @@ func sample(cases []scenarios.Case, n int, seed int64) []scenarios.Case {
 }
 
 func (p *plan) index() {
-	p.variantNames, p.caseIDs, p.setupIDs = map[string]bool{}, make(map[string]bool, len(p.Cases)), map[string]bool{}
+	p.variantNames = map[string]bool{}
+	p.setupIDs = map[string]bool{}
+	p.caseIndex = lookup.New(len(p.Cases), caseList(p.Cases).ID)
 	for _, v := range p.Variants {
 		p.variantNames[v.Name] = true
 	}
-	for _, c := range p.Cases {
-		if p.caseIDs[c.ID] = true; p.Setup != nil {
+	if p.Setup != nil {
+		for _, c := range p.Cases {
 			p.setupIDs[p.Setup.RowOf(c)] = true
 		}
-	}
-	if p.Setup != nil {
 		setup := *p.Setup
 		setup.Cases = slices.DeleteFunc(slices.Clone(setup.Cases), func(row scenarios.Case) bool { return !p.setupIDs[row.ID] })
 		p.Setup = &setup
@@ -104,9 +106,14 @@ func (p *plan) has(id rundata.ForkID) bool {
 	if id.Phase == rundata.Warmup {
 		return p.Warmup != nil
 	}
-	ids := p.caseIDs
+	hasRow := p.hasCase(id.Case)
 	if id.Phase == rundata.Setup {
-		ids = p.setupIDs
+		hasRow = p.setupIDs[id.Case]
 	}
-	return p.variantNames[id.Variant] && ids[id.Case] && id.Trial <= p.Trials
+	return p.variantNames[id.Variant] && hasRow && id.Trial <= p.Trials
+}
+
+func (p *plan) hasCase(id string) bool {
+	_, found := p.caseIndex.Find(id)
+	return found
 }

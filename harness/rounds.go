@@ -18,11 +18,19 @@ type rounds struct {
 	// size counts the forks of one variant in a round.
 	size int
 	// cases are in the order of release. With a setup, its rows are, and casesOf has the cases of each.
-	cases, setups []scenarios.Case
-	casesOf       map[string][]scenarios.Case
+	cases, setups dealt
+	casesOf       map[string][]int
 
 	firstTrial, lastTrial int
 }
+
+// dealt is some of a table's rows, by their positions in it.
+type dealt struct {
+	table     []scenarios.Case
+	positions []int
+}
+
+func (d dealt) at(i int) scenarios.Case { return d.table[d.positions[i]] }
 
 func newRounds(p *scenarios.Scenario, jobs int) *rounds {
 	r := &rounds{size: max(leastRound, jobs), firstTrial: 1, lastTrial: p.Trials}
@@ -31,28 +39,28 @@ func newRounds(p *scenarios.Scenario, jobs int) *rounds {
 	if p.Setup == nil {
 		return r
 	}
-	r.casesOf = map[string][]scenarios.Case{}
-	for _, c := range r.cases {
-		row := p.Setup.RowOf(c)
-		r.casesOf[row] = append(r.casesOf[row], c)
+	r.casesOf = map[string][]int{}
+	for _, position := range r.cases.positions {
+		row := p.Setup.RowOf(p.Cases[position])
+		r.casesOf[row] = append(r.casesOf[row], position)
 	}
 	r.setups = inRounds(p.Setup.Cases, max(r.size*len(p.Setup.Cases)/(len(p.Cases)*p.Trials), 1), random)
 	return r
 }
 
 // inRounds deals cases into rounds at random. Within one they keep the order of their file.
-func inRounds(cases []scenarios.Case, perRound int, random *rand.Rand) []scenarios.Case {
-	if len(cases) <= perRound {
-		return cases
+func inRounds(cases []scenarios.Case, perRound int, random *rand.Rand) dealt {
+	positions := make([]int, len(cases))
+	for i := range positions {
+		positions[i] = i
 	}
-	dealt := make([]scenarios.Case, 0, len(cases))
-	for round := range slices.Chunk(random.Perm(len(cases)), perRound) {
+	if len(cases) > perRound {
+		random.Shuffle(len(positions), func(i, j int) { positions[i], positions[j] = positions[j], positions[i] })
+	}
+	for round := range slices.Chunk(positions, perRound) {
 		slices.Sort(round)
-		for _, i := range round {
-			dealt = append(dealt, cases[i])
-		}
 	}
-	return dealt
+	return dealt{cases, positions}
 }
 
 // released is how many forks a variant may have started, when the slowest has started so many.

@@ -92,10 +92,10 @@ func (r *runner) firstTasks(c *class, order *rounds, start origin) source {
 	}
 	var afterSetup []source
 	setups := product(order.setups, order.firstTrial, order.lastTrial, func(row scenarios.Case, trial int) *task {
-		cases := order.casesOf[row.ID]
+		cases := dealt{order.cases.table, order.casesOf[row.ID]}
 		id := groupID{rundata.Setup, row.ID, trial}
 		members := filter(c.variants, func(v *scenarios.Variant) bool {
-			return slices.ContainsFunc(cases, func(c scenarios.Case) bool { return r.isPending(v, c, trial) })
+			return slices.ContainsFunc(cases.positions, func(i int) bool { return r.isPending(v, cases.table[i], trial) })
 		})
 		for _, end := range r.setupEnds(id) {
 			ready := filter(members, end.has)
@@ -146,7 +146,7 @@ func (r *runner) keepSetupEnd(id groupID, end setupEnd) {
 	}
 }
 
-func (r *runner) mainTasks(c *class, variants []*scenarios.Variant, cases []scenarios.Case, firstTrial, lastTrial int, start origin) source {
+func (r *runner) mainTasks(c *class, variants []*scenarios.Variant, cases dealt, firstTrial, lastTrial int, start origin) source {
 	return product(cases, firstTrial, lastTrial, func(row scenarios.Case, trial int) *task {
 		members := variants
 		if len(r.earlier.ended) > 0 {
@@ -160,11 +160,11 @@ func (r *runner) mainTasks(c *class, variants []*scenarios.Variant, cases []scen
 }
 
 // product yields a task for each case and trial, unless build has none for it.
-func product(cases []scenarios.Case, firstTrial, lastTrial int, build func(scenarios.Case, int) *task) source {
+func product(cases dealt, firstTrial, lastTrial int, build func(scenarios.Case, int) *task) source {
 	next, trials := 0, lastTrial-firstTrial+1
 	return func() (*task, bool) {
-		for next < len(cases)*trials {
-			t := build(cases[next/trials], firstTrial+next%trials)
+		for next < len(cases.positions)*trials {
+			t := build(cases.at(next/trials), firstTrial+next%trials)
 			next++
 			if t != nil {
 				return t, true

@@ -85,7 +85,7 @@ func (p *plan) readsAsAnother(phase, variant, caseID string) bool {
 	return slices.ContainsFunc(p.Variants, func(other scenarios.Variant) bool {
 		rest, isStart := strings.CutPrefix(joined, other.Name+".")
 		// A shard cannot tell which cases the others have.
-		return isStart && len(other.Name) > len(variant) && (p.filtered || p.caseIDs[rest] || p.setupIDs[rest])
+		return isStart && len(other.Name) > len(variant) && (p.filtered || p.hasCase(rest) || p.setupIDs[rest])
 	})
 }
 

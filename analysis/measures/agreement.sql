@@ -5,7 +5,7 @@
 WITH outputs AS (
     SELECT run, variant, case_id, bit_xor(hash(step, reply, actions)) AS output,
         coalesce(bool_or(outcome IN ('empty', 'truncated', 'refused') AND regexp_full_match(reply, '[\s\pZ]*')), false) AS is_empty
-    FROM steps s JOIN forks f USING (run, variant, case_id, trial)
+    FROM steps s JOIN listed_forks f USING (run, variant, case_id, trial)
     WHERE phase = 'main' AND f.status = 'done' AND s.digest IS NOT NULL
     GROUP BY run, variant, case_id, trial
 ), alike AS (

@@ -5,7 +5,7 @@
 -- was necessary: omitting the stimulus shows that.
 WITH RECURSIVE fork_events AS MATERIALIZED (
     SELECT run, variant, case_id, trial, step, id, component, causes
-    FROM events SEMI JOIN (FROM forks WHERE status = 'done') USING (run, variant, case_id, trial)
+    FROM events SEMI JOIN (FROM listed_forks WHERE status = 'done') USING (run, variant, case_id, trial)
     WHERE phase = 'main'
 ), links AS MATERIALIZED (
     SELECT run, variant, case_id, trial, id, component, unnest(regexp_extract_all(causes, '"([^"]+)"', 1)) AS cause FROM fork_events
@@ -16,7 +16,7 @@ WITH RECURSIVE fork_events AS MATERIALIZED (
     FROM reached r JOIN links l ON l.run = r.run AND l.variant = r.variant AND l.case_id = r.case_id AND l.trial = r.trial AND l.cause = r.id
     WHERE hops < 6
 ), finished AS (
-    SELECT run, variant, count(*) AS forks FROM forks WHERE status = 'done' GROUP BY ALL
+    SELECT run, variant, count(*) AS forks FROM listed_forks WHERE status = 'done' GROUP BY ALL
 )
 SELECT run, variant, stimulus_id, component, count(DISTINCT (case_id, trial, id)) / forks AS events
 FROM reached

@@ -9,7 +9,7 @@ WITH counted AS (
     GROUP BY ALL
 ), finished AS (
     SELECT run, variant, case_id, trial, score, score_by = 'expectation' AS weighed
-    FROM forks JOIN (SELECT run, score_by FROM runs) USING (run)
+    FROM listed_forks JOIN (SELECT run, score_by FROM runs) USING (run)
     WHERE status = 'done'
 )
 SELECT run, variant, case_id, trial, 'score' AS metric, score, CASE WHEN weighed THEN coalesce(size, 1) ELSE 1 END AS weight

@@ -3,7 +3,7 @@
 -- `cost` if the run made calls, unless a call's figure is unknown.
 -- A mean comes with no interval: it describes these forks and no others.
 WITH done AS (
-    SELECT run, variant, case_id, trial FROM forks WHERE status = 'done'
+    SELECT run, variant, case_id, trial FROM listed_forks WHERE status = 'done'
 ), used AS (
     SELECT run, variant, case_id, trial,
         CASE WHEN count(input_tokens + output_tokens) = count(role) THEN coalesce(sum(

@@ -11,8 +11,8 @@ WITH changed AS (
 ), finished AS (
     SELECT p.run, a, b, x.case_id, x.trial
     FROM pairs p
-    JOIN forks x ON x.run = p.run AND x.variant = a AND x.status = 'done'
-    JOIN forks y ON y.run = p.run AND y.variant = b AND y.status = 'done' AND y.case_id = x.case_id AND y.trial = x.trial
+    JOIN listed_forks x ON x.run = p.run AND x.variant = a AND x.status = 'done'
+    JOIN listed_forks y ON y.run = p.run AND y.variant = b AND y.status = 'done' AND y.case_id = x.case_id AND y.trial = x.trial
 ), items AS (
     SELECT run, a, b, case_id, trial, kind, count(*) = 2 AS in_both,
         CASE WHEN count(score) = 2 THEN max(score) - min(score) END AS gap

@@ -6,7 +6,7 @@
 WITH taken AS (
     SELECT run, variant, case_id, trial, step, s.digest,
         outcome IN ('empty', 'truncated', 'refused') AND regexp_full_match(reply, '[\s\pZ]*') AS is_empty
-    FROM steps s JOIN forks f USING (run, variant, case_id, trial)
+    FROM steps s JOIN listed_forks f USING (run, variant, case_id, trial)
     WHERE phase = 'main' AND f.status = 'done' AND s.digest IS NOT NULL
 ), by_digest AS (
     SELECT x.run, a, b, x.case_id, x.trial, min(x.step) FILTER (x.digest <> y.digest) AS first_step,

@@ -2,7 +2,7 @@
 -- columns and the intervals of `scores`.
 WITH outcomes AS (
     SELECT run, variant, case_id, trial, '' AS metric, '' AS slice, passed::DOUBLE AS score, 1 AS weight
-    FROM forks
+    FROM listed_forks
     WHERE status = 'done' AND passed IS NOT NULL
 ), sample AS (FROM units('outcomes'))
 SELECT run, variant, planned, coalesce(scored, 0) AS scored, errored, mean, se, lo, hi, coalesce(n, 0) AS n,

@@ -4,10 +4,10 @@
 -- the mean over forks had those all scored 0, or all 1. With `score_by:
 -- expectation` such forks leave the bounds NULL, as their weights are unknown.
 WITH counted AS (
-    SELECT run, variant, metric, planned, coalesce(unfinished, 0) AS errored, m.position AS metric_position, v.position
+    SELECT run, variant, metric, planned, v.errored - coalesce(spared, 0) AS errored, m.position AS metric_position, v.position
     FROM fork_counts v
     JOIN metrics m USING (run)
-    LEFT JOIN (SELECT run, variant, metric, count(*) AS unfinished FROM unfinished_metrics GROUP BY ALL) USING (run, variant, metric)
+    LEFT JOIN spared_counts USING (run, variant, metric)
 )
 SELECT run, variant, metric,
     CASE WHEN metric = 'score' THEN planned ELSE coalesce(scored, 0) + errored END AS planned,

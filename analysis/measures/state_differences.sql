@@ -6,8 +6,8 @@ WITH finished AS (
     SELECT p.run, a, b, x.case_id, x.trial
     FROM pairs p
     JOIN variants v ON v.run = p.run AND v.variant = a
-    JOIN forks x ON x.run = p.run AND x.variant = a AND x.status = 'done'
-    JOIN forks y ON y.run = p.run AND y.variant = b AND y.status = 'done' AND y.case_id = x.case_id AND y.trial = x.trial
+    JOIN listed_forks x ON x.run = p.run AND x.variant = a AND x.status = 'done'
+    JOIN listed_forks y ON y.run = p.run AND y.variant = b AND y.status = 'done' AND y.case_id = x.case_id AND y.trial = x.trial
     WHERE v.position = (SELECT min(position) FROM variants)
 ), items AS (
     SELECT run, b, kind, text, bool_or(variant = a) AS in_a, bool_or(variant = b) AS in_b,

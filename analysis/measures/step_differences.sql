@@ -5,7 +5,7 @@
 -- `share_with_tools` also counts the pairs that differ there only in their tool uses.
 WITH taken AS (
     SELECT run, variant, position, case_id, trial, step, stimulus_id, s.digest
-    FROM steps s JOIN forks f USING (run, variant, case_id, trial) JOIN variants USING (run, variant)
+    FROM steps s JOIN listed_forks f USING (run, variant, case_id, trial) JOIN variants USING (run, variant)
     WHERE phase = 'main' AND f.status = 'done' AND s.digest IS NOT NULL
 ), compared AS (
     SELECT run, x.variant AS a, y.variant AS b, y.position, step, x.stimulus_id, x.digest <> y.digest AS differ

@@ -5,5 +5,5 @@ FROM forks f JOIN metrics m USING (run)
 WHERE status <> 'done' AND (
     metric = 'score'
     OR EXISTS (FROM score_units u WHERE u.run = f.run AND u.case_id = f.case_id AND u.metric = m.metric)
-    OR NOT EXISTS (FROM forks other WHERE other.run = f.run AND other.case_id = f.case_id AND other.status = 'done')
+    OR NOT EXISTS (FROM listed_forks other WHERE other.run = f.run AND other.case_id = f.case_id AND other.status = 'done')
 )

@@ -26,6 +26,24 @@ func loadAll(c *cli.Context) ([]*scenarios.Scenario, error) {
 	if err := wantArgs(c, 1, -1); err != nil {
 		return nil, err
 	}
+	// A table of millions of rows takes seconds to check, and Ctrl-C need not wait for that.
+	var all []*scenarios.Scenario
+	loaded := make(chan error, 1)
+	go func() {
+		var err error
+		all, err = loadEach(c)
+		loaded <- err
+	}()
+	select {
+	case err := <-loaded:
+		return all, err
+	case <-c.Done():
+		notef("interrupted before %s", c.Args().First())
+		return nil, unfinished
+	}
+}
+
+func loadEach(c *cli.Context) ([]*scenarios.Scenario, error) {
 	var all []*scenarios.Scenario
 	var mistakes []error
 	for _, path := range c.Args().Slice() {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/forklab/forklab/analysis"
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/internal/analysis/queries"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -30,7 +31,12 @@ func runCommand() *cli.Command {
 			if c.Bool("dry-run") {
 				return dryRun(c, all)
 			}
-			done, err := runAll(c, all, func(s *scenarios.Scenario, o harness.Options) (*runs.Run, error) { return startRun(c, s, o) })
+			done, err := runAll(c, all, func(s *scenarios.Scenario, o harness.Options) (*runs.Run, error) {
+				run, err := startRun(c, s, o)
+				// The report reads the run's files, and needs the memory of a large table.
+				s.Cases = nil
+				return run, err
+			})
 			if err != nil {
 				return err
 			}
@@ -86,6 +92,5 @@ func passRates(c *cli.Context, run *runs.Run) ([]passRate, error) {
 		return nil, err
 	}
 	defer db.Close()
-	return analysis.Select[passRate](ctx, db,
-		"SELECT variant, count(*) AS planned, count(passed) AS scored, count(*) FILTER (passed) AS passed FROM forks GROUP BY variant ORDER BY variant")
+	return analysis.Select[passRate](ctx, db, queries.Passes)
 }

@@ -21,7 +21,7 @@ var (
 	peers   = flag.String("peers", "", "the `folder` that scripts/install-peers.sh filled; without it the peers are left out")
 	cases   = flag.Int("cases", 10_000, "the number of cases, of which the peers take a tenth")
 	rounds  = flag.Int("rounds", 5, "how often to take each of the short timings, of which the median counts")
-	skip    = flag.String("skip", "", "the `parts` to leave out, with commas between: agents, scale, promptfoo, Inspect")
+	skip    = flag.String("skip", "", "the `parts` to leave out, with commas between: agents, scale, million, promptfoo, Inspect")
 	bareURL = flag.String("bare", "", "be the bare client of this `URL`, and do nothing else")
 	agent   = flag.String("agent", "", "be an agent with this `task`, and do nothing else")
 	jobs    = flag.Int("jobs", 32, "calls in flight against the instant mock")
@@ -48,10 +48,12 @@ func main() {
 	loadBefore := loadAverage()
 	b := &bench{dir: dir}
 	own, others := b.measureForklab(), b.measurePeers()
+	scale := b.measureScale()
 	if _ = os.RemoveAll(dir); b.err != nil {
 		log.Fatal(b.err)
 	}
 	printTables(own, others)
+	printScale(scale)
 	fmt.Printf("\n%d cores, %s; load average %s before and %s after.\n", runtime.NumCPU(), runtime.Version(), loadBefore, loadAverage())
 }
 

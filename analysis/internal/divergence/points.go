@@ -21,6 +21,8 @@ type PointCount struct {
 	ForkParting
 	Undecided bool
 	Pairs     int
+	// c is the position of the example's case.
+	c int
 	// Replies are that pair's at the step, and Uses its tool use at the point or the text beside it.
 	Replies, Uses [2]string
 }
@@ -55,50 +57,45 @@ func (t *trace) step(number int) *step {
 	return &t.steps[i]
 }
 
-func (s *study) loadUses(byShape bool) error {
-	return s.scanUses(func(t *trace, seq int, use rundata.ToolUse) {
-		if step := t.step(use.Step); step != nil {
-			step.making().AddUse(seq, use, byShape)
+func (s *slab) loadUses() error {
+	// A side of a contrast may come from a recording, which keeps no tool uses.
+	if s.run.Command == "contrast" || !s.hasActions && !rundata.StoresToolUses(s.run) {
+		return nil
+	}
+	return s.scanTraces("tool_uses", useColumns, func(t *trace, v []rundata.Vector, row int) {
+		seq, use := useAt(v, row)
+		if step := t.step(use.Step); step != nil && v[0].Text(row) == rundata.Main {
+			step.making().AddUse(seq, use, s.byShape)
 			s.hasUses = true
 		}
 	})
 }
 
-// scanUses gives uses whose texts last only as long as the visit.
-func (s *study) scanUses(visit func(t *trace, seq int, use rundata.ToolUse)) error {
-	return s.scanForks("tool_uses", "phase step seq name arguments result failed call text", func(t *trace, v []rundata.Vector, row int) {
-		if v[0].Text(row) != rundata.Main {
-			return
-		}
-		use := rundata.ToolUse{Step: int(v[1].Int(row)), Name: v[3].Text(row), Arguments: textOrNone(v[4], row), Failed: v[6].Bool(row), Text: textOrNone(v[8], row)}
-		if !v[5].IsNull(row) {
-			use.Result = new(v[5].Text(row))
-		}
-		if !v[7].IsNull(row) {
-			use.Call = int(v[7].Int(row))
-		}
-		visit(t, int(v[2].Int(row)), use)
-	})
-}
+const useColumns = "phase step seq name arguments result failed call text"
 
-func textOrNone(v rundata.Vector, row int) string {
-	if v.IsNull(row) {
-		return ""
+// useAt gives a use whose texts last only as long as the visit.
+func useAt(v []rundata.Vector, row int) (seq int, use rundata.ToolUse) {
+	use = rundata.ToolUse{Step: int(v[1].Int(row)), Name: v[3].Text(row), Arguments: v[4].TextOrNone(row), Failed: v[6].Bool(row), Text: v[8].TextOrNone(row)}
+	if !v[5].IsNull(row) {
+		use.Result = new(v[5].Text(row))
 	}
-	return v.Text(row)
+	if !v[7].IsNull(row) {
+		use.Call = int(v[7].Int(row))
+	}
+	return int(v[2].Int(row)), use
 }
 
-func (s *study) loadCalls() error {
+func (s *slab) loadCalls() error {
 	table, err := s.results.Table("calls")
 	if err != nil || !slices.Contains(table.Columns, rundata.Column{Name: "text_digest"}) {
 		return err
 	}
-	return s.scanForks("calls", "scope step seq text_digest", func(t *trace, v []rundata.Vector, row int) {
+	return s.scanTraces("calls", "scope step seq text_digest", func(t *trace, v []rundata.Vector, row int) {
 		if v[0].Text(row) != rundata.MindScope || v[1].IsNull(row) {
 			return
 		}
 		if step := t.step(int(v[1].Int(row))); step != nil {
-			step.making().AddCall(int(v[2].Int(row)), textOrNone(v[3], row))
+			step.making().AddCall(int(v[2].Int(row)), v[3].TextOrNone(row))
 		}
 	})
 }
@@ -120,8 +117,8 @@ type pointKey struct {
 func newPoints() points { return points{ToolSteps: map[ToolStep]int{}, index: map[pointKey]int{}} }
 
 // add takes whether the digests left the two forks undecided.
-func (p *points) add(pair Pair, x, y *trace, undecided bool, caseID string, trial int) {
-	parting := ForkParting{Pair: pair, Case: caseID, Trial: trial + 1}
+func (p *points) add(pair Pair, x, y *trace, undecided bool, caseID string, at *trial) {
+	parting := ForkParting{Pair: pair, Case: caseID, Trial: at.number + 1}
 	for i := range x.steps {
 		a := &x.steps[i]
 		b := y.step(int(a.number))
@@ -142,9 +139,14 @@ func (p *points) add(pair Pair, x, y *trace, undecided bool, caseID string, tria
 	key := pointKey{pair, parting.Point, undecided && parting.Step == 0}
 	if _, known := p.index[key]; !known {
 		p.index[key] = len(p.Points)
-		p.Points = append(p.Points, PointCount{ForkParting: parting, Undecided: key.undecided})
+		p.Points = append(p.Points, PointCount{ForkParting: parting, Undecided: key.undecided, c: at.c})
 	}
-	p.Points[p.index[key]].Pairs++
+	count := &p.Points[p.index[key]]
+	count.Pairs++
+	if at.c < count.c {
+		count.ForkParting = parting
+		count.c = at.c
+	}
 }
 
 // quoteUses gives the examples that part at a tool use, or at the text beside one, what each side has there.
@@ -153,7 +155,7 @@ func (s *study) quoteUses(all []PointCount) error {
 		moves.Point
 		text *string
 	}
-	wanted := map[*trace][]target{}
+	wanted := map[int][]target{}
 	for i := range all {
 		if p := &all[i]; p.Call+p.Use > 0 {
 			for side, fork := range s.example(p.Pair, p.Case, p.Trial) {
@@ -164,10 +166,11 @@ func (s *study) quoteUses(all []PointCount) error {
 	if len(wanted) == 0 || !s.hasUses {
 		return nil
 	}
-	return s.scanUses(func(t *trace, seq int, use rundata.ToolUse) {
-		for _, target := range wanted[t] {
+	return s.scanForks("tool_uses", useColumns, func(fork int, v []rundata.Vector, row int) {
+		for _, target := range wanted[fork] {
+			seq, use := useAt(v, row)
 			switch {
-			case use.Step != target.Step:
+			case use.Step != target.Step || v[0].Text(row) != rundata.Main:
 			case seq == target.Use:
 				*target.text = strings.Clone(use.Describe(target.Differs == moves.Result))
 			case target.Use == 0 && use.Call == target.Call && use.Text != "":

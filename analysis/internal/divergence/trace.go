@@ -2,7 +2,7 @@ package divergence
 
 import (
 	"cmp"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,7 +16,6 @@ import (
 
 // trace is a fork with each of its texts reduced to a hash.
 type trace struct {
-	done  bool
 	steps []step
 	state []uint64
 }
@@ -32,121 +31,70 @@ type step struct {
 	moves *moves.Moves
 }
 
-// study is a run's traces, by case, trial and variant.
-type study struct {
-	results          *rundata.Results
-	variants, caseAt map[string]int
-	cases            []string
-	// clusters lists the cases of each cluster. A case without one stands alone.
-	clusters [][]int
-	trials   int
-	traces   []trace
-	// hasActions and hasUses say that some fork has.
-	hasActions, hasUses bool
-	points              points
+// trial is the forks of one case and trial, by variant. Both are counted from 0.
+type trial struct {
+	c, number int
+	forks     []trace
 }
 
-func (s *study) at(c, trial, variant int) *trace {
-	return &s.traces[(c*s.trials+trial)*len(s.variants)+variant]
+// slab has the traces of some clusters. It holds only the trials in which some fork finished.
+type slab struct {
+	*study
+	index      int
+	finished   map[int]*trace
+	hasActions bool
+	// sorted is by cluster, case and number.
+	sorted []*trial
 }
 
-func load(run *runs.Run, results *rundata.Results) (*study, error) {
-	s := &study{results: results, variants: map[string]int{}, caseAt: make(map[string]int, run.Plan.Cases), trials: run.Plan.Trials, points: newPoints()}
-	for i, v := range run.Plan.Variants {
-		s.variants[v.Name] = i
-	}
-	if err := s.loadCases(); err != nil {
-		return nil, err
-	}
-	s.traces = make([]trace, len(s.cases)*s.trials*len(s.variants))
-	err := s.scanForks("forks", "status", func(t *trace, v []rundata.Vector, row int) { t.done = v[0].Text(row) == runs.Done })
-	if err = cmp.Or(err, s.loadSteps()); err != nil {
-		return nil, err
-	}
-	eventColumn := "digest"
-	if moves.ByShape(run) {
-		eventColumn = "shape"
-	}
-	if err := cmp.Or(s.loadEvents(eventColumn), s.loadState(), s.loadCalls()); err != nil {
-		return nil, err
-	}
-	// A side of a contrast may come from a recording, which keeps no tool uses.
-	if run.Command != "contrast" && (s.hasActions || rundata.StoresToolUses(run)) {
-		if err := s.loadUses(moves.ByShape(run)); err != nil {
+func (s *study) load(index int) (*slab, error) {
+	b := &slab{study: s, index: index, finished: map[int]*trace{}}
+	for _, load := range []func() error{b.loadForks, b.loadSteps, b.loadEvents, b.loadState, b.loadCalls, b.loadUses} {
+		if err := load(); err != nil {
 			return nil, err
 		}
 	}
-	for i := range s.traces {
-		t := &s.traces[i]
+	for _, t := range b.finished {
 		t.state = asSet(t.state)
 		for _, step := range t.steps {
 			slices.Sort(step.events)
 		}
 	}
-	return s, nil
+	return b, nil
 }
 
-// scan visits each row of a table with the named columns.
-func (s *study) scan(name, columns string, visit func(v []rundata.Vector, row int)) error {
-	table, err := s.results.Table(name)
-	if err != nil {
-		return err
-	}
-	for i := range table.Batches() {
-		batch, err := table.Batch(i)
-		if err != nil {
-			return err
-		}
-		var vectors []rundata.Vector
-		for column := range strings.FieldsSeq(columns) {
-			position := slices.IndexFunc(table.Columns, func(c rundata.Column) bool { return c.Name == column })
-			if position < 0 {
-				return fmt.Errorf("the table %s has no column %s", name, column)
-			}
-			vectors = append(vectors, batch.Vector(position))
-		}
-		for row := range batch.Rows {
-			visit(vectors, row)
-		}
-	}
-	return nil
-}
-
-// scanForks visits the rows that belong to a planned fork.
-func (s *study) scanForks(name, columns string, visit func(t *trace, v []rundata.Vector, row int)) error {
-	return s.scan(name, "variant case_id trial "+columns, func(v []rundata.Vector, row int) {
-		if v[0].IsNull(row) {
+func (s *slab) loadForks() error {
+	trials := map[int]*trial{}
+	err := s.scanSlab(s.index, "forks", "status", func(fork int, v []rundata.Vector, row int) {
+		if v[0].Text(row) != runs.Done {
 			return
 		}
-		variant, knownVariant := s.variants[v[0].Text(row)]
-		c, knownCase := s.caseAt[v[1].Text(row)]
-		if trial := int(v[2].Int(row)); knownVariant && knownCase && trial >= 1 && trial <= s.trials {
-			visit(s.at(c, trial-1, variant), v[3:], row)
+		place := fork / len(s.variants)
+		if trials[place] == nil {
+			trials[place] = &trial{c: place / s.trials, number: place % s.trials, forks: make([]trace, len(s.variants))}
 		}
+		s.finished[fork] = &trials[place].forks[fork%len(s.variants)]
 	})
+	s.sorted = slices.SortedFunc(maps.Values(trials), func(a, b *trial) int {
+		return cmp.Or(int(s.clusterOf[a.c]-s.clusterOf[b.c]), a.c-b.c, a.number-b.number)
+	})
+	return err
 }
 
-func (s *study) loadCases() error {
-	named := map[string]int{}
-	return s.scan("cases", "case_id cluster", func(v []rundata.Vector, row int) {
-		id, c, cluster := strings.Clone(v[0].Text(row)), len(s.cases), len(s.clusters)
-		s.caseAt[id], s.cases = c, append(s.cases, id)
-		if !v[1].IsNull(row) {
-			if known, ok := named[v[1].Text(row)]; ok {
-				s.clusters[known] = append(s.clusters[known], c)
-				return
-			}
-			named[strings.Clone(v[1].Text(row))] = cluster
+// scanTraces visits the rows that belong to a finished fork.
+func (s *slab) scanTraces(name, columns string, visit func(t *trace, v []rundata.Vector, row int)) error {
+	return s.scanSlab(s.index, name, columns, func(fork int, v []rundata.Vector, row int) {
+		if t := s.finished[fork]; t != nil {
+			visit(t, v, row)
 		}
-		s.clusters = append(s.clusters, []int{c})
 	})
 }
 
 // loadSteps relies on a fork's steps being stored in order.
-func (s *study) loadSteps() error {
+func (s *slab) loadSteps() error {
 	var scratch []uint64
-	return s.scanForks("steps", "phase step digest reply outcome actions", func(t *trace, v []rundata.Vector, row int) {
-		if !t.done || v[0].Text(row) != rundata.Main || v[2].IsNull(row) {
+	return s.scanTraces("steps", "phase step digest reply outcome actions", func(t *trace, v []rundata.Vector, row int) {
+		if v[0].Text(row) != rundata.Main || v[2].IsNull(row) {
 			return
 		}
 		scratch = appendWords(scratch[:0], v[3].Text(row))
@@ -163,16 +111,20 @@ func (s *study) loadSteps() error {
 	})
 }
 
-func (s *study) loadEvents(column string) error {
-	return s.scanForks("events", "phase step "+column, func(t *trace, v []rundata.Vector, row int) {
+func (s *slab) loadEvents() error {
+	column := "digest"
+	if s.byShape {
+		column = "shape"
+	}
+	return s.scanTraces("events", "phase step "+column, func(t *trace, v []rundata.Vector, row int) {
 		if step := t.step(int(v[1].Int(row))); step != nil && v[0].Text(row) == rundata.Main {
 			step.events = append(step.events, hash(v[2].Text(row)))
 		}
 	})
 }
 
-func (s *study) loadState() error {
-	return s.scanForks("state", "kind key text removed", func(t *trace, v []rundata.Vector, row int) {
+func (s *slab) loadState() error {
+	return s.scanTraces("state", "kind key text removed", func(t *trace, v []rundata.Vector, row int) {
 		sum := hash(v[0].Text(row))
 		if v[3].Bool(row) {
 			sum = ^sum

@@ -18,6 +18,22 @@ var spares = make(chan opening, maxSpares)
 
 func open() (*sql.DB, error) { return sql.Open("duckdb", "?autoinstall_known_extensions=false") }
 
+// warmUp does the kinds of work that a report does. DuckDB builds its grammar and
+// its built-in macros on first use, and the system pages its code in.
+const warmUp = `
+WITH t AS MATERIALIZED (SELECT n::VARCHAR AS k, n % 2 AS g, n / 3 AS x FROM range(4) r(n))
+SELECT g, to_json({a: list_sort(list({x: x})), b: fsum(x), c: bool_and(x IN (0, 1))})::VARCHAR, if(g > 0, nullif(g, 1), coalesce(g, 0)),
+	rank() OVER (PARTITION BY g ORDER BY g), count(*) FILTER (x > 0)
+FROM t LEFT JOIN (SELECT k FROM t UNION ALL SELECT '') USING (k) WHERE k NOT IN (SELECT k FROM t WHERE x > 1) GROUP BY g ORDER BY g`
+
+func openWarm() (*sql.DB, error) {
+	db, err := open()
+	if err == nil {
+		_, _ = db.Exec(warmUp)
+	}
+	return db, err
+}
+
 // Open returns a database in memory that nobody has used.
 func Open() (*sql.DB, error) {
 	select {
@@ -30,7 +46,7 @@ func Open() (*sql.DB, error) {
 
 // Prepare starts opening a database for a later Open.
 func Prepare() {
-	spare := sync.OnceValues(open)
+	spare := sync.OnceValues(openWarm)
 	select {
 	case spares <- spare:
 		go func() { _, _ = spare() }()

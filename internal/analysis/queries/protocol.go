@@ -22,6 +22,6 @@ WITH digests AS (
 	FROM events WHERE phase = 'main' AND variant = $1 GROUP BY ALL
 )
 SELECT case_id, trial, stimulus_id, coalesce(reply, '') AS reply, coalesce(event_digests, '') AS event_digests
-FROM steps SEMI JOIN (FROM forks WHERE status = 'done') USING (variant, case_id, trial) LEFT JOIN digests USING (case_id, trial, step)
+FROM steps SEMI JOIN (FROM listed_forks WHERE status = 'done') USING (variant, case_id, trial) LEFT JOIN digests USING (case_id, trial, step)
 WHERE phase = 'main' AND variant = $1 AND digest IS NOT NULL
 ORDER BY trial, case_id, step`

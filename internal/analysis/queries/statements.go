@@ -26,6 +26,14 @@ func AsText(statement string, nested []bool) string {
 	return "SELECT " + strings.Join(casts, ", ") + " FROM " + subquery(statement)
 }
 
+// LimitMemory makes DuckDB spill what it holds beyond so many bytes. Each thread needs a part of them.
+func LimitMemory(bytes, threads int) string {
+	return fmt.Sprintf("SET threads = %d; SET memory_limit = '%d bytes'", threads, bytes)
+}
+
+// UnlimitMemory lifts that limit.
+const UnlimitMemory = "RESET memory_limit"
+
 // CopyToParquet writes a statement's result to a file.
 func CopyToParquet(statement, path string) string {
 	return "COPY (FROM " + subquery(statement) + ") TO " + sqltext.Literal(path) + " (FORMAT parquet, COMPRESSION zstd)"

@@ -8,13 +8,19 @@ import "github.com/forklab/forklab/internal/analysis/sqltext"
 func All(name string) string { return "FROM " + sqltext.Name(name) }
 
 // ScoreIsNoPass has a row if some fork's score is not whether it passed.
-const ScoreIsNoPass = `SELECT 1 FROM forks WHERE score IS DISTINCT FROM passed::DOUBLE LIMIT 1`
+const ScoreIsNoPass = `SELECT 1 FROM listed_forks WHERE score IS DISTINCT FROM passed::DOUBLE LIMIT 1`
 
 // ModelGraded lists the metrics in which a judge has a part.
 const ModelGraded = `SELECT DISTINCT unnest(['score', coalesce(name, 'score')]) AS metric FROM expectations WHERE kind = 'judge' AND phase = 'main' ORDER BY 1`
 
-// PassK takes whether every k is wanted, and else which.
-const PassK = `FROM pass_k WHERE ? OR k = ?`
+// PassAllTrials has the rows of `pass_k` whose k is the number of trials.
+const PassAllTrials = `WITH last_k AS (SELECT run, trials AS k FROM runs) FROM pass_chances('last_k')`
+
+// Passes counts each variant's forks for a gate.
+const Passes = `
+SELECT variant, planned, coalesce(scored, 0) AS scored, coalesce(passed, 0) AS passed
+FROM fork_counts LEFT JOIN (SELECT variant, count(passed) AS scored, count(*) FILTER (passed) AS passed FROM listed_forks GROUP BY variant) USING (variant)
+ORDER BY variant`
 
 // Usage is in the order of the phases.
 const Usage = `FROM usage ORDER BY phase DESC, variant`
@@ -34,11 +40,11 @@ SELECT variant, phase, count(*) FILTER (source = 'live') AS live, count(*) FILTE
 	count(*) FILTER (source = 'shared') AS shared, count(*) FILTER (source IS NULL) AS unanswered
 FROM tool_uses WHERE declared IS NOT NULL GROUP BY ALL ORDER BY phase DESC, variant`
 
-// LostAnswer has a row if a request was sent and then given up.
-const LostAnswer = `SELECT 1 FROM call_totals WHERE source = 'live' AND outcome IN ('timeout', 'stopped') LIMIT 1`
-
-// Routes lists the roles and models that each variant called.
-const Routes = `SELECT DISTINCT variant, role, model FROM call_totals`
+// Routes lists the roles and models that each variant called. `lost` says that a request
+// was sent and then given up, and `aside` that Bystanders may have a row for them.
+const Routes = `
+SELECT variant, role, model, coalesce(bool_or(source = 'live' AND outcome IN ('timeout', 'stopped')), false) AS lost, bool_or(scope IN ('judge', 'user')) AS aside
+FROM call_totals GROUP BY variant, role, model`
 
 // Unprepared counts the expectations that failed before the forks began.
 const Unprepared = `
@@ -61,9 +67,12 @@ FROM call_totals WHERE phase = 'main' AND scope IN ('judge', 'user') GROUP BY AL
 
 // Failures gives the three commonest messages of each type of failure, and one row for the rest.
 const Failures = `
-WITH messages AS (
-	SELECT status, failure, error, count(*) AS size, least(row_number() OVER (PARTITION BY status, failure ORDER BY size DESC, error), 4) AS place
-	FROM forks WHERE status <> 'done' GROUP BY status, failure, error
+WITH unfinished AS (
+	SELECT status, failure, error, 1 AS weight FROM listed_forks WHERE status <> 'done'
+	UNION ALL SELECT 'stopped', failure, error, forks FROM forklab_stored('unstarted')
+), messages AS (
+	SELECT status, failure, error, sum(weight) AS size, least(row_number() OVER (PARTITION BY status, failure ORDER BY size DESC, error), 4) AS place
+	FROM unfinished GROUP BY status, failure, error
 )
 SELECT status, sum(size)::BIGINT AS forks, if(count(*) > 1, count(*) || ' other messages, such as: ', '') || min(error) AS error
 FROM messages GROUP BY status, failure, place ORDER BY place = 4, forks DESC, error`
@@ -78,7 +87,7 @@ ORDER BY phase DESC, step, case_id, trial, variant LIMIT 3`
 // Rescored has each variant's forks whose steps are exact and whose scores are not the recording's.
 const Rescored = `
 SELECT variant, count(*) AS forks, avg(recorded_score) AS recorded_score, avg(score) AS score
-FROM forks JOIN variants USING (run, variant)
+FROM listed_forks JOIN variants USING (run, variant)
 WHERE status = 'done' AND label = 'exact' AND round(score, 9) IS DISTINCT FROM round(recorded_score, 9)
 GROUP BY variant, position ORDER BY position`
 
@@ -96,7 +105,7 @@ WITH replies AS (
 ), failed AS (
 	SELECT variant, case_id, trial, coalesce(step, last_step) AS step, bool_or(unread) AS is_unread, arg_min(reason, seq) FILTER (unread) AS reason
 	FROM expectations LEFT JOIN last_replies USING (variant, case_id, trial)
-	SEMI JOIN (FROM forks WHERE status = 'done') USING (variant, case_id, trial)
+	SEMI JOIN (FROM listed_forks WHERE status = 'done') USING (variant, case_id, trial)
 	WHERE phase = 'main' AND NOT passed
 	GROUP BY ALL
 )

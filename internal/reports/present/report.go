@@ -31,6 +31,9 @@ func summaryOf(ctx context.Context, run *runs.Run, style Style) (*summary, error
 		return nil, err
 	}
 	defer db.Close()
+	if ranForks(run) >= hugeRun {
+		return summariseInLittleMemory(ctx, db, run, style)
+	}
 	return summarise(ctx, db, run, style)
 }
 

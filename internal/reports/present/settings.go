@@ -27,7 +27,10 @@ type unusedRow struct {
 }
 
 // routeRow is a role and a model that a variant called.
-type routeRow struct{ Variant, Role, Model string }
+type routeRow struct {
+	Variant, Role, Model string
+	Lost, Aside          bool
+}
 
 func differingSettings(variants []runs.Variant) []settingRow {
 	paths := map[string]bool{}

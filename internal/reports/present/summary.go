@@ -3,7 +3,10 @@ package present
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/analysis"
 	"github.com/forklab/forklab/internal/analysis/queries"
@@ -156,15 +159,16 @@ func summarise(ctx context.Context, db *analysis.DB, run *runs.Run, style Style)
 	isData := style.Format == "json"
 	if isData || !s.isLabelled() || style.By != "" {
 		s.loadResults(q, isData)
+	} else {
+		s.loadTraffic(q)
 	}
 	if style.By != "" && q.err == nil {
 		s.Slices, q.err = scoresBy(ctx, db, run, style.By)
 	}
 	s.Sequence = s.savings()
-	s.loadTraffic(q)
 	s.loadReviews(q)
 	s.Rescored = load[rescoredRow](q, run.Totals.Label != "" && (isData || s.isLabelled()), queries.Rescored)
-	s.DeclaredUses = load[declaredRow](q, rundata.StoresToolUses(run), queries.DeclaredUses)
+	s.DeclaredUses = load[declaredRow](q, rundata.MayStoreToolUses(run), queries.DeclaredUses)
 	s.Failures = load[failureRow](q, run.Totals.Done < run.Totals.Planned, queries.Failures)
 	s.Labels = load[labelRow](q, run.Totals.Label != "", queries.All("labels"))
 	s.Mismatches = load[mismatchRow](q, run.Totals.Label != "" && run.Totals.Label != runs.Exact, queries.Mismatches)
@@ -179,7 +183,7 @@ func (s *summary) loadResults(q *querier, isData bool) {
 	var routes []routeRow
 	var loading sync.WaitGroup
 	// A run that has not ended would have to derive its tables again for a second database.
-	if s.run.Ended() && s.Totals.Planned >= largeRun {
+	if s.run.Ended() && ranForks(s.run) >= largeRun && ranForks(s.run) < hugeRun {
 		loading.Go(func() {
 			if other.db, other.err = analysis.Open(q.ctx, s.run); other.err == nil {
 				defer other.db.Close()
@@ -193,9 +197,12 @@ func (s *summary) loadResults(q *querier, isData bool) {
 	s.Scores = load[scoreRow](q, true, queries.All("scores"))
 	s.loadPassRates(q)
 	paired, repeated, scored := len(plan.Variants) > 1, plan.Trials > 1, s.judged() > 0
-	s.PassK = load[passKRow](q, isData || repeated && scored, queries.PassK, isData, plan.Trials)
+	if isData {
+		s.PassK = load[passKRow](q, true, queries.All("pass_k"))
+	} else {
+		s.PassK = load[passKRow](q, repeated && scored, queries.PassAllTrials)
+	}
 	s.Comparisons = load[comparisonRow](q, paired && scored, queries.All("comparisons"))
-	s.unprepared = load[unpreparedRow](q, !isData, queries.Unprepared)
 	s.loadGrading(q)
 	s.Durations = load[durationRow](q, true, queries.All("durations"))
 	s.Agreement = load[agreementRow](q, repeated, queries.All("agreement"))
@@ -218,9 +225,18 @@ func (s *summary) loadBehaviour(q *querier, isData bool) []routeRow {
 	s.FirstSteps = load[firstStepRow](q, isData, queries.FirstSteps, isData, baseline)
 	s.PartingPoints = load[pointRow](q, paired || isData, queries.PartingPoints, isData, baseline)
 	s.Silent = load[silentRow](q, true, queries.Silent)
-	s.bystanders = load[bystanderRow](q, true, queries.Bystanders)
-	s.lostAnswers = len(load[struct{}](q, true, queries.LostAnswer)) > 0
-	return load[routeRow](q, true, queries.Routes)
+	routes := load[routeRow](q, true, queries.Routes)
+	s.bystanders = load[bystanderRow](q, slices.ContainsFunc(routes, func(r routeRow) bool { return r.Aside }), queries.Bystanders)
+	s.lostAnswers = slices.ContainsFunc(routes, func(r routeRow) bool { return r.Lost })
+	s.unprepared = load[unpreparedRow](q, !isData && s.mayPrepare(), queries.Unprepared)
+	s.loadTraffic(q)
+	return routes
+}
+
+// mayPrepare is false of a run that is known to have neither a warm-up nor a setup.
+func (s *summary) mayPrepare() bool {
+	scenario := gjson.ParseBytes(s.run.Scenario)
+	return !scenario.Get("stimuli").Exists() || scenario.Get("warmup").Exists() || scenario.Get("setup").Exists()
 }
 
 // querier runs queries until one fails.

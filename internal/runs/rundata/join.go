@@ -67,10 +67,11 @@ func (s Side) leaveOutUnreleased(w *Writer, prefix string) {
 		return
 	}
 	for _, name := range s.Variants {
-		for _, c := range w.tables.cases {
+		for i := range w.tables.cases.Len() {
+			id := w.tables.cases.ID(i)
 			for trial := 1; trial <= w.Plan.Trials; trial++ {
-				if _, begun := s.Log.forks[ForkID{Main, name, c.ID, trial}]; !begun {
-					LeaveOut(w, ForkID{Main, prefix + name, c.ID, trial})
+				if _, begun := s.Log.forks[ForkID{Main, name, id, trial}]; !begun {
+					LeaveOut(w, ForkID{Main, prefix + name, id, trial})
 				}
 			}
 		}

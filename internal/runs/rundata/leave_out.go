@@ -4,7 +4,8 @@ package rundata
 // counts as neither done nor failed. The journal does not keep this, so it is
 // only for a run that is never resumed.
 func LeaveOut(w *Writer, id ForkID) {
-	t := w.tables
-	t.ended[(t.caseIndex[id.Case]*t.plan.Trials+id.Trial-1)*len(t.plan.Variants)+t.variantIndex[id.Variant]] = true
-	t.totals.Planned--
+	if variant, fork, isPlanned := w.tables.place(id); isPlanned {
+		w.tables.ended[variant].add(fork)
+		w.tables.totals.Planned--
+	}
 }

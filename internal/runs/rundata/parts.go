@@ -136,7 +136,7 @@ func Restart(r *runs.Run) (*Writer, error) {
 	}
 	w.markRunning()
 	// The manifest goes first, so that no checksum is left to contradict the journal.
-	if err := cmp.Or(writeManifest(w.Dir, w.Manifest), w.start(cases, 0)); err != nil {
+	if err := cmp.Or(writeManifest(w.Dir, w.Manifest), w.start(caseSlice(cases), 0)); err != nil {
 		w.release()
 		return nil, err
 	}

@@ -64,12 +64,12 @@ func released(plan runs.Plan, variant, cases int) int {
 // TakenCases is Cases without those that a run never reached, as it was decided before them.
 func TakenCases(r *runs.Run) ([]Case, error) {
 	cases, err := Cases(r)
-	return taken(r.Plan, cases), err
+	return cases[:taken(r.Plan, len(cases))], err
 }
 
-func taken(plan runs.Plan, cases []Case) []Case {
+func taken(plan runs.Plan, cases int) int {
 	if plan.Sequence == nil {
 		return cases
 	}
-	return cases[:min(max(plan.Cases, 0), len(cases))]
+	return min(max(plan.Cases, 0), cases)
 }

@@ -40,8 +40,11 @@ func (w *Writer) rebuildTables() (err error) {
 	if _, err := derive(&w.Run, w.Dir, w.StopReason); err != nil {
 		return err
 	}
-	for _, table := range TableNames() {
+	for _, table := range append(TableNames(), Unstarted) {
 		name := table + tableExtension
+		if table == Unstarted && w.Checksums[name] == "" {
+			continue
+		}
 		if w.Checksums[name], err = checksum(filepath.Join(w.Dir, name)); err != nil {
 			return err
 		}

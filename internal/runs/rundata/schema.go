@@ -77,7 +77,11 @@ func StandIn(table, column string) Vector {
 // ColumnsOf lists the columns that a table has today. An older run may lack the last ones.
 func ColumnsOf(table string) (columns []Column) {
 	types := map[string]Type{"int": Int, "float": Float, "bool": Bool}
-	for field := range strings.FieldsSeq(schemas[slices.Index(TableNames(), table)].columns) {
+	fields := unstartedColumns
+	if table != Unstarted {
+		fields = schemas[slices.Index(TableNames(), table)].columns
+	}
+	for field := range strings.FieldsSeq(fields) {
 		name, typeName, _ := strings.Cut(field, ":")
 		columns = append(columns, Column{name, types[typeName]})
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"time"
@@ -11,38 +12,42 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/base/lookup"
 	"github.com/forklab/forklab/internal/recorder/tape"
 	"github.com/forklab/forklab/runs"
 )
 
 // tableSet derives a run's tables and totals from its forks.
 type tableSet struct {
-	run    string
-	plan   runs.Plan
-	cases  []Case
-	tables map[string]*tableWriter
-	totals runs.Totals
+	dir, run string
+	plan     runs.Plan
+	cases    CaseList
+	tables   map[string]*tableWriter
+	totals   runs.Totals
 
-	variantIndex, caseIndex map[string]int
-	// ended has a flag for each variant × each case × each trial.
-	ended []bool
+	variantIndex map[string]int
+	caseIndex    *lookup.Index
+	// ended has a set for each variant.
+	ended []forkSet
+	// listsAll gives every fork a row, as in the run whose tables are rebuilt.
+	listsAll bool
 	// stopTypes has the type of failure for each message that a fork was stopped with.
 	stopTypes map[string]string
 	// rowColumns are the keys of the cases' rows.
 	rowColumns []string
 }
 
-func newTableSet(dir string, m runs.Manifest, cases []Case) (*tableSet, error) {
-	t := &tableSet{run: m.ID, plan: m.Plan, cases: cases, tables: map[string]*tableWriter{}, variantIndex: map[string]int{}, caseIndex: map[string]int{}, stopTypes: map[string]string{}}
-	countPlan(&m, len(cases))
+func newTableSet(dir string, m runs.Manifest, cases CaseList) (*tableSet, error) {
+	t := &tableSet{dir: dir, run: m.ID, plan: m.Plan, cases: cases, tables: map[string]*tableWriter{}, variantIndex: map[string]int{}, stopTypes: map[string]string{}}
+	countPlan(&m, cases.Len())
 	t.totals.Planned = m.Totals.Planned
-	t.ended = make([]bool, len(m.Plan.Variants)*len(cases)*m.Plan.Trials)
+	t.caseIndex = lookup.New(cases.Len(), cases.ID)
 	for i, v := range m.Plan.Variants {
 		t.variantIndex[v.Name] = i
+		t.ended = append(t.ended, newForkSet(cases.Len()*m.Plan.Trials))
 	}
-	for i, c := range cases {
-		t.caseIndex[c.ID] = i
-		gjson.ParseBytes(c.Row).ForEach(func(key, _ gjson.Result) bool {
+	for i := range cases.Len() {
+		gjson.ParseBytes(cases.At(i).Row).ForEach(func(key, _ gjson.Result) bool {
 			if key.Str != "cluster" && !slices.Contains(t.rowColumns, key.Str) {
 				t.rowColumns = append(t.rowColumns, key.Str)
 			}
@@ -103,17 +108,15 @@ func (t *tableSet) addFrom(log *Log, keep func(*Fork) bool) error {
 
 func (t *tableSet) add(f *Fork) error {
 	if f.Phase == Main && f.Status != Removed {
-		variant, knownVariant := t.variantIndex[f.Variant]
-		c, knownCase := t.caseIndex[f.Case]
-		i := (c*t.plan.Trials+f.Trial-1)*len(t.plan.Variants) + variant
-		if !knownVariant || !knownCase || f.Trial < 1 || f.Trial > t.plan.Trials || t.ended[i] {
+		variant, fork, isPlanned := t.place(f.ForkID)
+		if !isPlanned || t.ended[variant].has(fork) {
 			return fmt.Errorf("the fork %+v is not in the plan, or ended twice", f.ForkID)
 		}
 		// The manifest of a running run may have been read a round before its journal.
-		if !t.isReleased(i) {
+		if fork >= released(t.plan, variant, t.cases.Len()) {
 			return nil
 		}
-		t.ended[i] = true
+		t.ended[variant].add(fork)
 		t.addResult(f)
 	}
 	t.totals.Label = WorseLabel(t.totals.Label, f.Label)
@@ -159,20 +162,15 @@ func (t *tableSet) addResult(f *Fork) {
 	t.addForkRows(f, digest)
 }
 
-func (t *tableSet) isReleased(fork int) bool {
-	variants := len(t.plan.Variants)
-	return fork/variants < released(t.plan, fork%variants, len(t.cases))
+// place gives a fork's variant, and its position among that variant's forks.
+func (t *tableSet) place(id ForkID) (variant, fork int, isPlanned bool) {
+	variant, knownVariant := t.variantIndex[id.Variant]
+	c, knownCase := t.caseIndex.Find(id.Case)
+	return variant, c*t.plan.Trials + id.Trial - 1, knownVariant && knownCase && id.Trial >= 1 && id.Trial <= t.plan.Trials
 }
 
-func (t *tableSet) addUnstarted(reason string) {
-	for i, ended := range t.ended {
-		if !ended && t.isReleased(i) {
-			variant, rest := i%len(t.plan.Variants), i/len(t.plan.Variants)
-			c := t.cases[rest/t.plan.Trials]
-			t.ended[i] = true
-			t.addResult(&Fork{ForkID: ForkID{Main, t.plan.Variants[variant].Name, c.ID, rest%t.plan.Trials + 1}, Status: runs.Stopped, Failure: t.stopTypes[reason], Error: reason})
-		}
-	}
+func (t *tableSet) unstarted(variant int) iter.Seq2[int, int] {
+	return t.ended[variant].gaps(min(released(t.plan, variant, t.cases.Len()), t.cases.Len()*t.plan.Trials))
 }
 
 // commit adds the tables that describe the run, and moves every file into place.
@@ -187,7 +185,8 @@ func (t *tableSet) commit(m runs.Manifest) error {
 		t.tables["metrics"].text(m.ID).text(metric).int(i + 1)
 	}
 	cells := map[string]gjson.Result{}
-	for _, c := range taken(m.Plan, t.cases) {
+	for i := range taken(m.Plan, t.cases.Len()) {
+		c := t.cases.At(i)
 		row := t.tables["cases"].text(m.ID).text(c.ID).orNull(c.Cluster)
 		clear(cells)
 		gjson.ParseBytes(c.Row).ForEach(func(key, cell gjson.Result) bool {
@@ -204,6 +203,9 @@ func (t *tableSet) commit(m runs.Manifest) error {
 				row.text(cell.Raw)
 			}
 		}
+	}
+	if err := t.removeOldStretches(); err != nil {
+		return err
 	}
 	for _, table := range t.tables {
 		if err := table.commit(); err != nil {

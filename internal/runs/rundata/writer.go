@@ -1,7 +1,6 @@
 package rundata
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -37,9 +36,14 @@ type Writer struct {
 
 // Create starts a run. files are the other inputs that it needs to stand alone.
 func Create(s runs.Store, m runs.Manifest, cases []Case, files map[string][]byte) (*Writer, error) {
+	return CreateFrom(s, m, caseSlice(cases), files)
+}
+
+// CreateFrom is Create for cases that are held in another form. They must not change until the run has ended.
+func CreateFrom(s runs.Store, m runs.Manifest, cases CaseList, files map[string][]byte) (*Writer, error) {
 	m.Format, m.Version, m.Status, m.Started = runformat.Name, runformat.Version, runs.Running, time.Now().UTC()
 	m.ID = strings.Replace(m.Started.Format("20060102-150405.000"), ".", "-", 1) + strings.ToLower(rand.Text()[:3])
-	countPlan(&m, len(cases))
+	countPlan(&m, cases.Len())
 	w := &Writer{Run: runs.Run{Dir: filepath.Join(s.Dir, runformat.RunsDir, m.ID), Manifest: m}}
 	if err := os.MkdirAll(w.Dir, 0o755); err != nil {
 		return nil, err
@@ -49,13 +53,7 @@ func Create(s runs.Store, m runs.Manifest, cases []Case, files map[string][]byte
 	}
 	// The store ignores itself, so that nobody commits it by accident.
 	_ = os.WriteFile(filepath.Join(s.Dir, runformat.RunsDir, ".gitignore"), []byte("*\n"), 0o644)
-	var table bytes.Buffer
-	encoder := newEncoder(&table)
-	var err error
-	for _, c := range cases {
-		err = cmp.Or(err, encoder.Encode(c))
-	}
-	err = cmp.Or(err, w.WriteFile(casesFile, table.Bytes()))
+	err := writeCases(w.Dir, cases)
 	for name, data := range files {
 		err = cmp.Or(err, w.WriteFile(name, data))
 	}
@@ -104,7 +102,7 @@ func (w *Writer) reopen(scenario json.RawMessage, keep func(*Fork) bool) (log *L
 	}
 	w.markRunning()
 	w.Scenario, w.Reproducibility, w.Previous = scenario, "", ""
-	if err := w.start(cases, log.size); err != nil {
+	if err := w.start(caseSlice(cases), log.size); err != nil {
 		return log, err
 	}
 	return log, w.tables.addFrom(log, keep)
@@ -132,7 +130,7 @@ func (w *Writer) acquire() error {
 	return err
 }
 
-func (w *Writer) start(cases []Case, journalSize int64) (err error) {
+func (w *Writer) start(cases CaseList, journalSize int64) (err error) {
 	if w.journal, err = openJournal(filepath.Join(w.Dir, journalFile), journalSize, nil); err != nil {
 		return err
 	}
@@ -214,7 +212,9 @@ func (w *Writer) Finish(stopReason string, conclude func(*runs.Manifest)) (*runs
 }
 
 func (w *Writer) seal(stopReason string, conclude func(*runs.Manifest)) (err error) {
-	w.tables.addUnstarted(stopReason)
+	if err := w.tables.addUnstarted(stopReason); err != nil {
+		return err
+	}
 	w.Status, w.Totals, w.Finished = runs.Done, w.tables.totals, time.Now().UTC()
 	if w.Totals.Stopped > 0 {
 		w.Status, w.StopReason = runs.Stopped, stopReason
