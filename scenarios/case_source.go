@@ -38,7 +38,7 @@ type filter struct {
 // parseCaseSource gives a source without a file for cases that are written in place.
 func parseCaseSource(node *tree.Node, needed []string, problems *problem.List) (source caseSource) {
 	if node.IsScalar() {
-		return caseSource{File: beside(node.File, node.Text)}
+		return caseSource{File: tree.Beside(node.File, node.Text)}
 	}
 	// A lone map is otherwise one case, which may have a column named file.
 	file := node.Get("file")
@@ -49,7 +49,7 @@ func parseCaseSource(node *tree.Node, needed []string, problems *problem.List) (
 	if file.Is(tree.Null) {
 		problems.Add(file.Problem("give the table's path", "cases.file has no value"))
 	}
-	source.File = beside(node.File, source.File)
+	source.File = tree.Beside(node.File, source.File)
 	source.ID = cellName(source.ID)
 	source.Cluster = cellName(source.Cluster)
 	for key, name := range map[string]string{"id": source.ID, "cluster": source.Cluster} {

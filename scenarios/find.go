@@ -91,7 +91,7 @@ func partsOf(root *tree.Node, path string) (parts []string) {
 	setupRows := root.Get("setup").Get("cases")
 	for _, node := range []*tree.Node{root.Get("models"), root.Get("tools"), cases, cases.Get("file"), setupRows, setupRows.Get("file"), warmup} {
 		if node.IsScalar() {
-			if part := beside(path, node.Text); part != path && !hasRecording(part) && (node != warmup || !namesRecording(part)) {
+			if part := tree.Beside(path, node.Text); part != path && !hasRecording(part) && (node != warmup || !namesRecording(part)) {
 				parts = append(parts, part)
 			}
 		}

@@ -185,7 +185,7 @@ func (a *album) read(path string) (data []byte, err error) {
 	if a.dir == "" {
 		return nil, errors.New("is not among the run's files")
 	}
-	path = beside(filepath.Join(a.dir, "x"), path)
+	path = tree.Beside(filepath.Join(a.dir, "x"), path)
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:

@@ -138,7 +138,7 @@ func (l *loader) load(path string, root *tree.Node) {
 		Inherit: inherit, Images: map[string][]byte{},
 	}
 	if d.Recording != "" {
-		s.Recording = beside(path, d.Recording)
+		s.Recording = tree.Beside(path, d.Recording)
 	}
 	l.scenario = s
 	l.loadMind()
@@ -258,14 +258,6 @@ func (s *Setup) RowOf(c Case) string {
 		return defaultCase
 	}
 	return strings.TrimSpace(cellText(c.cell(cellName(s.Key))))
-}
-
-// beside resolves a path that the file from wrote.
-func beside(from, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(filepath.Dir(from), path)
 }
 
 func appendNew(list []string, item string) []string {

@@ -113,8 +113,8 @@ func (f *filler) path(template string, at place) string {
 func (f *filler) isAllowed(key, dir, filled, template string, at place) bool {
 	own, _, isFilled := strings.Cut(template, "{{")
 	allowed := filepath.Dir(own + "x")
-	target, err := filepath.EvalSymlinks(beside(filepath.Join(dir, "x"), filled))
-	limit, _ := filepath.EvalSymlinks(beside(filepath.Join(dir, "x"), allowed))
+	target, err := filepath.EvalSymlinks(tree.Beside(filepath.Join(dir, "x"), filled))
+	limit, _ := filepath.EvalSymlinks(tree.Beside(filepath.Join(dir, "x"), allowed))
 	inside, _ := filepath.Rel(limit, target)
 	switch {
 	case isFilled && (strings.TrimSpace(filled) == "" || err == nil && (inside == "." || !filepath.IsLocal(inside))):
@@ -135,7 +135,7 @@ func (f *filler) mindFiles(s *Scenario, at place) string {
 	if f.dir == "" || files == "" {
 		return files
 	}
-	if info, err := os.Stat(beside(filepath.Join(f.dir, "x"), files)); err == nil && !info.IsDir() {
+	if info, err := os.Stat(tree.Beside(filepath.Join(f.dir, "x"), files)); err == nil && !info.IsDir() {
 		f.wrong(at, s.Mind.Files, "name the folder that holds it", "files is %.80q, which is not a folder", files)
 	}
 	return files

@@ -29,7 +29,7 @@ func (l *loader) loadSnapshot() {
 			l.problems.Add(node.Problem("write a file, a stored snapshot's name, or {from: warmup.yaml}", "snapshot names nothing"))
 			return
 		}
-		l.loadWarmup(node, beside(node.File, written.From))
+		l.loadWarmup(node, tree.Beside(node.File, written.From))
 	}
 }
 
@@ -59,7 +59,7 @@ func (l *loader) findSnapshot(node *tree.Node) (*minds.Snapshot, error) {
 	if isStoredName(node) {
 		return l.resolver.Snapshot(node.Text)
 	}
-	data, err := textfile.Read(beside(node.File, node.Text), textfile.MaxTable)
+	data, err := textfile.Read(tree.Beside(node.File, node.Text), textfile.MaxTable)
 	if err != nil {
 		return nil, err
 	}

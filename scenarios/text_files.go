@@ -46,14 +46,14 @@ func (l *loader) readTextFiles() {
 }
 
 func (l *loader) readTextFile(site texts.Site, written, path *tree.Node) *tree.Node {
-	text, err := readText(beside(path.File, path.Text))
+	text, err := readText(tree.Beside(path.File, path.Text))
 	read := written.NewText(text)
 	read.Source = path.Text
 	if err == nil {
 		return read
 	}
 	// A command's personality could always be any map.
-	if _, missing := os.Stat(beside(path.File, path.Text)); site == texts.Personality && l.spec.Name == "process" && errors.Is(missing, fs.ErrNotExist) {
+	if _, missing := os.Stat(tree.Beside(path.File, path.Text)); site == texts.Personality && l.spec.Name == "process" && errors.Is(missing, fs.ErrNotExist) {
 		l.warn(path, "there is no file %.80q, so the agent gets personality as the map that is written", path.Text)
 		return written
 	}

@@ -6,7 +6,6 @@ import (
 	"embed"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -69,10 +68,8 @@ func ReadProfile(agent *tree.Node, problems *problem.List) (profile Profile) {
 		root = tree.ParseYAML(builtIn, "the profile "+name, problems)
 	case !slices.Contains([]string{".yaml", ".yml"}, path.Ext(name)):
 		problems.Add(agent.Problem(problem.Choose(name, Profiles())+", or give the path of a .yaml file", "unknown agent %q", agent.Text))
-	case filepath.IsAbs(agent.Text):
-		root = tree.ReadYAML(agent.Text, problems)
 	default:
-		root = tree.ReadYAML(filepath.Join(filepath.Dir(agent.File), agent.Text), problems)
+		root = tree.ReadYAML(tree.Beside(agent.File, agent.Text), problems)
 	}
 	if root != nil {
 		tree.Decode(root, "", &profile, problems)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,16 +28,7 @@ var (
 // Normalise turns a `models` value into a map of full definitions, ready to be
 // merged: it reads the file that a path names and spells out each shorthand.
 func Normalise(models *tree.Node, problems *problem.List) *tree.Node {
-	if models.Is(tree.Text) {
-		path := models.Text
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(filepath.Dir(models.File), path)
-		}
-		models = tree.ReadYAML(path, problems)
-		if inner := models.Get("models"); inner != nil && len(models.Keys) == 1 {
-			models = inner
-		}
-	}
+	models = tree.Section(models, "models", problems)
 	if !models.Is(tree.Map) && !models.Is(tree.Null) {
 		problems.Add(models.Problem("write a map of names to models, or the path of a file that holds one", "models is not a map"))
 		return nil

@@ -7,7 +7,6 @@ package toolbox
 
 import (
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -97,16 +96,7 @@ var validName = regexp.MustCompile(`^[A-Za-z][\w-]{0,63}$`)
 
 // Parse reads the value of `tools`: a map, or the path of a YAML file that holds one.
 func Parse(tools *tree.Node, problems *problem.List) Specs {
-	if tools.Is(tree.Text) {
-		path := tools.Text
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(filepath.Dir(tools.File), path)
-		}
-		tools = tree.ReadYAML(path, problems)
-		if inner := tools.Get("tools"); inner != nil && len(tools.Keys) == 1 {
-			tools = inner
-		}
-	}
+	tools = tree.Section(tools, "tools", problems)
 	if tools.Is(tree.Null) {
 		return nil
 	}

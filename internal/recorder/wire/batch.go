@@ -1,6 +1,12 @@
 package wire
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+	"net/url"
+
+	"github.com/tidwall/gjson"
+)
 
 // Batches is an API's way to take many requests at once, and answer them later at a lower price.
 type Batches struct {
@@ -56,3 +62,25 @@ const Cancelled = "it was cancelled"
 
 // ErrNoList is a response to List that holds no list, and so proves no batch absent.
 var ErrNoList = errors.New("the response is not a list of batches")
+
+// ListByID is a Batches.List for pages of `data` with `has_more`, whose cursor is the last id, sent in the parameter after.
+func ListByID(path, after string, read func([]byte) Batch) func(Asker, string) ([]Batch, string, error) {
+	return func(ask Asker, cursor string) (page []Batch, next string, err error) {
+		query := "?limit=100"
+		if cursor != "" {
+			query += "&" + after + "=" + url.QueryEscape(cursor)
+		}
+		body, err := ask(Errand{Path: "GET " + path + query})
+		list := gjson.GetBytes(body, "data")
+		if !list.IsArray() {
+			return nil, "", cmp.Or(err, ErrNoList)
+		}
+		for _, batch := range list.Array() {
+			page = append(page, read([]byte(batch.Raw)))
+		}
+		if gjson.GetBytes(body, "has_more").Bool() && page != nil {
+			next = page[len(page)-1].ID
+		}
+		return page, next, nil
+	}
+}

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/forklab/forklab/internal/base/tree"
 )
 
 const (
@@ -115,16 +117,9 @@ func (r *Ref) locate(ctx context.Context, path string) (*repository, string, err
 		if err != nil {
 			return nil, "", err
 		}
-		path = beside(resolved, string(target))
+		path = tree.Beside(resolved, string(target))
 	}
 	return nil, "", fs.ErrNotExist
-}
-
-func beside(from, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(filepath.Dir(from), path)
 }
 
 // Read returns a file's content at the ref, or fs.ErrNotExist.

@@ -79,7 +79,7 @@ func (m Mirror) copyTree(ctx context.Context, path string, data []byte, seen map
 		return err
 	}
 	for _, value := range texts(tree.ParseYAML(data, path, new(problem.List)), nil) {
-		part := beside(path, value)
+		part := tree.Beside(path, value)
 		if seen[part] || filepath.IsAbs(value) {
 			continue
 		}

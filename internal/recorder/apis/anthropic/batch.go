@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"net/url"
 
 	"github.com/tidwall/gjson"
 
@@ -16,7 +15,8 @@ const batchesPath = MessagesPath + "/batches"
 
 var batches = &wire.Batches{
 	MaxItems: 100_000, MaxBytes: 256_000_000,
-	Item: batchItem, Create: createBatch, Read: readBatch, Poll: pollBatch, List: listBatches, Results: batchResults,
+	Item: batchItem, Create: createBatch, Read: readBatch, Poll: pollBatch, Results: batchResults,
+	List: wire.ListByID(batchesPath, "after_id", readBatch),
 }
 
 func batchItem(id, _ string, body []byte) []byte {
@@ -40,25 +40,6 @@ func readBatch(body []byte) wire.Batch {
 }
 
 func pollBatch(id string) wire.Errand { return wire.Errand{Path: "GET " + batchesPath + "/" + id} }
-
-func listBatches(ask wire.Asker, cursor string) (page []wire.Batch, next string, err error) {
-	path := "GET " + batchesPath + "?limit=100"
-	if cursor != "" {
-		path += "&after_id=" + url.QueryEscape(cursor)
-	}
-	body, err := ask(wire.Errand{Path: path})
-	list := gjson.GetBytes(body, "data")
-	if !list.IsArray() {
-		return nil, "", cmp.Or(err, wire.ErrNoList)
-	}
-	for _, batch := range list.Array() {
-		page = append(page, readBatch([]byte(batch.Raw)))
-	}
-	if gjson.GetBytes(body, "has_more").Bool() && page != nil {
-		next = page[len(page)-1].ID
-	}
-	return page, next, nil
-}
 
 func batchResults(ask wire.Asker, batch wire.Batch, take func(wire.BatchResult)) error {
 	lines, err := ask(wire.Errand{Path: pollBatch(batch.ID).Path + "/results", URL: gjson.GetBytes(batch.Body, "results_url").Str})

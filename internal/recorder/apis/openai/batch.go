@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"mime/multipart"
-	"net/url"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -15,7 +14,8 @@ import (
 
 var batches = &wire.Batches{
 	MaxItems: 50_000, MaxBytes: 200_000_000, Labelled: true,
-	Item: batchItem, Create: createBatch, Read: readBatch, Poll: pollBatch, List: listBatches, Results: batchResults,
+	Item: batchItem, Create: createBatch, Read: readBatch, Poll: pollBatch, Results: batchResults,
+	List: wire.ListByID("/batches", "after", readBatch),
 }
 
 func batchItem(id, path string, body []byte) []byte {
@@ -53,25 +53,6 @@ func readBatch(body []byte) wire.Batch {
 }
 
 func pollBatch(id string) wire.Errand { return wire.Errand{Path: "GET /batches/" + id} }
-
-func listBatches(ask wire.Asker, cursor string) (page []wire.Batch, next string, err error) {
-	path := "GET /batches?limit=100"
-	if cursor != "" {
-		path += "&after=" + url.QueryEscape(cursor)
-	}
-	body, err := ask(wire.Errand{Path: path})
-	list := gjson.GetBytes(body, "data")
-	if !list.IsArray() {
-		return nil, "", cmp.Or(err, wire.ErrNoList)
-	}
-	for _, batch := range list.Array() {
-		page = append(page, readBatch([]byte(batch.Raw)))
-	}
-	if gjson.GetBytes(body, "has_more").Bool() && page != nil {
-		next = page[len(page)-1].ID
-	}
-	return page, next, nil
-}
 
 func batchResults(ask wire.Asker, batch wire.Batch, take func(wire.BatchResult)) error {
 	for _, file := range gjson.GetManyBytes(batch.Body, "output_file_id", "error_file_id") {
