@@ -87,6 +87,8 @@ type loader struct {
 	// allowedFiles are the paths that `{file: PATH}` may read.
 	allowedFiles map[*tree.Node]bool
 	album        album
+	// modelsUnread says that a fault in `models` is reported, which every route would repeat.
+	modelsUnread bool
 	// dir is where commands run, a warm-up's too.
 	dir string
 

@@ -155,6 +155,23 @@ func TestMistakes(t *testing.T) {
 	}
 }
 
+func TestAFaultyModelsFileIsOneMistakeThatNamesItsCause(t *testing.T) {
+	for models, want := range map[string]string{
+		"```yaml\nm: openai/id\n```\n":                "models.yaml:1: not valid YAML: this line is a Markdown code fence",
+		"m: openai/id\n```\n":                         "models.yaml:2: not valid YAML: this line is a Markdown code fence",
+		"m:\n\tmodel: id\n":                           "models.yaml:2: not valid YAML: this line is indented with a tab",
+		"m:\n  model:\u00a0id\n  api: openai\n":       "models.yaml:2: not valid YAML: this line has a no-break space",
+		"m:\n  model: a\u00a0b\n  api: openai: too\n": "models.yaml:3: not valid YAML: mapping values",
+	} {
+		for _, routes := range []string{"", "llm_roles: {default: m}\n"} {
+			_, err := tryLoad(t, routes+"models: models.yaml\nstimuli: [{say: hi}]", "models.yaml", models)
+			if message := fmt.Sprint(err); !strings.HasPrefix(message, want) || strings.Contains(message, "\n") {
+				t.Errorf("%q\ngave: %v\nwant: %s", models, err, want)
+			}
+		}
+	}
+}
+
 func TestPlaceholdersAreFilledOnce(t *testing.T) {
 	s := mustLoad(t, oneModel+`seed: 7
 cases:

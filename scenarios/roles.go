@@ -20,7 +20,7 @@ func (l *loader) checkRoute(role, model string, models map[string]*provider.Mode
 	if l.spec.Roles != nil && !slices.Contains(roles, role) {
 		l.problems.Add(at.problem(problem.Choose(role, roles), "the %s mind has no role %q", l.spec.Name, role))
 	}
-	if models[model] == nil && model != provider.None {
+	if models[model] == nil && model != provider.None && !l.modelsUnread {
 		mend := problem.Choose(model, modelNames(models))
 		if len(models) == 0 {
 			mend = "declare it under `models`"
@@ -68,7 +68,7 @@ func (l *loader) checkServed(roles map[string]string, at place) {
 		switch {
 		case !routed && len(models) > 1:
 			l.problems.Add(at.problem("add `llm_roles: {default: "+modelNames(models)[0]+"}`", "there are several models and none is the default"))
-		case needed && !routed && len(models) == 0:
+		case needed && !routed && len(models) == 0 && !l.modelsUnread:
 			l.problems.Add(at.problem("declare one, as in `models: {main: openai/MODEL-ID}`", "the %s mind needs a model", l.spec.Name))
 		case needed && named == provider.None:
 			l.problems.Add(at.problem("route it to a model", "the %s mind cannot work with the role %q routed to none", l.spec.Name, role))

@@ -51,6 +51,9 @@ func (l *loader) withFullModels(settings *tree.Node) *tree.Node {
 		return settings
 	}
 	models := provider.Normalise(written, l.problems)
+	if models == nil {
+		l.modelsUnread = true
+	}
 	if !models.Is(tree.Map) {
 		models = &tree.Node{Kind: tree.Map, File: written.File, Line: written.Line}
 	}

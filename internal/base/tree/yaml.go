@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -22,10 +21,8 @@ const (
 )
 
 var (
-	jsonNumber  = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
-	bareDot     = regexp.MustCompile(`^(-?)(\.\d+)$`)
-	parserError = regexp.MustCompile(`did not find expected (',' or|key|'-' indicator|node content|<document start>)`)
-	syntaxLine  = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
+	bareDot    = regexp.MustCompile(`^(-?)(\.\d+)$`)
 )
 
 // ReadYAML reads a file that holds one YAML document. It returns nil when the
@@ -51,7 +48,7 @@ func ParseYAML(text []byte, file string, problems *problem.List) *Node {
 			return root
 		}
 		if err != nil {
-			problems.Add(syntaxProblem(file, err))
+			problems.Add(syntaxProblem(text, file, err))
 			return nil
 		}
 		c := converter{file: file, problems: problems}
@@ -67,26 +64,6 @@ func ParseYAML(text []byte, file string, problems *problem.List) *Node {
 			root = node
 		}
 	}
-}
-
-func syntaxProblem(file string, err error) problem.Problem {
-	p := problem.Problem{File: file, What: err.Error(), Mend: `indent with spaces, and quote text that holds ": " or starts with a symbol`}
-	if match := syntaxLine.FindStringSubmatch(p.What); match != nil {
-		p.Line, _ = strconv.Atoi(match[1])
-		p.What = "not valid YAML: " + p.What[len(match[0]):]
-	}
-	if strings.Contains(p.What, "exceeded max depth") {
-		p.What = ErrTooDeep.Error()
-		p.Mend = "simplify it"
-	}
-	// The library counts lines from 0 in its parser's errors, and from 1 in its scanner's.
-	if parserError.MatchString(p.What) {
-		p.Line++
-	}
-	if strings.Contains(p.What, "expected ','") {
-		p.Mend = `close the bracket, and inside brackets quote text that holds "?", "," or ": "`
-	}
-	return p
 }
 
 type converter struct {
