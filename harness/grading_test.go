@@ -100,6 +100,7 @@ func TestExpectationsThatAreRefusedOrNoted(t *testing.T) {
 		{`not_contains: "{{x}}"`, `"[ ]"`, `c.jsonl:2: the column "x" is an empty list`},
 		{`not: {equals: "{{x}}"}`, `[]`, `c.jsonl:2: the column "x" is an empty list`},
 		{`f1: "{{x}}"`, `[""]`, `c.jsonl:2: f1 has nothing to look for`},
+		{`number: "{{x}}"`, `"12,5"`, `c.jsonl:2: number would read only the end of "12,5"`},
 		{`number: "{{x}}"`, `"many"`, `c.jsonl:2: number finds none in "many"`},
 		{`choice: "{{x}}"`, `2`, `c.jsonl:2: choice is "2"`},
 		{`word: []`, `1`, `word is an empty list`},

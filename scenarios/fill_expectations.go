@@ -222,6 +222,9 @@ func mistakeInText(kind, text string) (what, mend string) {
 		if n, _ := reading.LastNumber(text); n.Value == nil {
 			return fmt.Sprintf("number finds none in %.60q", text), "write it in digits, or use `word`"
 		}
+		if reading.IsSplit(text) {
+			return fmt.Sprintf("number would read only the end of %.60q", text), "write it as in 1234.5, with a decimal point"
+		}
 	case "choice":
 		if len(reading.Choices(text)) != 1 {
 			return fmt.Sprintf("choice is %.60q, which is not one option's letter", text), "write a letter such as B; for options with numbers, use `number`"

@@ -73,7 +73,7 @@ func readText(path string) (string, error) {
 		return "", problem.Problem{What: "this is no plain file", Mend: "name a text file"}
 	}
 	data, err := textfile.Read(path, maxTextFile)
-	text := strings.TrimRight(lineEnds.Replace(string(data)), "\n")
+	text := strings.TrimRight(textfile.Lines(data), "\n")
 	switch {
 	case err != nil:
 		return "", err
@@ -84,5 +84,3 @@ func readText(path string) (string, error) {
 	}
 	return text, nil
 }
-
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")

@@ -75,5 +75,5 @@ func readReply(path string) (string, error) {
 	if err == nil && strings.TrimSpace(string(text)) == "" {
 		return "", fmt.Errorf("%s is empty; write the reply in it", path)
 	}
-	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
+	return textfile.Lines(text), err
 }

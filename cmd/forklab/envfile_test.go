@@ -23,7 +23,7 @@ func TestScriptsOfEnvFiles(t *testing.T) {
 			})
 			env.Defer(server.Close)
 			env.Setenv("MOCK_URL", server.URL+"/v1")
-			saved := "\ufeff# as an editor on Windows saves it\r\nexport LAB_KEY=\"a-long-secret-of-west\"\r\nLAB_URL=" + server.URL + "/v1\r\n"
+			saved := "\ufeff# as an editor on Windows saves it\r\n# or an old one on a Mac\rexport LAB_KEY=\"a-long-secret-of-west\"\r\nLAB_URL=" + server.URL + "/v1\r\n"
 			return os.WriteFile(filepath.Join(env.WorkDir, "west", ".env"), []byte(saved), 0o600)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},

@@ -209,3 +209,26 @@ func power(base *big.Rat, exponent string) *big.Rat {
 	}
 	return raised
 }
+
+// loneNumeral is a text whose digits all stand in one run, in groups as some country writes them.
+var loneNumeral = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:\D*[^\pL\d])?\d+(?:[.,'’ \x{a0}\x{2009}\x{202f}]\d+)+\D*$`)
+})
+
+// IsSplit reports whether a text holds one numeral of which LastNumber takes only the end, as of 12,5 or 1.234.567.
+func IsSplit(text string) bool {
+	if !loneNumeral().MatchString(text) {
+		return false
+	}
+	last, _ := LastNumber(text)
+	return digitsIn(last.Text) < digitsIn(text)
+}
+
+func digitsIn(text string) (count int) {
+	for _, r := range text {
+		if '0' <= r && r <= '9' {
+			count++
+		}
+	}
+	return count
+}

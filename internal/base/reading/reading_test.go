@@ -225,6 +225,19 @@ func TestWhatIsWrappedIsFoundAgain(t *testing.T) {
 	})
 }
 
+func TestNumeralsOfOtherCountriesAreKnownToSplit(t *testing.T) {
+	for _, text := range []string{"12,5", "-0,500", "1.234,5", "1.234.567", "1 234", "1\u00a0234,5", "1'234.5", "12,50 €", "EUR 12,5"} {
+		if !IsSplit(text) {
+			t.Errorf("%q is taken to be read whole", text)
+		}
+	}
+	for _, text := range []string{"12.50", "007.0", "$1,234.50", "12,34,567", "1\u00a0234", "1 1/2", "1.5e3", "3-5", "CO2 5", "2 + 3,5 is not it\n#### 7"} {
+		if IsSplit(text) {
+			t.Errorf("%q is taken to split", text)
+		}
+	}
+}
+
 // BenchmarkGrowth reports how many times longer each reader takes on 1 MB than on 100 KB, for its worst text.
 func BenchmarkGrowth(b *testing.B) {
 	readers := map[string]func(string){

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -30,6 +31,11 @@ func Read(path string, maxBytes int64) ([]byte, error) {
 	defer func() { _ = file.Close() }()
 	return ReadAll(file, maxBytes)
 }
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Lines gives the same text however an editor or git has ended the lines.
+func Lines(text []byte) string { return lineEnds.Replace(string(text)) }
 
 // Open opens a file that is within the limit. Its errors are of type problem.Problem.
 func Open(path string, maxBytes int64) (*os.File, fs.FileInfo, error) {

@@ -84,14 +84,15 @@ func readEnvFiles(paths []string) (map[string]string, error) {
 		if info, err := os.Stat(path); err != nil || info.IsDir() {
 			continue
 		}
-		text, err := textfile.Read(path, maxEnvFile)
+		data, err := textfile.Read(path, maxEnvFile)
 		if err != nil {
 			return nil, err
 		}
-		values, err := godotenv.UnmarshalBytes(text)
+		text := textfile.Lines(data)
+		values, err := godotenv.Unmarshal(text)
 		if err != nil {
 			// The library's own message quotes the file.
-			return nil, fmt.Errorf("%s:%d cannot be read; write NAME=VALUE there, and close any quotes", path, faultyLine(string(text)))
+			return nil, fmt.Errorf("%s:%d cannot be read; write NAME=VALUE there, and close any quotes", path, faultyLine(text))
 		}
 		maps.Copy(all, values)
 	}

@@ -51,7 +51,7 @@ func Template(ctx context.Context, out io.Writer, db *analysis.DB, path string, 
 	if err != nil {
 		return err
 	}
-	source := strings.ReplaceAll(string(data), "\r\n", "\n")
+	source := textfile.Lines(data)
 	engine := goldmark.New(goldmark.WithExtensions(extension.GFM))
 	blocks := findBlocks(engine.Parser().Parse(text.NewReader([]byte(source))), source)
 	if len(blocks) == 0 {
