@@ -18,8 +18,8 @@ import (
 
 const replyExample = `{"tool_calls": [{"name": "lookup", "arguments": {"order": 7}}]}`
 
-// meantAsCalls knows a reply with tool calls even where its JSON is broken, so that it never goes as text.
-var meantAsCalls = regexp.MustCompile(`(?s)^\s*\{.*\btool_calls\b`)
+// meantAsCalls knows a reply with tool calls even where its JSON is broken or follows a code fence or a comment, so that it never goes as text.
+var meantAsCalls = regexp.MustCompile(`(?s)^\s*(?:(?:\x60{3}|//)[^\n]*\n\s*)*\{.*\btool_calls\b`)
 
 // replyFor reads the user's answer to a call: a whole response in its API, a message, or else plain text.
 func (st *stem) replyFor(number int, text string) (*steering.Reply, error) {
@@ -57,7 +57,7 @@ func readMessage(message gjson.Result) (*steering.Reply, error) {
 		if name == "" || !arguments.Exists() && (call.Get("args").Exists() || call.Get("input").Exists()) {
 			return nil, fmt.Errorf("the reply's tool call %d needs `name` and `arguments`, as in %s", i+1, replyExample)
 		}
-		reply.ToolCalls = append(reply.ToolCalls, wire.ToolCall{ID: id, Name: name, Arguments: cmp.Or(arguments.Str, arguments.Raw, "{}")})
+		reply.ToolCalls = append(reply.ToolCalls, wire.ToolCall{ID: id, Name: name, Arguments: cmp.Or(arguments.Str, arguments.Get("@ugly").Raw, "{}")})
 	}
 	if reply.Text == "" && reply.ToolCalls == nil {
 		return nil, errors.New("the reply has neither `text` nor `tool_calls`; write plain text, or as in " + replyExample)

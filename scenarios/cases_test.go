@@ -20,6 +20,7 @@ func TestTablesReadAlikeHoweverTheyAreSaved(t *testing.T) {
 	for name, text := range map[string]string{
 		"bom-crlf.csv":   "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"old-mac.csv":    strings.ReplaceAll(clean, "\n", "\r"),
+		"excel-mac.csv":  "question,answer\r\"你好,\nwho?\",007\r\"Say \"\"hi\"\"\",no",
 		"no-newline.CSV": strings.TrimSpace(clean),
 		"semicolon.csv":  "sep=;\nquestion;answer\n\"你好,\nwho?\";007\nSay \"hi\";no\n",
 		"utf16.tsv":      utf16,
@@ -58,6 +59,7 @@ func TestATableThatCouldBeMisreadIsRefused(t *testing.T) {
 		{"c.csv", "question,answer\ncaf\xe9,a\n", "save this file as UTF-8"},
 		{"c.csv", "question,answer\n", "there are no cases"},
 		{"c.jsonl", "{\"question\":\"q\",\"answer\":1}\n\n{\"question\":\n", "c.jsonl:3: the row that starts here is not valid JSON"},
+		{"c.jsonl", `{"question":"q","answer":1,"level":NaN}`, "write null for NaN"},
 		{"c.json", `[{"question":"q","answer":1}`, "not valid JSON"},
 	} {
 		if _, err := tryLoad(t, scenarioFor(c[0]), c[0], c[1]); !strings.Contains(fmt.Sprint(err), c[2]) {

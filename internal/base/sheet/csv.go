@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/forklab/forklab/internal/base/textfile"
 	"github.com/forklab/forklab/internal/base/tree"
 )
 
@@ -22,8 +23,9 @@ type layout struct {
 // readCSV reads a table as spreadsheets save it: separated by commas,
 // semicolons or tabs, perhaps with titles above the header and empty rows.
 func (t *table) readCSV(text []byte) error {
-	if !bytes.Contains(text, []byte("\n")) {
-		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	// Excel's CSV for the Macintosh ends rows with CR, and the lines within a cell with LF.
+	if first, _, _ := bytes.Cut(text, []byte("\n")); bytes.Contains(bytes.TrimRight(first, "\r"), []byte("\r")) {
+		text = []byte(textfile.Lines(text))
 	}
 	if err := t.checkWidth(text); err != nil {
 		return err

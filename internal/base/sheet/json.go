@@ -5,10 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/forklab/forklab/internal/base/tree"
 )
+
+// startOfNoNumber is the decoder's complaint about what Python writes for a missing value.
+var startOfNoNumber = regexp.MustCompile(`invalid character '[NI]' (looking for beginning of value|in numeric literal)`)
 
 // rowAllowance is how far the decoder may read for one row.
 func (t *table) rowAllowance(text []byte) int64 {
@@ -39,7 +43,11 @@ func (t *table) readJSON(text []byte) error {
 		if strings.Contains(err.Error(), "exceeded max depth") {
 			return tooMuch(start, tree.ErrTooDeep)
 		}
-		return t.problem(start, "mend its quotes, commas or brackets", "the row that starts here is not valid JSON: %v", err)
+		mend := "mend its quotes, commas or brackets"
+		if startOfNoNumber.MatchString(err.Error()) {
+			mend = "write null for NaN, Infinity and None, which JSON lacks"
+		}
+		return t.problem(start, mend, "the row that starts here is not valid JSON: %v", err)
 	}
 	isList := bytes.HasPrefix(bytes.TrimSpace(text), []byte("["))
 	if isList {
