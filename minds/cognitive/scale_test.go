@@ -3,9 +3,9 @@ package cognitive
 import (
 	"fmt"
 	"runtime"
-	"syscall"
 	"testing"
 
+	"github.com/forklab/forklab/internal/testing/testenv"
 	"github.com/forklab/forklab/minds"
 )
 
@@ -21,13 +21,6 @@ func experienced(t tester, n int) *subject {
 		s.events = s.events[:0]
 	}
 	return s
-}
-
-// processorTime includes garbage collection, and leaves out waiting on a busy machine.
-func processorTime() int64 {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	return usage.Utime.Nano() + usage.Stime.Nano()
 }
 
 // BenchmarkScale times, side by side, what must not grow with the state and what does.
@@ -54,11 +47,11 @@ func benchmarkAt(b *testing.B, n int) {
 	} {
 		b.Run(job.name, func(b *testing.B) {
 			runtime.GC()
-			before := processorTime()
+			before := testenv.ProcessorTime()
 			for i := 0; b.Loop(); i++ {
 				job.do(i)
 			}
-			b.ReportMetric(float64(processorTime()-before)/1e3/float64(b.N), "cpu-µs/op")
+			b.ReportMetric(float64(testenv.ProcessorTime()-before)/1e3/float64(b.N), "cpu-µs/op")
 		})
 	}
 }

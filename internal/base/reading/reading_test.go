@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/forklab/forklab/internal/testing/testenv"
 )
 
 func TestLastNumber(t *testing.T) {
@@ -258,15 +260,15 @@ func BenchmarkGrowth(b *testing.B) {
 	}
 }
 
-// seconds is the best of three timings.
+// seconds is the best of three timings, in processor time.
 func seconds(read func(string), text string, times int) float64 {
 	best := time.Hour
 	for range 3 {
-		started := time.Now()
+		started := testenv.ProcessorTime()
 		for range times {
 			read(text)
 		}
-		best = min(best, time.Since(started))
+		best = min(best, testenv.ProcessorTime()-started)
 	}
 	return best.Seconds()
 }
