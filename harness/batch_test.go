@@ -7,6 +7,8 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -230,4 +232,18 @@ func TestWhatCannotWaitForABatchIsRefused(t *testing.T) {
 	_, err = s.Load(s.write("azure.yaml", "models: {m: {api: azure, model: id, batch: true}}\n"+twoSteps))
 	s.want(fmt.Sprint(err), strings.Contains(fmt.Sprint(err), "batch"), true)
 	s.want("batches", s.provider.Sizes(), []int(nil))
+}
+
+func TestABatchInAKeptJournalIsAskedFor(t *testing.T) {
+	s := newStudy(t, mockmodel.Handle(func(w http.ResponseWriter, r mockmodel.Request) {
+		w.WriteHeader(http.StatusNotFound)
+	}))
+	t.Setenv("MOCK_URL", s.server.URL+"/v1")
+	dir := filepath.Join(s.dir, "run")
+	s.must(os.CopyFS(dir, os.DirFS("../cmd/forklab/testdata/released/v2/batched")))
+	run, err := runs.Open(dir)
+	s.must(err)
+	s.want("status", s.resume(run, harness.ResumeOptions{}).Status, runs.Stopped)
+	s.wantUpstream(1)
+	s.want("what it asks for", s.server.Requests()[0].Path, "/v1/batches/batch_1")
 }
