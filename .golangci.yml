@@ -92,7 +92,7 @@ linters:
           files: ["${base-path}/internal/server/**", "!$test"]
           deny: [*kinds]
         shared-packages-import-no-user:
-          files: ["${base-path}/internal/**", "!${base-path}/internal/{analysis/gate,reports/present,server}/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{analysis/gate,harness/scripts,reports/present,server}/**", "!$test"]
           deny:
             - {pkg: github.com/forklab/forklab/internal/reports/present, desc: see docs/architecture.md}
             - *kinds

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/forklab/forklab/internal/harness/stopping"
+	"github.com/forklab/forklab/harness/internal/stopping"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"

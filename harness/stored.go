@@ -33,7 +33,7 @@ func (l Lab) keeper() keeper {
 // to use stored minds from another program. Its result may change in any release.
 func (l Lab) Stored() stored.Keeper {
 	k := l.keeper()
-	return stored.Keeper{Store: k.Store, Runner: k}
+	return stored.Keeper{Store: k.Store, Runner: k, Previewer: k}
 }
 
 func (l Lab) storedSnapshot(name string) (*minds.Snapshot, error) {

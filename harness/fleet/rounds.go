@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/forklab/forklab/internal/harness/stopping"
+	"github.com/forklab/forklab/harness/internal/stopping"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"

@@ -12,7 +12,7 @@ import (
 	"github.com/forklab/forklab/minds"
 )
 
-func (s *Server) listMinds(r *http.Request) (stored.Listing[stored.Mind], error) {
+func (s *Server) listMinds(r *http.Request) (stored.Paged[stored.Mind], error) {
 	return s.Lab.Stored().Minds(pageOf(r))
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/forklab/forklab/internal/runs/stored"
 )
 
-func (s *Server) listSnapshots(r *http.Request) (stored.Listing[stored.Snapshot], error) {
+func (s *Server) listSnapshots(r *http.Request) (stored.Paged[stored.Snapshot], error) {
 	return s.Lab.Stored().Snapshots(r.PathValue("mind"), pageOf(r))
 }
 

@@ -90,7 +90,7 @@ func (s study) stop(forks int, interrupt bool) timing {
 	err := process.Wait()
 	t := timing{seconds: time.Since(started).Seconds(), peakMiB: float64(process.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024}
 	if process.ProcessState.ExitCode() != exitUnfinished || !bytes.Contains(output.Bytes(), fmt.Appendf(nil, " of %d forks finished", forks)) {
-		s.fail(fmt.Errorf("a plan of %d forks did not end as a stopped run: %v\n%s", forks, err, &output))
+		s.fail(fmt.Errorf("a plan of %d forks did not end as a stopped run: %w\n%s", forks, err, &output))
 	}
 	log.Printf("%6.2f s %4.0f MiB %6d calls  a stopped plan of %d forks", t.seconds, t.peakMiB, s.Answered.Load(), forks)
 	return t

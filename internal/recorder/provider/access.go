@@ -88,6 +88,22 @@ func (m *Model) base() (*url.URL, error) {
 	return u, nil
 }
 
+// URL returns where a request for path goes. Like URLVariables, it is for users' programs, which reach a Model through its scenario.
+func (m *Model) URL(path string) (string, error) {
+	base, err := m.base()
+	if err != nil {
+		return "", err
+	}
+	request, err := m.Dialect().Send(wire.Outgoing{Base: base, Path: path, Model: m.ID})
+	if err != nil {
+		return "", wire.WithoutURL(err)
+	}
+	return request.URL.String(), nil
+}
+
+// URLVariables names the variables in the model's base URL.
+func (m *Model) URLVariables() []string { return VariablesIn(m.BaseURL) }
+
 func (m *Model) hasUsualKey() bool { return m.KeyEnv == m.Dialect().Keys[0] }
 
 // credential looks in an API's other variables too, where the model names the usual one.

@@ -51,7 +51,8 @@ func (s *Splitter) find(body []byte, key string) (listing, bool) {
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	found, rest := listing{key: key}, gjson.Result{}
+	found := listing{key: key}
+	var rest gjson.Result
 	offset := s.last.sharedWith(body, key)
 	if offset > 0 {
 		found = s.last

@@ -168,7 +168,7 @@ func paged[V, T any](tx transaction, page Page, item func(V) (T, error), name, f
 }
 
 // readable is paged for named things, of which a damaged one must not hide the rest.
-func readable[T any](tx transaction, page Page, noun string, item func(name string) (T, error), from string, args ...any) (list Listing[T], _ error) {
+func readable[T any](tx transaction, page Page, noun string, item func(name string) (T, error), from string, args ...any) (list Paged[T], _ error) {
 	if err := page.check(); err != nil {
 		return list, err
 	}

@@ -33,8 +33,8 @@ func (s Store) Begin(name string, origin Origin, f *Frozen, at time.Time) (Mind,
 }
 
 // Minds lists the minds by name.
-func (s Store) Minds(page Page) (Listing[Mind], error) {
-	return read(s, func(tx transaction) (Listing[Mind], error) {
+func (s Store) Minds(page Page) (Paged[Mind], error) {
+	return read(s, func(tx transaction) (Paged[Mind], error) {
 		return readable(tx, page, "mind", tx.mind, "minds ORDER BY name")
 	})
 }

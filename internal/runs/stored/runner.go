@@ -13,6 +13,7 @@ import (
 type Keeper struct {
 	Store
 	Runner
+	Previewer
 }
 
 // Runner is the operations that must run or load a mind. The harness implements and documents them.
@@ -20,7 +21,6 @@ type Runner interface {
 	Create(ctx context.Context, name string, options MindOptions) (Mind, error)
 	Fork(ctx context.Context, snapshot, name string, options MindOptions, inheritPolicies bool) (Mind, error)
 	Import(ctx context.Context, file io.Reader, name string, options MindOptions, maxSize int64) (Mind, error)
-	TryOptions(origin Origin, options MindOptions) (Setup, error)
 	Export(name string) ([]byte, error)
 	Grant(name string, permissions []byte, key string, forWake bool) ([]byte, error)
 	Send(ctx context.Context, name string, message Message) (Sent, error)
@@ -29,8 +29,13 @@ type Runner interface {
 	Replay(ctx context.Context, name, from string, live bool) (Replay, error)
 	Verify(name string) (commits int, err error)
 	SaveFork(ctx context.Context, run *runs.Run, at Moment, name string) (Snapshot, error)
-	WriteFolder(ctx context.Context, run *runs.Run, id rundata.ForkID, to string) error
 	ExportForks(ctx context.Context, run *runs.Run, forks []rundata.ForkID, visit func(i int, archive []byte, err error)) error
+}
+
+// Previewer is the operations that load a mind and store nothing. Runner cannot grow, since a program may implement it.
+type Previewer interface {
+	TryOptions(origin Origin, options MindOptions) (Setup, error)
+	WriteFolder(ctx context.Context, run *runs.Run, id rundata.ForkID, to string) error
 }
 
 // MindOptions set up a new stored mind. For a fork or an import, they are laid

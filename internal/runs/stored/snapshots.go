@@ -53,10 +53,10 @@ func (tx transaction) addSnapshot(name string, origin Origin, point Point) (Snap
 }
 
 // Snapshots lists the snapshots of a mind, or with "" all of them, oldest first.
-func (s Store) Snapshots(mind string, page Page) (Listing[Snapshot], error) {
-	return read(s, func(tx transaction) (Listing[Snapshot], error) {
+func (s Store) Snapshots(mind string, page Page) (Paged[Snapshot], error) {
+	return read(s, func(tx transaction) (Paged[Snapshot], error) {
 		if _, err := tx.mind(mind); err != nil && mind != "" {
-			return Listing[Snapshot]{}, err
+			return Paged[Snapshot]{}, err
 		}
 		return readable(tx, page, "snapshot", tx.snapshot, "snapshots WHERE ? IN ('', mind) ORDER BY rowid", mind)
 	})

@@ -167,11 +167,7 @@ type Page struct{ Offset, Limit int }
 type Paged[T any] struct {
 	Items []T `json:"items"`
 	Total int `json:"total"`
-}
-
-// Listing is a page of the items that can be read, and says why the others are left out.
-type Listing[T any] struct {
-	Paged[T]
+	// Unreadable says why some items are left out.
 	Unreadable []string `json:"unreadable,omitempty"`
 }
 
