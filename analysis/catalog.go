@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/forklab/forklab/internal/analysis/sqltext"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
@@ -58,6 +59,17 @@ func (db *DB) defineFor(ctx context.Context, query string) error {
 	return nil
 }
 
+// withoutView replaces a query for the whole of a view with the view's own, since defining it would plan it twice more.
+func (db *DB) withoutView(query string) string {
+	for _, name := range namesIn("measures") {
+		if query == "FROM "+sqltext.Name(name) && !db.defined[name] {
+			source, _ := measureFiles.ReadFile("measures/" + name + ".sql")
+			return comment.ReplaceAllString(string(source), "")
+		}
+	}
+	return query
+}
+
 // noneSpared saves DuckDB from planning three joins to find that the part is empty.
 const noneSpared = "SELECT '' AS run, '' AS variant, '' AS metric, 0::BIGINT AS spared WHERE false"
 
@@ -87,7 +99,12 @@ func (db *DB) define(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := db.conn.ExecContext(ctx, fmt.Sprintf(create, name, body)); err != nil {
+	var args []any
+	if strings.HasPrefix(create, "CREATE TABLE") {
+		args = []any{body}
+		body = sqltext.PlannedOnce
+	}
+	if _, err := db.conn.ExecContext(ctx, fmt.Sprintf(create, name, body), args...); err != nil {
 		return fmt.Errorf("defining %s: %w", name, err)
 	}
 	return nil

@@ -102,6 +102,13 @@ func (db *DB) Query(ctx context.Context, query string, args ...any) (*sql.Rows, 
 	if err := db.defineFor(ctx, query); err != nil {
 		return nil, err
 	}
+	if query == sqltext.PlannedOnce && len(args) == 1 {
+		inner := db.withoutView(fmt.Sprint(args[0]))
+		if err := db.defineFor(ctx, inner); err != nil {
+			return nil, err
+		}
+		args = []any{inner}
+	}
 	// DuckDB quotes a statement from its first word on, but places the caret by the whole text.
 	statement := sqltext.WithoutLead(query)
 	rows, err := db.conn.QueryContext(ctx, statement, args...)

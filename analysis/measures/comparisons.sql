@@ -17,7 +17,7 @@ WITH differences AS (
     FROM pairs p
     JOIN score_units x ON x.run = p.run AND x.variant = a
     JOIN score_units y ON y.run = p.run AND y.variant = b AND y.metric = x.metric AND y.case_id = x.case_id AND y.trial = x.trial
-    LEFT JOIN metric_steps('expectations') s ON s.run = p.run AND s.metric = x.metric
+    LEFT JOIN least_steps s ON s.run = p.run AND s.metric = x.metric
 ), tested AS MATERIALIZED (
     SELECT *, variant AS a, slice AS b, metric AS family FROM paired_tests('differences')
 ), fixed AS (

@@ -89,3 +89,7 @@ func WithoutLead(sql string) string {
 		sql = inside[length:]
 	}
 }
+
+// PlannedOnce runs the SELECT that is its argument. The driver prepares every statement, and DuckDB
+// plans it both then and when it runs. This one it cannot plan until it has the argument.
+const PlannedOnce = "FROM query(?)"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/forklab/forklab/analysis"
 	"github.com/forklab/forklab/internal/analysis/queries"
+	"github.com/forklab/forklab/internal/analysis/sqltext"
 	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
@@ -248,6 +249,10 @@ type querier struct {
 
 func load[T any](q *querier, wanted bool, query string, args ...any) []T {
 	rows := []T{}
+	if len(args) == 0 {
+		args = []any{query}
+		query = sqltext.PlannedOnce
+	}
 	if wanted && q.err == nil {
 		rows, q.err = analysis.Select[T](q.ctx, q.db, query, args...)
 	}
