@@ -25,16 +25,14 @@ var ErrMixedCode = errors.New("one run would mix the results of different code")
 const (
 	versionPrefix = "version."
 	agentKey      = versionPrefix + "agent"
-	// testsPrefix marks the `files` of a `run` expectation among a manifest's code.
-	testsPrefix = "the tests in "
 )
 
 // codeOf has a digest of each source file of the programs that a resolved scenario starts in dir, and of its tests.
 func codeOf(s *scenarios.Scenario, resolved []byte, dir string) map[string]string {
 	code := map[string]string{}
-	maps.Copy(code, scripts.Digests(dir, commandsIn(gjson.ParseBytes(resolved))))
+	maps.Copy(code, scripts.Of(dir, resolved))
 	for _, tests := range scripts.Tests(s) {
-		code[testsPrefix+tests] = scripts.DigestOfTests(dir, tests)
+		code[scripts.TestsPrefix+tests] = scripts.DigestOfTests(dir, tests)
 	}
 	if len(code) == 0 {
 		return nil
@@ -42,31 +40,12 @@ func codeOf(s *scenarios.Scenario, resolved []byte, dir string) map[string]strin
 	return code
 }
 
-// commandsIn finds those of the mind, of the warm-up's mind and of every scorer and `run` expectation.
-func commandsIn(value gjson.Result) (commands [][]string) {
-	value.ForEach(func(key, item gjson.Result) bool {
-		isScorer := key.Str == "data" && slices.Contains([]string{"command", "run"}, value.Get("kind").Str)
-		switch {
-		case slices.Contains([]string{"command", "run", "continue"}, key.Str) || isScorer:
-			var command []string
-			for _, word := range item.Array() {
-				command = append(command, word.Str)
-			}
-			commands = append(commands, command)
-		case item.Type == gjson.JSON && !slices.Contains([]string{"base", "variants", "data"}, key.Str):
-			commands = append(commands, commandsIn(item)...)
-		}
-		return true
-	})
-	return commands
-}
-
 // codeChanges says how the code behind two parts of one run differs. Of their identities, it compares the keys that counts accepts.
 func codeChanges(was, now *runs.Manifest, counts func(key string) bool) (changes []string) {
 	for _, file := range slices.Sorted(maps.Keys(was.Code)) {
 		switch {
 		case was.Code[file] == now.Code[file]:
-		case !strings.HasPrefix(file, testsPrefix):
+		case !strings.HasPrefix(file, scripts.TestsPrefix):
 			changes = append(changes, file+" differs")
 		// A part of a run knows only the tests of its own cases.
 		case now.Code[file] != "":
@@ -115,10 +94,15 @@ func markMixed(m *runs.Manifest, changes []string) {
 	}
 }
 
+// codeNow is what a run's manifest would say of its code if it began today.
+func codeNow(run *runs.Run, s *scenarios.Scenario) *runs.Manifest {
+	return &runs.Manifest{Identity: identity(s, rules.Of(run.Identity)), Code: codeOf(s, run.Scenario, run.ScenarioDir)}
+}
+
 // admitCode refuses to go on with a run whose code has changed, unless that is allowed
 // or all its forks have failed. It returns what the run's manifest must then say, if anything.
 func (l Lab) admitCode(run *runs.Run, s *scenarios.Scenario, allowed bool) (amend func(*runs.Manifest), err error) {
-	now := &runs.Manifest{Identity: identity(s, rules.Of(run.Identity)), Code: codeOf(s, run.Scenario, run.ScenarioDir)}
+	now := codeNow(run, s)
 	isCompiledIn := l.isCompiledIn(s.Mind.Name)
 	// A built-in mind goes on by the rules that the run began with.
 	isMinds := func(key string) bool {

@@ -195,21 +195,21 @@ func (l *labeller) leftOver(step int) []rundata.Call {
 
 // reportRemoved keeps a check from passing when cases, variants or trials have
 // dropped out of the scenario unnoticed.
-func (r *runner) reportRemoved() error {
-	p := r.plan.audited()
-	if r.command != "check" || p == nil || r.reference == nil {
+func (j *job) reportRemoved(planned *plan, w *rundata.Writer) error {
+	p := planned.audited()
+	if j.command != "check" || p == nil || j.reference == nil || j.part != nil {
 		return nil
 	}
-	for _, id := range r.reference.Forks() {
-		if p.has(id) || r.earlier.ended[id] || p.filtered && !p.selects(id) {
+	for _, id := range j.reference.Forks() {
+		if p.has(id) || j.earlier.ended[id] || p.filtered && !p.selects(id) {
 			continue
 		}
 		fork := &rundata.Fork{ForkID: id, Status: rundata.Removed}
-		if err := (&labeller{reference: r.reference}).label(fork, nil); err != nil {
+		if err := (&labeller{reference: j.reference}).label(fork, nil); err != nil {
 			return err
 		}
 		fork.Label, fork.Mismatch = runs.Diverged, &rundata.Mismatch{Label: runs.Diverged, Reason: "the fork is in the recording but no longer in the scenario"}
-		if err := r.writer.AppendFork(fork); err != nil {
+		if err := w.AppendFork(fork); err != nil {
 			return err
 		}
 	}

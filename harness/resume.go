@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"syscall"
 
+	"github.com/forklab/forklab/harness/internal/remote"
 	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/runs/rundata"
@@ -69,9 +70,17 @@ func (l Lab) Resume(ctx context.Context, run *runs.Run, options ResumeOptions) (
 }
 
 func (l Lab) goOn(ctx context.Context, run *runs.Run, s *scenarios.Scenario, options ResumeOptions) (*runs.Run, error) {
+	if carrier := remote.CarrierOf(ctx); carrier != nil {
+		return l.goOnElsewhere(ctx, run, s, carrier)
+	}
 	amend, err := l.admitCode(run, s, options.AllowMixedCode)
 	if err != nil {
 		return nil, err
+	}
+	part := remote.PartOf(ctx)
+	// Though all of a part's forks have failed, those of the others may stand.
+	if amend != nil && part != nil {
+		return nil, fmt.Errorf("%w: a file that the agent's command names differs", ErrMixedCode)
 	}
 	s.Limits.Cost, s.Limits.Calls = cmp.Or(options.MaxCost, s.Limits.Cost), cmp.Or(options.MaxCalls, s.Limits.Calls)
 	resolved, err := plainJSON(s)
@@ -80,6 +89,7 @@ func (l Lab) goOn(ctx context.Context, run *runs.Run, s *scenarios.Scenario, opt
 	}
 	j := &job{command: run.Command, options: Options{Calls: Calls(run.Calls), Jobs: options.Jobs, Started: options.Started, Progress: options.Progress}}
 	j.rules = rules.Of(run.Identity)
+	j.part = part
 	p, err := newPlan(s, j.options)
 	if err != nil {
 		return nil, err
@@ -118,7 +128,7 @@ func (l Lab) goOn(ctx context.Context, run *runs.Run, s *scenarios.Scenario, opt
 // reopenSources gives the job the answers and labels that the run began with.
 func (j *job) reopenSources(run *runs.Run, p *plan) error {
 	if run.Reference != "" {
-		reference, err := j.open(run.Reference)
+		reference, err := j.openReference(run.Reference)
 		if err != nil {
 			return err
 		}

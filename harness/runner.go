@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/harness/internal/grade"
+	"github.com/forklab/forklab/harness/internal/remote"
 	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/tape"
@@ -53,6 +54,10 @@ type job struct {
 	alsoJournal dispatch.Journal
 	opened      []*rundata.Log
 	effects     *effectWatch
+	// reusedDirs are the folders of the runs among the sources.
+	reusedDirs []string
+	// part is set on a fleet's worker.
+	part *remote.Part
 }
 
 // runner carries out one plan.
@@ -86,19 +91,31 @@ type runner struct {
 }
 
 func (l Lab) execute(ctx context.Context, s *scenarios.Scenario, j *job) (*runs.Run, error) {
-	p, err := newPlan(s, j.options)
+	p, err := j.settle(s)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkBatches(p, j), p.sequence(j), checkPrices(p, j), checkSandbox(s)); err != nil {
+	if carrier := remote.CarrierOf(ctx); carrier != nil {
+		return l.handOver(ctx, p, j, carrier)
+	}
+	if err := checkSandbox(s); err != nil {
 		return nil, err
 	}
-	j.rules = j.chooseRules(p)
 	writer, err := l.create(p, j)
 	if err != nil {
 		return nil, err
 	}
 	return l.carryOut(ctx, p, j, writer)
+}
+
+// settle fixes the job's plan and rules.
+func (j *job) settle(s *scenarios.Scenario) (*plan, error) {
+	p, err := newPlan(s, j.options)
+	if err != nil {
+		return nil, err
+	}
+	j.rules = j.chooseRules(p)
+	return p, cmp.Or(checkBatches(p, j), p.sequence(j), checkPrices(p, j))
 }
 
 // checkPrices refuses a cap on cost that could not be kept, before anything is spent.
@@ -172,13 +189,22 @@ func (r *runner) conclude(m *runs.Manifest) {
 		m.Totals.LiveCalls, m.Totals.Spent = m.Totals.LiveCalls+calls, m.Totals.Spent+cost
 		m.Totals.InBatches = r.recorder.InBatches()
 	}
-	for _, note := range slices.Concat(r.watch.warnings(r.plan.Tools), r.dates.warnings(), r.effects.warnings(r.plan), r.unansweredNotes()) {
+	if r.part == nil {
+		addNotes(m, r.watch.seen.Warnings(r.plan.Tools), r.dates.warnings(), r.effects.warnings(r.plan), r.unansweredNotes())
+	} else {
+		r.part.Tools = r.watch.seen
+		addNotes(m, r.dates.warnings())
+	}
+	m.OldRules = r.rules.Flaws()
+	r.lab.judgeReproducibility(m)
+}
+
+func addNotes(m *runs.Manifest, notes ...[]string) {
+	for _, note := range slices.Concat(notes...) {
 		if !slices.Contains(m.Notes, note) {
 			m.Notes = append(slices.Clip(m.Notes), note)
 		}
 	}
-	m.OldRules = r.rules.Flaws()
-	r.lab.judgeReproducibility(m)
 }
 
 func (r *runner) stop(ctx context.Context, err error) rundata.Stop {
@@ -218,7 +244,7 @@ func (r *runner) run(ctx context.Context) (err error) {
 	defer r.recorder.Close()
 	r.watched.Store(r.recorder)
 	r.tools = equip(r.plan.whole, r.recorder, r.writer.ScenarioDir)
-	if err := r.reportRemoved(); err != nil {
+	if err := r.reportRemoved(r.plan, r.writer); err != nil {
 		return err
 	}
 	classes, err := classify(r.plan.Scenario)

@@ -105,6 +105,9 @@ func (r *runner) runRounds(ctx context.Context, classes []*class, start origin) 
 			r.runStretch(ctx, classes, s, start)
 			begun = s.to
 		}
+		if r.part != nil {
+			return nil
+		}
 		r.forgetSetups(begun)
 		var err error
 		if more, err = r.plan.study.advance(r.writer); err != nil {

@@ -29,6 +29,13 @@ func (j *job) open(path string) (log *rundata.Log, err error) {
 	return log, err
 }
 
+func (j *job) openReference(path string) (*rundata.Log, error) {
+	if j.part != nil {
+		return j.part.Reference, nil
+	}
+	return j.open(path)
+}
+
 func (j *job) close() {
 	for _, log := range j.opened {
 		log.Close()
@@ -90,6 +97,9 @@ func (j *job) reuse(dir string) error {
 // openReused opens the intact answers of the run in a folder. If that stopped
 // before it had taken all that it was itself reusing, those follow.
 func (j *job) openReused(dir string) (journals []*rundata.Log, err error) {
+	if j.part != nil {
+		return j.part.Reused, nil
+	}
 	for seen := map[string]bool{}; dir != "" && !seen[dir]; {
 		seen[dir] = true
 		run, err := runs.Open(dir)
@@ -104,6 +114,7 @@ func (j *job) openReused(dir string) (journals []*rundata.Log, err error) {
 			return nil, err
 		}
 		j.opened = append(j.opened, journal)
+		j.reusedDirs = append(j.reusedDirs, dir)
 		journals = append(journals, journal)
 		if run.Status == runs.Done && !isSearch(run.Command) {
 			break
@@ -157,7 +168,8 @@ func pinnedAnswers(p *plan, old *rundata.Log) (pinned, error) {
 		return answers, nil
 	}
 	for _, id := range old.Forks() {
-		if id.Phase == rundata.Main && p.has(id) {
+		// An answer belongs to its case, so no fork asks for those of a case outside the plan.
+		if id.Phase == rundata.Main && (p.has(id) || !p.hasCase(id.Case)) {
 			continue
 		}
 		fork, err := old.Fork(id)

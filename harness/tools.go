@@ -5,15 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/harness/internal/grade"
-	"github.com/forklab/forklab/internal/base/problem"
+	"github.com/forklab/forklab/harness/internal/remote"
 	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/tape"
@@ -129,10 +127,7 @@ type toolWatch struct {
 	namesTools bool
 
 	mutex sync.Mutex
-	// known are the tools that were offered or used, and named those that expectations speak of.
-	known, named map[string]bool
-	// blindJudge says that a judge which sees no tools graded a step that used some.
-	blindJudge bool
+	seen  remote.ToolsSeen
 }
 
 func newToolWatch(s *scenarios.Scenario) *toolWatch {
@@ -140,7 +135,7 @@ func newToolWatch(s *scenarios.Scenario) *toolWatch {
 	namesTools := len(grade.ToolsNamed(s.Expect)) > 0 || slices.ContainsFunc(s.Stimuli, func(stimulus scenarios.Stimulus) bool {
 		return stimulus.Kind == "each" || len(grade.ToolsNamed(stimulus.Expect)) > 0
 	})
-	return &toolWatch{namesTools: namesTools, known: map[string]bool{}, named: map[string]bool{}}
+	return &toolWatch{namesTools: namesTools, seen: remote.NoToolsSeen()}
 }
 
 func (w *toolWatch) wantsOffers() bool { return w != nil && w.namesTools }
@@ -152,7 +147,7 @@ func (w *toolWatch) offer(names ...string) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	for _, name := range names {
-		w.known[name] = true
+		w.seen.Known[name] = true
 	}
 }
 
@@ -164,32 +159,12 @@ func (w *toolWatch) graded(expectations []scenarios.Expectation, evidence grade.
 	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.blindJudge = w.blindJudge || evidence.Uses != nil && grade.HasBlindJudge(expectations)
+	w.seen.BlindJudge = w.seen.BlindJudge || evidence.Uses != nil && grade.HasBlindJudge(expectations)
 	for _, use := range evidence.ToolsAskedFor() {
-		w.known[use.Name] = true
-		w.known[cmp.Or(use.Declared, use.Name)] = true
+		w.seen.Known[use.Name] = true
+		w.seen.Known[cmp.Or(use.Declared, use.Name)] = true
 	}
 	for _, name := range named {
-		w.named[name] = w.named[name] || calledModels
+		w.seen.Named[name] = w.seen.Named[name] || calledModels
 	}
-}
-
-func (w *toolWatch) warnings(declared toolbox.Specs) (notes []string) {
-	known := slices.Sorted(maps.Keys(w.known))
-	for _, name := range slices.Sorted(maps.Keys(w.named)) {
-		// Nothing lists the paths of an HTTP service.
-		service, _, isPath := strings.Cut(name, " ")
-		if !w.named[name] || w.known[name] || isPath && declared[service] != nil {
-			continue
-		}
-		note := fmt.Sprintf("No request offered a tool named %q, so an expectation that it is never called cannot fail", name)
-		if len(known) > 0 {
-			note += "; " + problem.Choose(name, known)
-		}
-		notes = append(notes, strings.Replace(note+".", "?.", "?", 1))
-	}
-	if w.blindJudge {
-		notes = append(notes, "A judge graded steps that used tools without seeing them, so it may pass a mind that only claims to have acted; write `judge: {rubric: …, sees: [tools]}`.")
-	}
-	return notes
 }

@@ -39,7 +39,7 @@ func labelFlags() []cli.Flag {
 func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name: "check", Usage: "replay scenarios against their recordings, offline, and label every step", ArgsUsage: "PATH…",
-		Flags: slices.Concat(planFlags(), labelFlags(), []cli.Flag{shardFlag()}, againstFlags(), []cli.Flag{
+		Flags: slices.Concat(planFlags(), labelFlags(), []cli.Flag{shardFlag()}, againstFlags(), clientFlags(), []cli.Flag{
 			&cli.StringFlag{Name: "junit", Usage: "write a JUnit report to `FILE`", TakesFile: true},
 		}),
 		OnUsageError: checkUsageError,
@@ -91,7 +91,7 @@ func withoutRepeats(all []*scenarios.Scenario) (distinct []*scenarios.Scenario) 
 // checkEach replays each scenario. report prints its run, and returns what fails it besides its labels.
 func checkEach(c *cli.Context, all []*scenarios.Scenario, report func(i int, run *runs.Run) ([]present.Failure, error)) (checks []present.Checked, err error) {
 	start := func(s *scenarios.Scenario, o harness.Options) (*runs.Run, error) {
-		return lab(c).Check(c.Context, s, withLive(c, o))
+		return toCheck.start(c, s, withLive(c, o))
 	}
 	_, err = runEach(c, all, start, func(i int, run *runs.Run) error {
 		failures, err := report(i, run)

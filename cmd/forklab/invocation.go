@@ -137,6 +137,7 @@ func reusedRun(c *cli.Context) (*runs.Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	warnOfUngathered(run)
 	journal, skipped, err := rundata.Salvage(run)
 	if err != nil {
 		return nil, err

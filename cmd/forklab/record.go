@@ -15,7 +15,7 @@ import (
 func recordCommand() *cli.Command {
 	return &cli.Command{
 		Name: "record", Usage: "run scenarios, write each one's recording beside it, and replay that once", ArgsUsage: "PATH…",
-		Flags: append(slices.Concat(planFlags(), spendingFlags(), stoppingFlags()), formatFlag()),
+		Flags: append(slices.Concat(planFlags(), spendingFlags(), stoppingFlags(), clientFlags()), formatFlag()),
 		Action: func(c *cli.Context) error {
 			all, err := loadAll(c)
 			if err != nil {
@@ -45,7 +45,7 @@ func recordCommand() *cli.Command {
 }
 
 func startRecord(c *cli.Context, s *scenarios.Scenario, o harness.Options) (*runs.Run, error) {
-	run, err := lab(c).Record(c.Context, s, o)
+	run, err := toRecord.start(c, s, o)
 	if err != nil {
 		return nil, err
 	}

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/harness/fleet"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
@@ -151,6 +153,9 @@ func resumedVerdict(c *cli.Context, all []*runs.Run) error {
 			continue
 		}
 		exact, err := repeats(c, run.Path, run, func(scratch harness.Lab, offline harness.Options) (*runs.Run, error) {
+			if f, _ := fleet.Of(run); f != nil && namesFleet(c) {
+				return checkAgain(c, scratch, run, offline)
+			}
 			// The run has only the forks that the flags chose.
 			return scratch.Replay(c.Context, run, harness.Options{Calls: offline.Calls, Jobs: offline.Jobs})
 		})
@@ -162,6 +167,16 @@ func resumedVerdict(c *cli.Context, all []*runs.Run) error {
 		}
 	}
 	return cmp.Or(verdict, passGate(c, all...), completion(all...))
+}
+
+// checkAgain has a fleet check what it has recorded, since this machine may be unable to run the mind.
+func checkAgain(c *cli.Context, scratch harness.Lab, run *runs.Run, offline harness.Options) (*runs.Run, error) {
+	s, err := lab(c).Load(filepath.Join(run.ScenarioDir, filepath.Base(run.Path)))
+	if err != nil {
+		return nil, err
+	}
+	addMasks(c, s)
+	return toCheck.startIn(c, scratch, s, offline)
 }
 
 // restOfCheck keeps one finished run from passing for a check that had more to decide.

@@ -22,7 +22,7 @@ func callsFlag() cli.Flag {
 func runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "run scenarios and print their reports", ArgsUsage: "PATH…",
-		Flags: append(slices.Concat(planFlags(), spendingFlags(), stoppingFlags(), fleetFlags()), batchesFlag(), shardFlag(), formatFlag(), minPassFlag()),
+		Flags: append(slices.Concat(planFlags(), spendingFlags(), stoppingFlags(), clientFlags()), shardFlag(), formatFlag(), minPassFlag()),
 		Action: func(c *cli.Context) error {
 			all, err := loadAll(c)
 			if err != nil {

@@ -18,7 +18,7 @@ import (
 // replaysExactly replays what has just been recorded, and explains it if that is not exact.
 func replaysExactly(c *cli.Context, s *scenarios.Scenario, recorded *runs.Run) (bool, error) {
 	return repeats(c, s.Path, recorded, func(scratch harness.Lab, offline harness.Options) (*runs.Run, error) {
-		return scratch.Check(c.Context, s, offline)
+		return toCheck.startIn(c, scratch, s, offline)
 	})
 }
 
@@ -45,6 +45,9 @@ func repeats(c *cli.Context, path string, recorded *runs.Run, again func(harness
 		return false, unfinished
 	case err != nil:
 		return false, fmt.Errorf("%s is written, but replaying it failed: %w", recorded.Recording, err)
+	case namesFleet(c) && replay.StopReason != "":
+		notef("%s is written, but replaying it stopped: %s; run `forklab check`", recorded.Recording, replay.StopReason)
+		return false, unfinished
 	case replay.Totals.Label == runs.Exact:
 		return true, nil
 	}

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -31,20 +33,57 @@ func chosenFleet(c *cli.Context) (fleet.Fleet, error) {
 	return f, nil
 }
 
-// startRun runs a scenario here, or on the fleet that the flags name.
-func startRun(c *cli.Context, s *scenarios.Scenario, o harness.Options) (*runs.Run, error) {
-	if !c.IsSet("temporal") && !c.IsSet("bucket") && !c.IsSet("queue") && !c.IsSet("batches") {
-		warnOfLiveWarmup(s, o)
-		return lab(c).Run(c.Context, s, o)
+// clientFlags go with the commands that can hand their forks to a fleet.
+func clientFlags() []cli.Flag { return append(fleetFlags(), batchesFlag()) }
+
+func namesFleet(c *cli.Context) bool {
+	return slices.ContainsFunc(clientFlags(), func(f cli.Flag) bool { return c.IsSet(f.Names()[0]) })
+}
+
+// A verb is one command, as this machine and as a fleet carry it out.
+type verb struct {
+	here    func(harness.Lab, context.Context, *scenarios.Scenario, harness.Options) (*runs.Run, error)
+	onFleet func(fleet.Fleet, context.Context, *scenarios.Scenario, harness.Options, int) (*runs.Run, error)
+}
+
+var (
+	toRun    = verb{harness.Lab.Run, fleet.Fleet.Run}
+	toRecord = verb{harness.Lab.Record, fleet.Fleet.Record}
+	toCheck  = verb{harness.Lab.Check, fleet.Fleet.Check}
+)
+
+// start runs a scenario here, or on the fleet that the flags name.
+func (v verb) start(c *cli.Context, s *scenarios.Scenario, o harness.Options) (*runs.Run, error) {
+	if namesFleet(c) && c.IsSet("jobs") {
+		notef("note: --jobs has no effect on a fleet; give it to each worker")
+	}
+	return unlessLeft(v.startIn(c, lab(c), s, o))
+}
+
+func (v verb) startIn(c *cli.Context, in harness.Lab, s *scenarios.Scenario, o harness.Options) (*runs.Run, error) {
+	if !namesFleet(c) {
+		return v.here(in, c.Context, s, o)
 	}
 	f, err := chosenFleet(c)
 	if err != nil {
 		return nil, err
 	}
-	if c.IsSet("jobs") {
-		notef("note: --jobs has no effect on a fleet; give it to each worker")
+	f.Lab = in
+	return v.onFleet(f, c.Context, s, o, c.Int("batches"))
+}
+
+func startRun(c *cli.Context, s *scenarios.Scenario, o harness.Options) (*runs.Run, error) {
+	if !namesFleet(c) {
+		warnOfLiveWarmup(s, o)
 	}
-	return unlessLeft(f.Run(c.Context, s, o, c.Int("batches")))
+	return toRun.start(c, s, o)
+}
+
+// warnOfUngathered speaks before the answers that only a fleet's bucket has are paid for again.
+func warnOfUngathered(reused *runs.Run) {
+	if f, _ := fleet.Of(reused); f != nil && !reused.Ended() {
+		notef("warning: the run %s was left to its workers, so its answers are still in the bucket; to take them, stop this and run `forklab resume %[1]s` first", reused.ID)
+	}
 }
 
 // resumeRun goes on with a run wherever it was started.
@@ -72,7 +111,7 @@ func workerCommand() *cli.Command {
 	return &cli.Command{
 		Name: "worker", Usage: "run batches of forks for a fleet, until interrupted",
 		Flags: append(fleetFlags(), jobsFlag(),
-			&cli.StringFlag{Name: "dir", Value: ".", Usage: "run a scenario's agent and scorers in `DIR`", TakesFile: true},
+			&cli.StringFlag{Name: "dir", Value: ".", Usage: "look in `DIR` for a scenario's programs, their packages and .env", TakesFile: true},
 		),
 		Action: func(c *cli.Context) error {
 			if err := wantArgs(c, 0, 0); err != nil {

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/forklab/forklab/harness/internal/remote"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 )
@@ -34,6 +36,26 @@ type attempt struct {
 	Done       bool        `json:"done"`
 	StopReason string      `json:"stop_reason,omitempty"`
 	StopKind   string      `json:"stop_kind,omitempty"`
+	// Repeats counts the attempts before it that were done, but left forks to try again.
+	Repeats int `json:"repeats,omitempty"`
+	// WarmupFailed is set if the run went on regardless.
+	WarmupFailed bool `json:"warmup_failed,omitempty"`
+
+	Notes    []string         `json:"notes,omitempty"`
+	OldRules []string         `json:"old_rules,omitempty"`
+	Tools    remote.ToolsSeen `json:"tools,omitzero"`
+}
+
+// isFinal is true if a resume would find nothing to try again.
+func (a attempt) isFinal() bool {
+	return a.Done && !a.WarmupFailed && a.Totals.Errored+a.Totals.Stopped == 0
+}
+
+func (a attempt) isPast(other attempt) bool {
+	if a.Repeats == other.Repeats && a.Done != other.Done {
+		return a.Done
+	}
+	return cmp.Or(cmp.Compare(a.Repeats, other.Repeats), cmp.Compare(a.Bytes, other.Bytes)) > 0
 }
 
 // furthest returns the attempt at a batch that has come furthest, or the zero attempt.
@@ -42,7 +64,7 @@ func furthest(ctx context.Context, batch folder) (best attempt, err error) {
 	names, err := attempts.names(ctx)
 	for i := 0; i < len(names) && err == nil; i++ {
 		var a attempt
-		if err = attempts.readJSON(ctx, names[i], &a); err == nil && (a.Done && !best.Done || a.Done == best.Done && a.Bytes > best.Bytes) {
+		if err = attempts.readJSON(ctx, names[i], &a); err == nil && a.isPast(best) {
 			best = a
 		}
 	}
@@ -77,6 +99,18 @@ func newUploader(batch folder, run *runs.Run, inputs map[string][]byte, used usa
 		u.sent[name] = int64(len(data))
 	}
 	return u
+}
+
+// follow carries on what an earlier attempt at the batch knew of the forks that will not run again.
+func (u *uploader) follow(earlier attempt) {
+	u.Notes = earlier.Notes
+	u.OldRules = earlier.OldRules
+	u.Tools = remote.NoToolsSeen()
+	u.Tools.Add(earlier.Tools)
+	u.Repeats = earlier.Repeats
+	if earlier.Done {
+		u.Repeats++
+	}
 }
 
 // upload writes the attempt's state last, so that it never names what the bucket lacks.

@@ -1,12 +1,14 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -66,6 +68,45 @@ func (f folder) write(ctx context.Context, name string, data []byte) error {
 
 func (f folder) read(ctx context.Context, name string) ([]byte, error) {
 	return f.bucket.ReadAll(ctx, f.prefix+name)
+}
+
+// send is write for what may not fit in memory.
+func (f folder) send(ctx context.Context, name string, produce func(io.Writer) error) error {
+	// Cancelling keeps a half-written object from appearing.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	object, err := f.bucket.NewWriter(ctx, f.prefix+name, &blob.WriterOptions{ContentType: "application/octet-stream"})
+	if err != nil {
+		return err
+	}
+	if err = produce(object); err != nil {
+		cancel()
+	}
+	return cmp.Or(err, object.Close())
+}
+
+func (f folder) sendFile(ctx context.Context, name, path string) error {
+	return f.send(ctx, name, func(object io.Writer) error { return copyFile(object, path) })
+}
+
+func copyFile(to io.Writer, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, file)
+	return cmp.Or(err, file.Close())
+}
+
+func (f folder) fetchFile(ctx context.Context, name, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(f.bucket.Download(ctx, f.prefix+name, file, nil), file.Close())
 }
 
 func (f folder) writeJSON(ctx context.Context, name string, value any) error {

@@ -16,15 +16,15 @@ import (
 	"gocloud.dev/gcerrors"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/harness/internal/remote"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
-	"github.com/forklab/forklab/scenarios"
 )
 
 const (
 	// fleetFile, in a run's folder, says where the run was submitted.
 	fleetFile    = "fleet.json"
-	fleetVersion = 1
+	fleetVersion = 2
 
 	defaultWindow = 256
 	// limitedWindow is the default where models have rate limits, which the batches in flight divide.
@@ -49,39 +49,19 @@ type fleetEntry struct {
 	// Prefixed says that the path of an s3:// bucket counts. The first release passed over it.
 	Prefixed bool `json:"prefixed,omitempty"`
 	Fleet
-}
-
-// Run submits a scenario, waits for the workers, and returns an ordinary local run.
-func (f Fleet) Run(ctx context.Context, s *scenarios.Scenario, plan harness.Options, batches int) (*runs.Run, error) {
-	if plan.Reuse != nil || plan.Shard != (harness.Shard{}) {
-		return nil, errors.New("a run on a fleet can neither be a shard nor reuse another run; drop that flag, and use a recording for answers that you have")
-	}
-	if plan.Calls != harness.Recorded && usesBatches(s) {
-		return nil, errors.New("a model with `batch: true` leaves a fleet nothing to do but wait, in smaller batches; run it on one machine")
-	}
-	if plan.UntilDecided {
-		if err := checkRounds(s); err != nil {
-			return nil, err
-		}
-	}
-	c, err := f.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer c.close()
-	run, err := f.Lab.Prepare(s, plan)
-	if err != nil {
-		return nil, err
-	}
-	entry, _ := encode(fleetEntry{Version: fleetVersion, Prefixed: true, Fleet: f})
-	if err := renameio.WriteFile(filepath.Join(run.Dir, fleetFile), entry, 0o644, renameio.WithTempDir(run.Dir)); err != nil {
-		return nil, err
-	}
-	return f.carryOut(ctx, c, run, Options{harness.ResumeOptions{Progress: plan.Progress}, batches})
+	remote.Needs
 }
 
 // Of returns the fleet that a run was submitted to, or nil for a local run.
 func Of(run *runs.Run) (*Fleet, error) {
+	entry, err := entryOf(run)
+	if entry == nil {
+		return nil, err
+	}
+	return &entry.Fleet, err
+}
+
+func entryOf(run *runs.Run) (*fleetEntry, error) {
 	data, err := rundata.ReadFile(run, fleetFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -97,25 +77,32 @@ func Of(run *runs.Run) (*Fleet, error) {
 		u.Path = ""
 		entry.Bucket = u.String()
 	}
-	return &entry.Fleet, err
+	return &entry, err
 }
 
-// Resume joins a run's workflow if that is still going, and else starts one for the batches that are left.
-func (f Fleet) Resume(ctx context.Context, run *runs.Run, options Options) (*runs.Run, error) {
-	if options.AllowMixedCode {
-		return nil, errors.New("a run on a fleet cannot mix code; give the workers the code that it began with, or start again")
-	}
-	c, err := f.connect(ctx)
-	if err != nil {
+// carrier takes a run from the harness to the workers, and back.
+type carrier struct {
+	fleet      Fleet
+	connection *connection
+	options    Options
+}
+
+func (c carrier) Begin(ctx context.Context, run *runs.Run, needs remote.Needs) (*runs.Run, error) {
+	entry, _ := encode(fleetEntry{Version: fleetVersion, Prefixed: true, Fleet: c.fleet, Needs: needs})
+	if err := renameio.WriteFile(filepath.Join(run.Dir, fleetFile), entry, 0o644, renameio.WithTempDir(run.Dir)); err != nil {
 		return nil, err
 	}
-	defer c.close()
-	return f.carryOut(ctx, c, run, options)
+	return c.GoOn(ctx, run)
+}
+
+func (c carrier) GoOn(ctx context.Context, run *runs.Run) (*runs.Run, error) {
+	return c.fleet.carryOut(ctx, c.connection, run, c.options)
 }
 
 func (f Fleet) carryOut(ctx context.Context, c *connection, run *runs.Run, options Options) (*runs.Run, error) {
-	for {
-		gathered, err := f.carryOutRound(ctx, c, run, options)
+	// As on one machine, only a resume tries failed forks again, and not each later round.
+	for stands := attempt.isFinal; ; stands = func(a attempt) bool { return a.Done } {
+		gathered, err := f.carryOutRound(ctx, c, run, options, stands)
 		// A run that goes until it is decided may have grown by a round.
 		if err != nil || gathered.Totals.Planned == run.Totals.Planned {
 			return gathered, err
@@ -124,26 +111,19 @@ func (f Fleet) carryOut(ctx context.Context, c *connection, run *runs.Run, optio
 	}
 }
 
-func (f Fleet) carryOutRound(ctx context.Context, c *connection, run *runs.Run, options Options) (*runs.Run, error) {
+func (f Fleet) carryOutRound(ctx context.Context, c *connection, run *runs.Run, options Options, stands func(attempt) bool) (*runs.Run, error) {
 	from := runFolder(c.bucket, run.ID)
-	in, stopReason, err := f.await(ctx, c, from, run, options)
+	in, stopReason, err := f.await(ctx, c, from, run, options, stands)
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("%w; `forklab resume %s` joins it again", ErrLeft, run.ID)
 	}
 	if err != nil {
 		return nil, &harness.BrokenError{Run: run.ID, Err: err}
 	}
-	return f.Lab.Gather(run, stopReason, func(w *rundata.Writer) error {
-		for number := range in.released(run) {
-			if err := download(ctx, from.batch(number), w, number == warmupBatch); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return f.Lab.Gather(run, stopReason, func(w *rundata.Writer) error { return gather(ctx, from, w, in.released(run)) })
 }
 
-func (f Fleet) await(ctx context.Context, c *connection, from folder, run *runs.Run, options Options) (in inputs, stopReason string, err error) {
+func (f Fleet) await(ctx context.Context, c *connection, from folder, run *runs.Run, options Options, stands func(attempt) bool) (in inputs, stopReason string, err error) {
 	if err = from.readJSON(ctx, inputsObject, &in); gcerrors.Code(err) == gcerrors.NotFound {
 		if run.Totals.Done > 0 {
 			return in, "", fmt.Errorf("the bucket %s no longer has the run; delete %s to finish it on this machine", f.Bucket, filepath.Join(run.Dir, fleetFile))
@@ -157,7 +137,7 @@ func (f Fleet) await(ctx context.Context, c *connection, from folder, run *runs.
 	}
 	s, err := newSchedule(run, options)
 	if err == nil {
-		err = s.survey(ctx, from, in.released(run))
+		err = s.survey(ctx, from, in.released(run), stands)
 	}
 	if err != nil || len(s.Todo) == 0 {
 		return in, "", err
@@ -190,9 +170,8 @@ func newSchedule(run *runs.Run, options Options) (*schedule, error) {
 	}, err
 }
 
-// survey learns from the bucket what is done and what has been used. A batch
-// with failed forks runs again, as a local run's would on resuming.
-func (s *schedule) survey(ctx context.Context, run folder, batches int) error {
+// survey learns from the bucket what is done and what has been used. A batch runs again unless its attempt stands.
+func (s *schedule) survey(ctx context.Context, run folder, batches int, stands func(attempt) bool) error {
 	var warmup attempt
 	for number := range batches {
 		a, err := furthest(ctx, run.batch(number))
@@ -206,7 +185,7 @@ func (s *schedule) survey(ctx context.Context, run folder, batches int) error {
 		if s.Used = s.Used.plus(r.Used); number == warmupBatch {
 			warmup = a
 		}
-		if a.Done && a.Totals.Errored == 0 {
+		if stands(a) {
 			addTotals(&s.Totals, r.Totals)
 			continue
 		}
@@ -220,31 +199,4 @@ func (s *schedule) survey(ctx context.Context, run folder, batches int) error {
 		}
 	}
 	return nil
-}
-
-func download(ctx context.Context, batch folder, w *rundata.Writer, isWarmup bool) error {
-	a, err := furthest(ctx, batch)
-	if err != nil || a.Bytes == 0 {
-		return err
-	}
-	data, err := a.journal(ctx, batch)
-	if err != nil {
-		return err
-	}
-	journal, err := rundata.ParseJournal(batch.prefix, data)
-	if err != nil {
-		return err
-	}
-	files, err := batch.sub("files").readAll(ctx)
-	for name, data := range files {
-		err = cmp.Or(err, w.WriteFile(name, data))
-	}
-	if err = cmp.Or(err, w.Absorb(journal)); err != nil || !isWarmup {
-		return err
-	}
-	warmup, err := journal.Warmup()
-	if warmup == nil {
-		return err
-	}
-	return w.AppendFork(warmup)
 }

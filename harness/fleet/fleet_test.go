@@ -89,7 +89,7 @@ func TestKillsLoseAndDoubleNoFork(t *testing.T) {
 	eventually(t, "25 answers in the bucket", func() bool {
 		run, err := c.Lab.Store.Find("")
 		surveyed := schedule{Started: map[int]usage{}}
-		return err == nil && surveyed.survey(t.Context(), runFolder(connection.bucket, run.ID), 4) == nil && surveyed.Used.Calls == 25
+		return err == nil && surveyed.survey(t.Context(), runFolder(connection.bucket, run.ID), 4, attempt.isFinal) == nil && surveyed.Used.Calls == 25
 	})
 	killWorker()
 	c.killTemporal()
@@ -158,7 +158,7 @@ func TestLimitsKeysAndBuilds(t *testing.T) {
 	waiting, leave := context.WithCancel(t.Context())
 	defer leave()
 	go func() { _, _ = c.Resume(waiting, must(runs.Open(other.Dir)), Options{}) }()
-	if err := c.Work(t.Context(), ".", 1); !strings.Contains(fmt.Sprint(err), "another build was refused") || len(server.Requests()) != 49 {
+	if err := c.Work(t.Context(), ".", 1); !strings.Contains(fmt.Sprint(err), "it is of another build") || len(server.Requests()) != 49 {
 		t.Errorf("a worker of another build ended with %v", err)
 	}
 }

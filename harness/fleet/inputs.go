@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
+	"github.com/forklab/forklab/harness/internal/remote"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
@@ -18,7 +16,7 @@ import (
 
 const (
 	inputsObject    = "inputs.json"
-	referenceObject = "reference"
+	positionsObject = "positions.json"
 	casesObject     = "cases.json"
 
 	// A batch has about a 64th of the forks, within these bounds: small enough to
@@ -31,6 +29,10 @@ type inputs struct {
 	Manifest runs.Manifest `json:"manifest"`
 	// Reference is the file name of the recording, if the run has one.
 	Reference string `json:"reference,omitempty"`
+	// Reused are the manifests of the runs whose answers come first.
+	Reused []runs.Manifest `json:"reused,omitempty"`
+	// Parcels are the scenario's own files.
+	Parcels []parcel `json:"parcels,omitempty"`
 	// Batches counts the warm-up's too.
 	Batches int `json:"batches"`
 	// Starts counts a variant's forks before each batch, in a run that goes until it is decided.
@@ -38,6 +40,9 @@ type inputs struct {
 
 	folder folder
 	files  map[string][]byte
+	// answers are open, and dir is where the scenario's programs run, on a worker.
+	answers remote.Part
+	dir     string
 }
 
 func scenarioOf(m runs.Manifest) (s scenarios.Scenario, err error) {
@@ -47,7 +52,19 @@ func scenarioOf(m runs.Manifest) (s scenarios.Scenario, err error) {
 
 // uploadInputs writes inputsObject last, so that it marks a whole upload.
 func uploadInputs(ctx context.Context, to folder, run *runs.Run) error {
-	batches, err := cutBatches(run)
+	entry, err := entryOf(run)
+	if err != nil {
+		return err
+	}
+	needs := cmp.Or(entry, &fleetEntry{}).Needs
+	cases, err := rundata.Cases(run)
+	if err != nil {
+		return err
+	}
+	batches, err := cutBatches(run, cases)
+	if err == nil && run.Plan.Sequence != nil {
+		err = sendPositions(ctx, to, cases, batches)
+	}
 	if err != nil {
 		return err
 	}
@@ -67,31 +84,27 @@ func uploadInputs(ctx context.Context, to folder, run *runs.Run) error {
 		}
 	}
 	in := inputs{Manifest: run.Manifest, Batches: len(batches), Starts: startsOf(run, batches)}
-	if run.Reference != "" {
-		data, err := os.ReadFile(run.Reference)
-		if err == nil {
-			in.Reference, err = filepath.Base(run.Reference), to.write(ctx, referenceObject, data)
-		}
-		if err != nil {
-			return err
-		}
+	if err := in.sendAnswers(ctx, to, needs.Reused); err != nil {
+		return err
+	}
+	if err := in.sendParcels(ctx, to, needs.Files); err != nil {
+		return err
+	}
+	if err := sendRemoved(ctx, to, run); err != nil {
+		return err
 	}
 	return to.writeJSON(ctx, inputsObject, in)
 }
 
 // cutBatches keeps together all variants and trials of a case, and all cases of a setup row.
-func cutBatches(run *runs.Run) ([][]rundata.Case, error) {
+func cutBatches(run *runs.Run, cases []rundata.Case) ([][]rundata.Case, error) {
 	s, err := scenarioOf(run.Manifest)
 	if err != nil {
 		return nil, err
 	}
-	cases, err := rundata.Cases(run)
-	if err != nil {
-		return nil, err
-	}
 	batches := [][]rundata.Case{warmupBatch: nil}
-	if run.Plan.Sequence == nil {
-		return append(batches, batchesOf(&s, cases)...), nil
+	if !growsByRounds(run) {
+		return append(batches, batchesOf(&s, cases[:min(run.Plan.Cases, len(cases))])...), nil
 	}
 	rounds, err := roundsOf(s, cases)
 	for _, round := range rounds {
@@ -123,35 +136,9 @@ func batchesOf(s *scenarios.Scenario, cases []rundata.Case) (batches [][]rundata
 	return batches
 }
 
-func (b *batchWorker) fetchInputs(ctx context.Context, run string) (err error) {
-	if b.inputs != nil && b.inputs.Manifest.ID == run {
-		return nil
-	}
-	in := &inputs{folder: runFolder(b.bucket, run)}
-	if err := in.folder.readJSON(ctx, inputsObject, in); err != nil {
-		return fmt.Errorf("a worker cannot read the run from its bucket: %w; give the client and the workers the same --bucket", err)
-	}
-	if in.files, err = in.folder.sub("files").readAll(ctx); err != nil {
-		return err
-	}
-	b.inputs, in.Manifest.Reference = nil, ""
-	if in.Reference != "" {
-		in.Manifest.Reference = filepath.Join(b.scratch, referenceObject+filepath.Ext(in.Reference))
-		data, err := in.folder.read(ctx, referenceObject)
-		if err == nil {
-			err = os.WriteFile(in.Manifest.Reference, data, 0o600)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	b.inputs = in
-	return nil
-}
-
 // seed makes a batch an interrupted run, whose journal is that of its furthest
 // attempt or else of the warm-up. It also returns the warm-up's attempt.
-func (in *inputs) seed(ctx context.Context, store runs.Store, a assignment, dir string) (u *uploader, warmup attempt, err error) {
+func (in *inputs) seed(ctx context.Context, store runs.Store, a assignment) (u *uploader, warmup attempt, err error) {
 	batch := in.folder.batch(a.Batch)
 	var cases []rundata.Case
 	if err := batch.readJSON(ctx, casesObject, &cases); err != nil {
@@ -164,6 +151,7 @@ func (in *inputs) seed(ctx context.Context, store runs.Store, a assignment, dir 
 	}
 	from := batch
 	earlier, err := furthest(ctx, batch)
+	own := earlier
 	if earlier.Bytes == 0 {
 		earlier, from = warmup, in.folder.batch(warmupBatch)
 	}
@@ -175,17 +163,22 @@ func (in *inputs) seed(ctx context.Context, store runs.Store, a assignment, dir 
 		return nil, warmup, err
 	}
 	m := in.Manifest
-	m.ScenarioDir, m.Plan.Filtered = dir, true
-	// A client that has none of the scenario's programs cannot say what they should be.
-	if m.Code == nil {
+	m.ScenarioDir = in.dir
+	// The client writes the recording.
+	m.Recording = ""
+	if m.Code == nil && !vouchesForCode(m) {
 		m.Identity = maps.Clone(m.Identity)
 		delete(m.Identity, "version.agent")
 	}
 	if m.Scenario, err = a.share(m, warmup.Used); err != nil {
 		return nil, warmup, err
 	}
-	if err := in.dropDecided(&m, a); err != nil {
-		return nil, warmup, err
+	if m.Plan.Sequence != nil {
+		var positions []int
+		if err := batch.readJSON(ctx, positionsObject, &positions); err != nil {
+			return nil, warmup, err
+		}
+		m.Plan.Sequence = cutSequence(m.Plan, a.Released, positions)
 	}
 	writer, err := rundata.Create(store, m, cases, in.files)
 	if err != nil {
@@ -199,7 +192,9 @@ func (in *inputs) seed(ctx context.Context, store runs.Store, a assignment, dir 
 	if err = cmp.Or(err, leaveErr); err != nil {
 		return nil, warmup, err
 	}
-	return newUploader(batch, run, in.files, earlier.Used), warmup, nil
+	u = newUploader(batch, run, in.files, earlier.Used)
+	u.follow(own)
+	return u, warmup, nil
 }
 
 func allVariants(s *scenarios.Scenario) (all []scenarios.Variant) {

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"context"
 	"errors"
 	"slices"
 
@@ -11,6 +12,11 @@ import (
 )
 
 // A run that goes until it is decided is one workflow for each round, and the client applies the rule between them.
+// A check of its recording knows where each variant stopped, and so has one round.
+
+func growsByRounds(run *runs.Run) bool {
+	return run.Plan.Sequence != nil && run.Command != checkCommand
+}
 
 var errOneCase = errors.New("a fleet spreads cases, and this run has one; take its trials until they are decided on one machine")
 
@@ -48,8 +54,27 @@ func roundsOf(s scenarios.Scenario, cases []rundata.Case) (rounds [][]rundata.Ca
 	return rounds, nil
 }
 
+// sendPositions puts each batch's cases in the order of release, and says where they stand in it.
+func sendPositions(ctx context.Context, to folder, cases []rundata.Case, batches [][]rundata.Case) error {
+	positionOf := make(map[string]int, len(cases))
+	for i, c := range cases {
+		positionOf[c.ID] = i
+	}
+	for number, batch := range batches {
+		slices.SortFunc(batch, func(a, b rundata.Case) int { return positionOf[a.ID] - positionOf[b.ID] })
+		var positions []int
+		for _, c := range batch {
+			positions = append(positions, positionOf[c.ID])
+		}
+		if err := to.batch(number).writeJSON(ctx, positionsObject, positions); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func startsOf(run *runs.Run, batches [][]rundata.Case) (starts []int) {
-	if run.Plan.Sequence == nil {
+	if !growsByRounds(run) {
 		return nil
 	}
 	forks := 0
@@ -72,32 +97,22 @@ func releasedForks(run *runs.Run) (released []int) {
 
 // released counts the batches of the rounds so far.
 func (in *inputs) released(run *runs.Run) int {
-	if run.Plan.Sequence == nil {
+	if !growsByRounds(run) {
 		return in.Batches
 	}
 	batches, _ := slices.BinarySearch(in.Starts, slices.Max(releasedForks(run)))
 	return batches
 }
 
-// dropDecided makes a batch a plain run of the variants that its round has.
-func (in *inputs) dropDecided(m *runs.Manifest, a assignment) error {
-	if m.Plan.Sequence == nil {
-		return nil
-	}
-	s, err := scenarioOf(*m)
-	if err != nil {
-		return err
-	}
-	variants, planned := s.Variants, m.Plan.Variants
-	s.Variants = nil
-	m.Plan.Variants = nil
-	m.Plan.Sequence = nil
-	for i, forks := range a.Released {
-		if forks > in.Starts[a.Batch] {
-			s.Variants = append(s.Variants, variants[i])
-			m.Plan.Variants = append(m.Plan.Variants, planned[i])
+// cutSequence releases to a batch what the run has released of its cases, which are at some positions among the run's.
+func cutSequence(plan runs.Plan, released, positions []int) *runs.Sequence {
+	cut := runs.Sequence{Cases: len(positions)}
+	for i, v := range plan.Variants {
+		standing := runs.Standing{Variant: v.Name}
+		for _, position := range positions {
+			standing.Released += min(max(released[i]-position*plan.Trials, 0), plan.Trials)
 		}
+		cut.Variants = append(cut.Variants, standing)
 	}
-	m.Scenario, err = encode(s)
-	return err
+	return &cut
 }

@@ -1,16 +1,21 @@
 package fleet
 
 import (
+	"os"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/recorder/provider"
+	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/internal/testing/mockmodel"
 	"github.com/forklab/forklab/runs"
+	"github.com/forklab/forklab/scenarios"
 )
 
 func TestAFleetStopsWhereOneMachineDoes(t *testing.T) {
+	t.Parallel()
 	c := newCluster(t)
 	c.startWorker()
 	server := mockmodel.Say(func(r mockmodel.Request) string {
@@ -27,12 +32,22 @@ func TestAFleetStopsWhereOneMachineDoes(t *testing.T) {
 	third.Models = map[string]*provider.Model{"m": &model}
 	s.Variants = append(s.Variants, third)
 	options := harness.Options{UntilDecided: true}
-	local := must(c.Lab.Run(t.Context(), s, options))
-	run := must(c.Run(t.Context(), s, options, 0))
+	local := must(c.Lab.Record(t.Context(), s, options))
+	want := recordingOf(s)
+	must(0, os.Remove(s.Recording))
+	run := must(c.Record(t.Context(), s, options, 0))
 	if !reflect.DeepEqual(run.Plan, local.Plan) || run.Totals != local.Totals || run.Status != runs.Done || run.Plan.Cases > 40 {
 		t.Errorf("the fleet has %+v and %+v, and the local run %+v and %+v", run.Plan.Sequence, run.Totals, local.Plan.Sequence, local.Totals)
 	}
 	if asked := len(server.Requests()); asked != 2*local.Totals.LiveCalls {
 		t.Errorf("the server had %d requests, of which %d were the local run's", asked, local.Totals.LiveCalls)
 	}
+	if got := recordingOf(s); got != want {
+		t.Errorf("the fleet recorded\n%s\nand one machine\n%s", got, want)
+	}
+	c.checkBothWays(t, s, harness.Options{}, runs.Exact)
+	// Without a case, the variants stop in the middle of a batch.
+	gone := must(rundata.Cases(run))[0].ID
+	s.Cases = slices.DeleteFunc(s.Cases, func(c scenarios.Case) bool { return c.ID == gone })
+	c.checkBothWays(t, s, harness.Options{}, runs.Diverged)
 }

@@ -51,6 +51,7 @@ func freePort(t testing.TB) string {
 // spawn starts a process, and returns how to kill it before the test ends.
 func spawn(t testing.TB, env []string, program string, args ...string) (kill func()) {
 	command := exec.Command(program, args...)
+	command.Dir = t.TempDir()
 	command.Env = append(append(os.Environ(), "TMPDIR="+t.TempDir()), env...)
 	if err := command.Start(); err != nil {
 		t.Fatal(err)
@@ -131,5 +132,5 @@ func (c *cluster) useS3() {
 }
 
 func (c *cluster) startWorker(env ...string) (kill func()) {
-	return spawn(c, append(env, workerVariable+"="+c.Temporal+" "+c.Bucket), os.Args[0])
+	return spawn(c, append(env, workerVariable+"="+c.Temporal+" "+c.Bucket), must(os.Executable()))
 }

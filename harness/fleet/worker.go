@@ -19,9 +19,10 @@ import (
 	"gocloud.dev/blob"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/base/build"
+	"github.com/forklab/forklab/harness/internal/remote"
 	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/internal/runs/rundata"
+	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -29,7 +30,8 @@ import (
 const uploadEvery = time.Second
 
 // Work runs batches, one at a time with jobs forks in flight, until ctx ends. A
-// scenario's own programs run in dir. It fails if it is given a run of another build.
+// scenario's own programs run in dir, or among copies of the files that dir lacks.
+// It fails if it is given a run of another build, or of other code than dir has.
 func (f Fleet) Work(ctx context.Context, dir string, jobs int) error {
 	c, err := f.connect(ctx)
 	if err != nil {
@@ -47,6 +49,7 @@ func (f Fleet) Work(ctx context.Context, dir string, jobs int) error {
 	}
 	b.working, b.quit = context.WithCancelCause(ctx)
 	defer b.quit(nil)
+	defer b.dropInputs()
 	w := worker.New(c.temporal, f.queue(), worker.Options{
 		MaxConcurrentActivityExecutionSize: 1, MaxHeartbeatThrottleInterval: uploadEvery, WorkerStopTimeout: 30 * time.Second,
 		DisableEagerActivities: true, DeadlockDetectionTimeout: time.Minute, OnFatalError: b.quit,
@@ -84,35 +87,23 @@ func (b *batchWorker) run(ctx context.Context, a assignment) (report, error) {
 	if err := b.fetchInputs(ctx, a.Run); err != nil {
 		return report{}, err
 	}
-	if differences := build.Differences(b.inputs.Manifest.Identity); len(differences) > 0 {
-		err := fmt.Errorf("a worker of another build was refused by the run %s (%s); give it the client's binary, or another --queue", a.Run, strings.Join(differences, ", "))
-		b.quit(err)
-		return report{}, err
-	}
 	store := runs.Store{Dir: filepath.Join(b.scratch, "store")}
 	defer func() { _ = os.RemoveAll(store.Dir) }()
-	u, warmup, err := b.inputs.seed(ctx, store, a, b.dir)
+	u, warmup, err := b.inputs.seed(ctx, store, a)
 	if err != nil {
 		return report{}, err
 	}
-	run, err := b.resume(ctx, store, u, a, &progress)
+	part := b.inputs.answers
+	run, err := b.resume(remote.WithPart(ctx, &part), store, u, a, &progress)
 	if errors.Is(err, harness.ErrMixedCode) {
 		changes, _, _ := strings.Cut(err.Error(), ";")
-		err = fmt.Errorf("a worker was refused by the run %s: %s; give it the client's files in --dir", a.Run, changes)
-		b.quit(err)
+		err = b.refuse(a.Run, fmt.Errorf("%s; give it the client's files in --dir", changes))
 	}
 	if err != nil {
 		return report{}, err
 	}
-	u.Totals = run.Totals
-	u.Done = run.Status == runs.Done
-	u.StopReason = run.StopReason
-	u.StopKind = run.StopKind
-	if a.Batch == warmupBatch {
-		if u.StopReason, err = warmupFailure(run); err != nil {
-			return report{}, err
-		}
-		u.Done = u.StopReason == ""
+	if err := u.conclude(run, part.Tools, a.Batch == warmupBatch); err != nil {
+		return report{}, err
 	}
 	// What was paid for is saved even if the batch has been taken away.
 	saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
@@ -145,17 +136,40 @@ func (b *batchWorker) resume(ctx context.Context, store runs.Store, u *uploader,
 	return lab.Resume(toolbox.WithSaver(ctx, save), &run, harness.ResumeOptions{Jobs: b.jobs, RetryErrors: a.RetryErrors, Progress: func(t runs.Totals) { progress.Store(&t) }})
 }
 
-func warmupFailure(run *runs.Run) (string, error) {
+// conclude counts a batch as done if nothing stopped it, though forks may have ended at a miss.
+func (u *uploader) conclude(run *runs.Run, tools remote.ToolsSeen, isWarmup bool) error {
+	u.Totals = run.Totals
+	u.StopReason = run.StopReason
+	u.StopKind = run.StopKind
+	u.Notes = union(u.Notes, run.Notes)
+	u.OldRules = union(u.OldRules, run.OldRules)
+	u.Tools.Add(tools)
+	if isWarmup {
+		failed, err := failedWarmup(run)
+		if err != nil {
+			return err
+		}
+		u.WarmupFailed = failed != nil
+		// Offline, each batch may meet the failure again for nothing, and so labels its forks as one machine would.
+		if failed != nil && (run.Calls != string(harness.Recorded) || failed.Failure == recorder.Stopped) {
+			u.StopReason = "the warm-up did not finish: " + failed.Error
+		}
+	}
+	u.Done = u.StopReason == ""
+	return nil
+}
+
+func failedWarmup(run *runs.Run) (*rundata.Fork, error) {
 	journal, err := rundata.OpenJournal(run)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer journal.Close()
 	warmup, err := journal.Warmup()
 	if err != nil || warmup == nil || warmup.Status == runs.Done {
-		return "", err
+		return nil, err
 	}
-	return "the warm-up did not finish: " + warmup.Error, nil
+	return warmup, nil
 }
 
 func (a attempt) report(warmup attempt) report {

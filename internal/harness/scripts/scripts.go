@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -24,6 +26,30 @@ var (
 	pythonImport = regexp.MustCompile(`(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*\)|[^\n#;]+)`)
 	relativePath = regexp.MustCompile(`["' \t](\.\.?/[\w./-]+)`)
 )
+
+// Of is Digests for all the programs that a resolved scenario starts.
+func Of(dir string, resolved []byte) map[string]string {
+	return Digests(dir, commandsIn(gjson.ParseBytes(resolved)))
+}
+
+// commandsIn finds those of the mind, of the warm-up's mind and of every tool, scorer and `run` expectation.
+func commandsIn(value gjson.Result) (commands [][]string) {
+	value.ForEach(func(key, item gjson.Result) bool {
+		isScorer := key.Str == "data" && slices.Contains([]string{"command", "run"}, value.Get("kind").Str)
+		switch {
+		case slices.Contains([]string{"command", "run", "continue"}, key.Str) || isScorer:
+			var command []string
+			for _, word := range item.Array() {
+				command = append(command, word.Str)
+			}
+			commands = append(commands, command)
+		case item.Type == gjson.JSON && !slices.Contains([]string{"base", "variants", "data"}, key.Str):
+			commands = append(commands, commandsIn(item)...)
+		}
+		return true
+	})
+	return commands
+}
 
 // Digests has one for each script that a command names, for each program of its own in dir, and for
 // the local files that those import by name. It goes by paths relative to dir. Installed packages are left out.

@@ -13,6 +13,9 @@ import (
 	"github.com/forklab/forklab/scenarios"
 )
 
+// TestsPrefix marks the `files` of a `run` expectation among a manifest's code.
+const TestsPrefix = "the tests in "
+
 // Expectations lists those of some stimuli and of a whole fork, with all that `any` and `not` hold.
 func Expectations(stimuli []scenarios.Stimulus, overall []scenarios.Expectation) []scenarios.Expectation {
 	all := slices.Clone(overall)
@@ -41,6 +44,34 @@ func Tests(s *scenarios.Scenario) []string {
 			}
 		}
 	}
+	return slices.Sorted(maps.Keys(paths))
+}
+
+// Files lists the `files` of a scenario's mind and expectations, with those of its setup and its warm-up.
+func Files(scenario *scenarios.Scenario) []string {
+	paths := map[string]bool{}
+	// Loading has refused a script that cannot be filled in.
+	note := func(script scenarios.Script, _ error) {
+		paths[script.Files] = true
+		for _, e := range Expectations(script.Stimuli, script.Expect) {
+			paths[e.Files] = true
+		}
+	}
+	for s := scenario; s != nil; s = s.Warmup {
+		// Only a mind in another process has a folder.
+		if s.Mind.Program == nil && s.Mind.Command == nil {
+			continue
+		}
+		for trial := 1; trial <= s.Trials; trial++ {
+			for _, c := range s.Cases {
+				note(s.Script(c, trial))
+			}
+			for i := 0; s.Setup != nil && i < len(s.Setup.Cases); i++ {
+				note(s.SetupScript(s.Setup.Cases[i], trial))
+			}
+		}
+	}
+	delete(paths, "")
 	return slices.Sorted(maps.Keys(paths))
 }
 
