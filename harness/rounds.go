@@ -36,7 +36,8 @@ func newRounds(p *scenarios.Scenario, jobs int) *rounds {
 	r := &rounds{size: max(leastRound, jobs), firstTrial: 1, lastTrial: p.Trials}
 	random := rand.New(rand.NewPCG(uint64(p.Seed), 0))
 	r.cases = inRounds(p.Cases, max(r.size/p.Trials, 1), random)
-	if p.Setup == nil {
+	// A fleet's first batch has no cases, and nor may a shard.
+	if p.Setup == nil || len(p.Cases) == 0 {
 		return r
 	}
 	r.casesOf = map[string][]int{}

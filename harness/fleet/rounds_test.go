@@ -1,7 +1,9 @@
 package fleet
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"testing"
@@ -50,4 +52,24 @@ func TestAFleetStopsWhereOneMachineDoes(t *testing.T) {
 	gone := must(rundata.Cases(run))[0].ID
 	s.Cases = slices.DeleteFunc(s.Cases, func(c scenarios.Case) bool { return c.ID == gone })
 	c.checkBothWays(t, s, harness.Options{}, runs.Diverged)
+}
+
+func TestAFleetChecksSetupsThatSpanTheRounds(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.startWorker()
+	server := mockmodel.Say(func(r mockmodel.Request) string {
+		return map[string]string{"a": "0", "b": "1"}[r.Body.Get("model").Str]
+	})
+	s := c.study(server, 1, "", "")
+	table := "id,cluster,topic\n"
+	for i := range 60 {
+		table += fmt.Sprintf("%d,%d,t%d\n", i, i, i%3)
+	}
+	writeFiles(filepath.Dir(s.Path), map[string]string{"cases.csv": table})
+	s = c.edited(t, s, "s.yaml", "cases:", "setup: {cases: [{id: t0}, {id: t1}, {id: t2}], key: topic, stimuli: [{say: 'about {{id}}'}]}\ncases:")
+	must(c.Lab.Record(t.Context(), s, harness.Options{UntilDecided: true}))
+	if run := c.checkBothWays(t, s, harness.Options{}, runs.Exact); run.Plan.Cases == 60 {
+		t.Error("the recording did not stop early")
+	}
 }
