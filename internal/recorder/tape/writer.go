@@ -15,6 +15,9 @@ import (
 // minBase is the fewest messages that make a request worth building on.
 const minBase = 3
 
+// hopsPerMessage bounds a chain of bases. Starting one anew costs a hash for each message.
+const hopsPerMessage = 8
+
 // Writer encodes calls, leaving out what it has written before. Its zero value
 // is ready, and one goroutine uses it at a time.
 type Writer struct {
@@ -33,6 +36,8 @@ type Writer struct {
 type base struct {
 	hash   string
 	length int
+	// hops counts the bases below it that were found by their ending.
+	hops int
 	// items is dropped once a later request extends this one and takes its place.
 	items []partID
 }
@@ -144,16 +149,20 @@ func (w *Writer) findBase(request Split, extended *base) (hash string, items []p
 	if len(all) < minBase {
 		return "", nil
 	}
+	own := &base{hash: request.hash, length: len(all), items: all}
 	if extended != nil {
-		hash, items, extended.items = extended.hash, all[:extended.length], nil
+		hash, items = extended.hash, all[:extended.length]
+		own.hops = extended.hops
+		extended.items = nil
 	}
 	for i := len(all); i >= 2 && extended == nil; i-- {
-		if b := w.byTail[[2]partID(all[i-2:i])]; b != nil && b.items != nil {
+		// Unrelated conversations can end alike, and a reader must not have to walk through them all.
+		if b := w.byTail[[2]partID(all[i-2:i])]; b != nil && b.items != nil && b.hops < hopsPerMessage*len(all) {
 			hash, items = b.hash, b.items
+			own.hops = b.hops + 1
 			break
 		}
 	}
-	own := &base{hash: request.hash, length: len(all), items: all}
 	w.byItems[w.chains[len(all)-1]], w.byTail[[2]partID(all[len(all)-2:])] = own, own
 	return hash, items
 }
