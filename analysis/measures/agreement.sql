@@ -2,15 +2,9 @@
 -- give the same replies and actions at every step. With groups of m_j identical
 -- outputs among m trials it is sum(m_j (m_j - 1)) / (m (m - 1)), averaged over
 -- the `cases` with m >= 2. A fork with an empty reply is left out and counted in `empty`.
-WITH outputs AS (
-    SELECT run, variant, case_id, bit_xor(hash(step, reply, actions)) AS output,
-        coalesce(bool_or(outcome IN ('empty', 'truncated', 'refused') AND regexp_full_match(reply, '[\s\pZ]*')), false) AS is_empty
-    FROM steps s JOIN listed_forks f USING (run, variant, case_id, trial)
-    WHERE phase = 'main' AND f.status = 'done' AND s.digest IS NOT NULL
-    GROUP BY run, variant, case_id, trial
-), alike AS (
+WITH alike AS (
     SELECT run, variant, case_id, count(*) FILTER (NOT is_empty) AS m, count(*) FILTER (is_empty) AS empty
-    FROM outputs
+    FROM fork_outputs
     GROUP BY run, variant, case_id, output
 ), per_case AS (
     SELECT run, variant, sum(m * (m - 1)) / nullif(sum(m) * (sum(m) - 1), 0) AS agreement, sum(empty) AS empty
