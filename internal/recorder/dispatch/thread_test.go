@@ -21,14 +21,14 @@ func TestAThreadChangesNoRequestHashOrStoredLine(t *testing.T) {
 		{API: "gemini", ID: "e", Params: []byte(`{"generation_config":{"max_output_tokens":9}}`)},
 	}
 	items := []string{
-		`{"role":"user","content":"` + strings.Repeat(`a \"}]\u00e9\n`, 90) + `"}`, `{ "content": "/work/x", "role": "tool" }`,
+		`{"role":"user","content":"` + strings.Repeat(`a \"}]\u00e9\n`, 90) + `"}`, `{ "content": "/fork/x", "role": "tool" }`,
 		`{"parts":[{"function_call":{"args":{"b":1.0,"a":[]}}}]}`, `{"parameters":{"z":1,"a":{"y":2,"b":3}}}`, `12`, `"text"`, `[{}]`,
 	}
 	shortened := 0
 	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
-		request := Request{Name: "m", Model: models[random.IntN(len(models))], Path: "/chat/completions", Dir: pick("", "/work")}
+		request := Request{Name: "m", Model: models[random.IntN(len(models))], Path: "/chat/completions", Dir: pick("", "/fork")}
 		head := pick(`{"messages":[`, "{ \"z\": 1,\n \"messages\" : [ ", `{"a":{"messages":[1]},"messages":[`)
 		if seed%5 == 0 {
 			request.Path = "/v1beta/models/{model}:generateContent"
