@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/big"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -253,22 +254,21 @@ func BenchmarkGrowth(b *testing.B) {
 			worst := 0.0
 			for _, unit := range units {
 				small := strings.Repeat(unit, 100_000/len(unit))
-				worst = max(worst, 10*seconds(read, strings.Repeat(small, 10), 1)/seconds(read, small, 10))
+				worst = max(worst, seconds(read, strings.Repeat(small, 10))/seconds(read, small))
 			}
 			b.ReportMetric(worst, "1MB/100KB")
 		})
 	}
 }
 
-// seconds is the best of three timings, in processor time.
-func seconds(read func(string), text string, times int) float64 {
-	best := time.Hour
-	for range 3 {
-		started := testenv.ProcessorTime()
-		for range times {
-			read(text)
+// seconds is the processor time of one reading. A quick one is repeated, so that the clock can tell.
+func seconds(read func(string), text string) float64 {
+	runtime.GC()
+	started := testenv.ProcessorTime()
+	for times := 1; ; times++ {
+		read(text)
+		if used := testenv.ProcessorTime() - started; used > 30*time.Millisecond {
+			return used.Seconds() / float64(times)
 		}
-		best = min(best, testenv.ProcessorTime()-started)
 	}
-	return best.Seconds()
 }
