@@ -94,7 +94,7 @@ func (f *filler) checkCells(e Expectation, template string) {
 			f.problems.Add(f.c.at.problem("fill the cell, or leave the case out", "the column %q is null, and the judge's rubric needs it", column))
 		case text == "" && !isLonePlaceholder(template):
 			f.notes = append(f.notes, note{e.at, fmt.Sprintf("the column %q is empty inside the text of %s", column, e.Kind), true})
-		case slices.Contains(answerKinds, e.Kind) && pythonList.MatchString(text):
+		case slices.Contains(answerKinds, e.Kind) && strings.HasPrefix(text, "[") && pythonList.MatchString(text):
 			f.notes = append(f.notes, note{e.at, fmt.Sprintf("%s takes the column %q as one text, though it looks like a Python list; only JSON, with double quotes, lists answers", e.Kind, column), true})
 		}
 	}

@@ -33,14 +33,9 @@ func fill(text string, value func(column string) string) string {
 	if !strings.Contains(text, "{{") {
 		return text
 	}
-	matches, known := templates.Load(text)
-	if !known {
-		matches = placeholder.FindAllStringIndex(text, -1)
-		templates.Store(text, matches)
-	}
 	var filled strings.Builder
 	end := 0
-	for _, at := range matches.([][]int) {
+	for _, at := range placeholdersIn(text) {
 		filled.WriteString(text[end:at[0]])
 		match := text[at[0]:at[1]]
 		end = at[1]
@@ -52,6 +47,15 @@ func fill(text string, value func(column string) string) string {
 	}
 	filled.WriteString(text[end:])
 	return filled.String()
+}
+
+func placeholdersIn(template string) [][]int {
+	matches, known := templates.Load(template)
+	if !known {
+		matches = placeholder.FindAllStringIndex(template, -1)
+		templates.Store(template, matches)
+	}
+	return matches.([][]int)
 }
 
 func fillJSON(data json.RawMessage, value func(column string) string) json.RawMessage {
@@ -74,7 +78,11 @@ func fillKeys(n *tree.Node, value func(column string) string) {
 }
 
 func isLonePlaceholder(text string) bool {
-	return strings.HasPrefix(text, "{{") && placeholder.FindString(text) == text
+	if !strings.HasPrefix(text, "{{") {
+		return false
+	}
+	matches := placeholdersIn(text)
+	return len(matches) == 1 && matches[0][0] == 0 && matches[0][1] == len(text)
 }
 
 func isBuiltIn(column string) bool { return column == "trial" || column == "seed" }

@@ -11,9 +11,11 @@ const (
 	// The heap may grow by plainRoom between collections, or by leastGrowth percent if that is more.
 	plainRoom   = 32 << 20
 	leastGrowth = 25
+	// A heap below smallHeap gets the same percentage as one of that size.
+	smallHeap = 16 << 20
 )
 
-// paceCollector keeps a large table of cases from taking twice its size, as it would at Go's own pace.
+// paceCollector keeps a large table of cases from taking twice its size, as it would at Go's own pace, and a small heap from being collected all the time.
 func paceCollector() {
 	if os.Getenv("GOGC") != "" {
 		return
@@ -26,5 +28,5 @@ func paceCollector() {
 }
 
 func growthPercent(liveBytes uint64) int {
-	return max(int(100*plainRoom/max(liveBytes, plainRoom)), leastGrowth)
+	return max(int(100*plainRoom/max(liveBytes, smallHeap)), leastGrowth)
 }

@@ -12,7 +12,7 @@ import (
 
 const (
 	// hugeRun is the number of forks from which a report saves memory before time.
-	hugeRun = 50_000
+	hugeRun = 10_000
 	// DuckDB may use leastMemory, or memoryPerFork if that is more. The rest waits in temporary files.
 	leastMemory, memoryPerFork = 96 << 20, 96
 	memoryPerThread            = 48 << 20
