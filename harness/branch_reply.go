@@ -11,9 +11,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/forklab/forklab/internal/minds/steering"
 	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/wire"
-	"github.com/forklab/forklab/internal/variants/steering"
 )
 
 const replyExample = `{"tool_calls": [{"name": "lookup", "arguments": {"order": 7}}]}`

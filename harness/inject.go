@@ -9,11 +9,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/internal/base/canon"
+	"github.com/forklab/forklab/internal/minds/steering"
 	"github.com/forklab/forklab/internal/recorder/apis"
 	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/internal/runs/rundata"
-	"github.com/forklab/forklab/internal/variants/steering"
 )
 
 // injector replaces tools' results in one fork. The step's host guards it. The nil one replaces nothing.

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/forklab/forklab/internal/minds/steering"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/recorder/wire"
 	"github.com/forklab/forklab/internal/runs/rundata"
-	"github.com/forklab/forklab/internal/variants/steering"
 	"github.com/forklab/forklab/minds"
 	"github.com/forklab/forklab/scenarios"
 )

@@ -9,11 +9,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/forklab/forklab/internal/minds/steering"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/mask"
 	"github.com/forklab/forklab/internal/recorder/tape"
 	"github.com/forklab/forklab/internal/runs/rundata"
-	"github.com/forklab/forklab/internal/variants/steering"
 	"github.com/forklab/forklab/recorder"
 	"github.com/forklab/forklab/scenarios"
 )

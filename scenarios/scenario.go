@@ -8,9 +8,9 @@ import (
 
 	"github.com/forklab/forklab/internal/minds/child"
 	"github.com/forklab/forklab/internal/minds/program"
+	"github.com/forklab/forklab/internal/minds/steering"
 	"github.com/forklab/forklab/internal/recorder/provider"
 	"github.com/forklab/forklab/internal/recorder/toolbox"
-	"github.com/forklab/forklab/internal/variants/steering"
 	"github.com/forklab/forklab/minds"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/forklab/forklab/internal/base/tree"
-	"github.com/forklab/forklab/internal/variants/steering"
+	"github.com/forklab/forklab/internal/minds/steering"
 	"github.com/forklab/forklab/variants"
 )
 

@@ -23,7 +23,7 @@ func (s *Server) checkNamedFiles(path string) error {
 	if !warmup.IsScalar() {
 		return nil
 	}
-	return s.checkFilesOf(tree.ReadYAML(namedPath(warmup), new(problem.List)))
+	return s.checkFilesOf(tree.ReadYAML(tree.Beside(warmup.File, warmup.Text), new(problem.List)))
 }
 
 func (s *Server) checkFilesOf(root *tree.Node) error {
@@ -51,7 +51,7 @@ func (s *Server) checkFilesOf(root *tree.Node) error {
 			continue
 		}
 		// Settings can name a command or a key, and requests can write to the store.
-		path := namedPath(node)
+		path := tree.Beside(node.File, node.Text)
 		if !s.holds(path) || i < len(settings) && within(filepath.Join(s.Lab.Store.Dir, "runs"), path) {
 			return refuse(http.StatusForbidden, "%s:%d: %q is not under the folder that the server was started on; move it there, or use the command line", node.File, node.Line, node.Text)
 		}
@@ -103,13 +103,6 @@ func fixedPart(path *tree.Node) *tree.Node {
 	}
 	folder, _ := filepath.Split(before)
 	return path.NewText(folder)
-}
-
-func namedPath(node *tree.Node) string {
-	if filepath.IsAbs(node.Text) {
-		return node.Text
-	}
-	return filepath.Join(filepath.Dir(node.File), node.Text)
 }
 
 // holds reports whether a file lies under the server's folder, or would if it existed.
