@@ -12,7 +12,7 @@ const (
 	plainRoom   = 32 << 20
 	leastGrowth = 25
 	// A heap below smallHeap gets the same percentage as one of that size.
-	smallHeap = 16 << 20
+	smallHeap = 24 << 20
 )
 
 // paceCollector keeps a large table of cases from taking twice its size, as it would at Go's own pace, and a small heap from being collected all the time.
