@@ -47,12 +47,13 @@ func (l *loader) checkScripts() {
 		f.script(fixed, nil)
 		*l.problems = append(*l.problems, f.problems...)
 	}
+	dir, _ := filepath.Abs(l.dir)
 	for _, c := range s.Cases {
-		l.checkScript(filler{c: c}, s.Stimuli, s.Expect)
+		l.checkScript(filler{c: c, dir: dir}, s.Stimuli, s.Expect)
 	}
 	if s.Setup != nil {
 		for _, row := range s.Setup.Cases {
-			l.checkScript(filler{c: row, idPrefix: setupPrefix}, s.Setup.Stimuli, nil)
+			l.checkScript(filler{c: row, dir: dir, idPrefix: setupPrefix}, s.Setup.Stimuli, nil)
 		}
 	}
 	s.Notes = append(s.Notes, l.usage.notes.texts()...)
@@ -62,7 +63,6 @@ func (l *loader) checkScript(f filler, stimuli []Stimulus, expect []Expectation)
 	f.trial = 1
 	f.album = &l.album
 	f.seed = l.scenario.Seed
-	f.dir, _ = filepath.Abs(l.dir)
 	if isSetup := f.idPrefix != ""; isSetup == (l.scenario.Setup != nil) {
 		f.mindFiles(l.scenario, placeOf(l.root.Nearest("mind.files")))
 	}

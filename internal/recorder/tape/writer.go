@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
-	"encoding/json"
 	"slices"
 	"strconv"
 
@@ -227,7 +226,7 @@ func appendAnswer(out []byte, a Answer) []byte {
 		out = append(out, wire.JSON(a.Translation)...)
 	}
 	// A body goes in as JSON only where that gives back the very same bytes.
-	if len(a.Body) > 0 && a.Body[0] == '{' && a.Body[len(a.Body)-1] == '}' && !bytes.ContainsAny(a.Body, "\r\n") && json.Valid(a.Body) {
+	if len(a.Body) > 0 && a.Body[0] == '{' && a.Body[len(a.Body)-1] == '}' && !bytes.ContainsAny(a.Body, "\r\n") && wire.IsJSON(a.Body) {
 		out = append(append(out, `,"json":`...), a.Body...)
 	} else {
 		out = canon.AppendString(append(out, `,"text":`...), string(a.Body))

@@ -8,7 +8,6 @@ package wire
 
 import (
 	"bytes"
-	"encoding/json"
 	"net/http"
 	"net/url"
 	"slices"
@@ -247,7 +246,7 @@ func (e *Endpoint) OutputLimit(request []byte) (tokens float64) {
 
 // IsObject reports whether a body is a JSON object, nested no deeper than is safe to walk.
 func IsObject(body []byte) bool {
-	return bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) && utf8.Valid(body) && json.Valid(body)
+	return bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) && utf8.Valid(body) && IsJSON(body)
 }
 
 // AcceptUnderV1 is Accept for an API whose paths name no model and stand under /v1.

@@ -3,7 +3,6 @@ package wire
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -129,7 +128,7 @@ func (e *Endpoint) readStream(body []byte) (Reply, error) {
 	for raw := range Events(body) {
 		event := ParseEvent(raw)
 		failure := event.failure()
-		switch valid := json.Valid(event.Data); {
+		switch valid := IsJSON(event.Data); {
 		case event.IsDone(), closed && (failure != nil || !valid):
 			return e.ReadStream(events)
 		case failure != nil:

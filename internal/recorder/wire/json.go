@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/forklab/forklab/internal/base/tree"
 )
 
 // Object is a JSON object whose order does not matter.
@@ -21,6 +23,9 @@ func JSON(value any) []byte {
 	}
 	return data
 }
+
+// IsJSON is json.Valid, with its limit on nesting, at several times the speed.
+func IsJSON(data []byte) bool { return tree.IsJSON(data, 10_000) }
 
 // escaped is 0 for the bytes that JSON leaves as they are in any text, and else 1.
 var escaped = func() (table [256]byte) {

@@ -146,7 +146,7 @@ func (e *Endpoint) read(body []byte) (Reply, error) {
 	if IsStream(body) {
 		return e.readStream(body)
 	}
-	if !json.Valid(body) {
+	if !IsJSON(body) {
 		return Reply{}, fmt.Errorf("the response is not JSON: %.200q", body)
 	}
 	root := gjson.ParseBytes(body)
