@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/harness/internal/grade"
+	"github.com/forklab/forklab/harness/internal/periodic"
 	"github.com/forklab/forklab/harness/internal/remote"
 	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
@@ -349,20 +350,10 @@ func (r *runner) reportProgress() (stop func()) {
 	if report == nil {
 		return func() {}
 	}
-	ticker, stopped := time.NewTicker(progressEvery), make(chan struct{})
-	go func() {
-		for {
-			report(r.progress())
-			select {
-			case <-ticker.C:
-			case stopped <- struct{}{}:
-				return
-			}
-		}
-	}()
+	report(r.progress())
+	stopRepeating := periodic.Every(progressEvery, func() { report(r.progress()) })
 	return func() {
-		<-stopped
-		ticker.Stop()
+		stopRepeating()
 		report(r.writer.Progress())
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/forklab/forklab/harness/internal/periodic"
 	"github.com/forklab/forklab/runs"
 )
 
@@ -24,7 +25,7 @@ const (
 func (f Fleet) watch(ctx context.Context, temporalClient client.Client, id string, run *runs.Run, progress func(runs.Totals)) (stopReason string, err error) {
 	w := &watcher{fleet: f, client: temporalClient, id: id, run: run, progress: progress, told: map[string]bool{}}
 	looking, stopLooking := context.WithCancel(ctx)
-	defer every(watchEvery, func() { w.look(looking) })()
+	defer periodic.Every(watchEvery, func() { w.look(looking) })()
 	defer stopLooking()
 	for ctx.Err() == nil {
 		err := temporalClient.GetWorkflow(ctx, id, "").Get(ctx, &stopReason)

@@ -19,6 +19,7 @@ import (
 	"gocloud.dev/blob"
 
 	"github.com/forklab/forklab/harness"
+	"github.com/forklab/forklab/harness/internal/periodic"
 	"github.com/forklab/forklab/harness/internal/remote"
 	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/internal/runs/rundata"
@@ -82,7 +83,7 @@ func (b *batchWorker) run(ctx context.Context, a assignment) (report, error) {
 	var progress atomic.Pointer[runs.Totals]
 	progress.Store(&runs.Totals{})
 	// Heartbeats have a clock of their own, so that a slow bucket does not pass for a dead worker.
-	defer every(uploadEvery/2, func() { activity.RecordHeartbeat(ctx, *progress.Load()) })()
+	defer periodic.Every(uploadEvery/2, func() { activity.RecordHeartbeat(ctx, *progress.Load()) })()
 
 	if err := b.fetchInputs(ctx, a.Run); err != nil {
 		return report{}, err
@@ -130,7 +131,7 @@ func (b *batchWorker) resume(ctx context.Context, store runs.Store, u *uploader,
 		return u.upload(ctx)
 	}
 	// An upload that fails is made up for by the next, and the last one is checked.
-	defer every(uploadEvery, func() { _ = save() })()
+	defer periodic.Every(uploadEvery, func() { _ = save() })()
 	lab := harness.Lab{Store: store, Minds: b.fleet.Lab.Minds}
 	run := *u.run
 	return lab.Resume(toolbox.WithSaver(ctx, save), &run, harness.ResumeOptions{Jobs: b.jobs, RetryErrors: a.RetryErrors, Progress: func(t runs.Totals) { progress.Store(&t) }})
@@ -180,25 +181,6 @@ func (a attempt) report(warmup attempt) report {
 		r.Capped = rundata.KindOf(a.StopKind, a.StopReason).IsCap()
 	}
 	return r
-}
-
-// every calls action again and again until stop is called, which waits for it.
-func every(interval time.Duration, action func()) (stop func()) {
-	ticker, stopped := time.NewTicker(interval), make(chan struct{})
-	go func() {
-		for {
-			select {
-			case <-ticker.C:
-				action()
-			case stopped <- struct{}{}:
-				return
-			}
-		}
-	}()
-	return func() {
-		<-stopped
-		ticker.Stop()
-	}
 }
 
 // rootCause words an error without Temporal's wrappers.

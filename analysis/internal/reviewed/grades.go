@@ -3,7 +3,6 @@ package reviewed
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/forklab/forklab/internal/runs/reviews"
 	"github.com/forklab/forklab/internal/runs/rundata"
@@ -28,24 +27,7 @@ func scan(results *rundata.Results, name, columns string, visit func(c []rundata
 	if err != nil {
 		return err
 	}
-	for i := range table.Batches() {
-		batch, err := table.Batch(i)
-		if err != nil {
-			return err
-		}
-		var vectors []rundata.Vector
-		for column := range strings.FieldsSeq(columns) {
-			vector := rundata.StandIn(name, column)
-			if place := slices.IndexFunc(table.Columns, func(c rundata.Column) bool { return c.Name == column }); place >= 0 {
-				vector = batch.Vector(place)
-			}
-			vectors = append(vectors, vector)
-		}
-		for row := range batch.Rows {
-			visit(vectors, row)
-		}
-	}
-	return nil
+	return table.Scan(columns, visit)
 }
 
 func idOf(c []rundata.Vector, row int) reviews.ID {

@@ -117,11 +117,15 @@ func AppendString(out []byte, text string) []byte {
 // Sum hashes fields with their lengths, so that no two lists of fields run together.
 func Sum(fields ...string) [sha256.Size]byte {
 	var room [512]byte
-	data := room[:0]
+	return sha256.Sum256(appendFields(room[:0], fields))
+}
+
+func appendFields(out []byte, fields []string) []byte {
 	for _, field := range fields {
-		data = append(binary.AppendUvarint(data, uint64(len(field))), field...)
+		out = binary.AppendUvarint(out, uint64(len(field)))
+		out = append(out, field...)
 	}
-	return sha256.Sum256(data)
+	return out
 }
 
 // Digest is Sum as 16 hex digits: enough to tell two values apart when they are compared.
@@ -138,10 +142,7 @@ func Hash(fields ...string) string {
 
 // HashOf is Hash with a long last field, which it does not copy.
 func HashOf(last []byte, fields ...string) string {
-	var head []byte
-	for _, field := range fields {
-		head = append(binary.AppendUvarint(head, uint64(len(field))), field...)
-	}
+	head := appendFields(nil, fields)
 	hash := sha256.New()
 	hash.Write(binary.AppendUvarint(head, uint64(len(last))))
 	hash.Write(last)

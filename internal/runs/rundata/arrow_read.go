@@ -102,6 +102,7 @@ func (r *Results) Stored(name string) (*Table, error) {
 	}
 	table, err := openTable(filepath.Join(dir, name+tableExtension))
 	if err == nil {
+		table.name = name
 		r.open[name] = table
 	}
 	return table, err
@@ -150,6 +151,7 @@ func (r *Results) Close() {
 // Table is an open Arrow file. Many goroutines may read its batches at once.
 type Table struct {
 	Columns []Column
+	name    string
 	file    *os.File
 	reader  *ipc.FileReader
 	stored  int
@@ -210,10 +212,13 @@ func (t *Table) Scan(columns string, visit func(v []Vector, row int)) error {
 		var vectors []Vector
 		for column := range strings.FieldsSeq(columns) {
 			position := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == column })
-			if position < 0 {
+			vector, hasStandIn := standIns[t.name+"."+column]
+			if position >= 0 {
+				vector = batch.Vector(position)
+			} else if !hasStandIn {
 				return fmt.Errorf("%s has no column %s", t.file.Name(), column)
 			}
-			vectors = append(vectors, batch.Vector(position))
+			vectors = append(vectors, vector)
 		}
 		for row := range batch.Rows {
 			visit(vectors, row)
