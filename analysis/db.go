@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/forklab/forklab/analysis/internal/divergence"
 	"github.com/forklab/forklab/analysis/internal/reviewed"
@@ -26,6 +27,8 @@ import (
 type DB struct {
 	runs    []*runs.Run
 	results []*rundata.Results
+	// started opens DuckDB at the first query.
+	started func() error
 	pool    *sql.DB
 	conn    *sql.Conn
 	spill   string
@@ -43,21 +46,19 @@ func Open(ctx context.Context, all ...*runs.Run) (*DB, error) {
 		return nil, errors.New("there is no run to query; start one with `forklab run SCENARIO`")
 	}
 	db := &DB{runs: all, defined: map[string]bool{}}
-	if err := db.open(ctx); err != nil {
-		db.Close()
-		return nil, err
-	}
-	return db, nil
-}
-
-func (db *DB) open(ctx context.Context) (err error) {
-	for _, run := range db.runs {
+	for _, run := range all {
 		results, err := rundata.OpenResults(run)
 		if err != nil {
-			return err
+			db.Close()
+			return nil, err
 		}
 		db.results = append(db.results, results)
 	}
+	db.started = sync.OnceValue(func() error { return db.start(context.WithoutCancel(ctx)) })
+	return db, nil
+}
+
+func (db *DB) start(ctx context.Context) (err error) {
 	if db.spill, err = os.MkdirTemp("", "forklab-duckdb-"); err != nil {
 		return err
 	}
@@ -99,6 +100,9 @@ var lineAtFault = regexp.MustCompile(`(?s)\n+LINE \d+:.*`)
 
 // Query runs SQL, with args for its ? placeholders. Close the rows before the next query.
 func (db *DB) Query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	if err := db.started(); err != nil {
+		return nil, err
+	}
 	if err := db.defineFor(ctx, query); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/forklab/forklab/internal/analysis/glance"
 	"github.com/forklab/forklab/internal/analysis/queries"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
@@ -62,9 +63,20 @@ func rowsOf(t *testing.T, run *runs.Run, all ...string) (found [][]row) {
 	return found
 }
 
+func selectTallies(t *testing.T, run *runs.Run) []*glance.Tally {
+	t.Helper()
+	db, err := Open(t.Context(), run)
+	check(t, err)
+	defer db.Close()
+	tallies, err := Select[*glance.Tally](t.Context(), db,
+		"SELECT variant, count(*) AS planned, count(passed) AS scored, count(*) FILTER (passed) AS passed FROM forks GROUP BY ALL ORDER BY variant")
+	check(t, err)
+	return tallies
+}
+
 func TestStretchesCountAsARowForEachForkWould(t *testing.T) {
 	byParity := queries.ScoresByColumn("parity")
-	all := []string{everyFork, "FROM scores", "FROM pass_rates", "FROM pass_k WHERE k < 4", "FROM comparisons", queries.Failures, queries.Passes, byParity}
+	all := []string{everyFork, "FROM scores", "FROM pass_rates", "FROM pass_k WHERE k < 4", "FROM comparisons", queries.Failures, byParity}
 	for seed, shape := range [][2]int{{4000, 1}, {61, 67}} {
 		brief := patchy(uint64(seed), shape[0], shape[1], absent).run(t)
 		listed := patchy(uint64(seed), shape[0], shape[1], func() *rundata.Fork { return &rundata.Fork{Status: runs.Stopped, Error: "stopped"} }).run(t)
@@ -75,6 +87,14 @@ func TestStretchesCountAsARowForEachForkWould(t *testing.T) {
 		for i, query := range all {
 			if !reflect.DeepEqual(got[i], wanted[i]) {
 				t.Errorf("%v: %s\ngives %v\nwant  %v", shape, query, got[i], wanted[i])
+			}
+		}
+		wantedTallies := selectTallies(t, listed)
+		for _, run := range []*runs.Run{brief, listed} {
+			tallies, err := glance.Tallies(run)
+			check(t, err)
+			if len(tallies) == 0 || !reflect.DeepEqual(tallies, wantedTallies) {
+				t.Errorf("%v: the gate's tallies are not those of `forks`", shape)
 			}
 		}
 		// `scores` counts without the part that has a row for each unfinished fork and metric.

@@ -2,15 +2,13 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/forklab/forklab/analysis"
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/internal/analysis/queries"
+	"github.com/forklab/forklab/internal/analysis/glance"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
 )
@@ -66,7 +64,7 @@ func passGate(c *cli.Context, done ...*runs.Run) (verdict error) {
 		if run.Plan.Sequence != nil {
 			return errGateOnPart
 		}
-		rates, err := passRates(c, run)
+		rates, err := glance.Tallies(run)
 		if err != nil {
 			return err
 		}
@@ -78,19 +76,4 @@ func passGate(c *cli.Context, done ...*runs.Run) (verdict error) {
 		}
 	}
 	return verdict
-}
-
-type passRate struct {
-	Variant                 string
-	Planned, Scored, Passed int
-}
-
-func passRates(c *cli.Context, run *runs.Run) ([]passRate, error) {
-	ctx := context.WithoutCancel(c.Context)
-	db, err := analysis.Open(ctx, run)
-	if err != nil {
-		return nil, err
-	}
-	defer db.Close()
-	return analysis.Select[passRate](ctx, db, queries.Passes)
 }

@@ -26,7 +26,12 @@ SELECT g, to_json({a: list_sort(list({x: x})), b: fsum(x), c: bool_and(x IN (0, 
 	rank() OVER (PARTITION BY g ORDER BY g), count(*) FILTER (x > 0)
 FROM t LEFT JOIN (SELECT k FROM t UNION ALL SELECT '') USING (k) WHERE k NOT IN (SELECT k FROM t WHERE x > 1) GROUP BY g ORDER BY g`
 
+// warming leaves the other cores to the run's first calls.
+var warming sync.Mutex
+
 func openWarm() (*sql.DB, error) {
+	warming.Lock()
+	defer warming.Unlock()
 	db, err := open()
 	if err == nil {
 		_, _ = db.Exec(warmUp)

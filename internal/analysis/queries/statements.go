@@ -26,6 +26,9 @@ func AsText(statement string, nested []bool) string {
 	return "SELECT " + strings.Join(casts, ", ") + " FROM " + subquery(statement)
 }
 
+// OneThread keeps DuckDB to the thread that asks.
+const OneThread = "SET threads = 1"
+
 // LimitMemory makes DuckDB spill what it holds beyond so many bytes. Each thread needs a part of them.
 func LimitMemory(bytes, threads int) string {
 	return fmt.Sprintf("SET threads = %d; SET memory_limit = '%d bytes'", threads, bytes)

@@ -16,12 +16,6 @@ const ModelGraded = `SELECT DISTINCT unnest(['score', coalesce(name, 'score')]) 
 // PassAllTrials has the rows of `pass_k` whose k is the number of trials.
 const PassAllTrials = `WITH last_k AS (SELECT run, trials AS k FROM runs) FROM pass_chances('last_k')`
 
-// Passes counts each variant's forks for a gate.
-const Passes = `
-SELECT variant, planned, coalesce(scored, 0) AS scored, coalesce(passed, 0) AS passed
-FROM fork_counts LEFT JOIN (SELECT variant, count(passed) AS scored, count(*) FILTER (passed) AS passed FROM listed_forks GROUP BY variant) USING (variant)
-ORDER BY variant`
-
 // Usage is in the order of the phases.
 const Usage = `FROM usage ORDER BY phase DESC, variant`
 
@@ -90,9 +84,6 @@ SELECT variant, count(*) AS forks, avg(recorded_score) AS recorded_score, avg(sc
 FROM listed_forks JOIN variants USING (run, variant)
 WHERE status = 'done' AND label = 'exact' AND round(score, 9) IS DISTINCT FROM round(recorded_score, 9)
 GROUP BY variant, position ORDER BY position`
-
-// AnyUnread has a row if Unread may, and takes far less time.
-const AnyUnread = `SELECT 1 FROM expectations WHERE unread LIMIT 1`
 
 // Unread counts each variant's replies from which nothing could be extracted, beside its
 // other failed ones, and gives the first that has any text. A reply counts once, however many

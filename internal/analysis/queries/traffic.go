@@ -1,8 +1,5 @@
 package queries
 
-// OddCalls has a row if UnknownFinishes or Dropped may, and reads the calls only once.
-const OddCalls = `SELECT 1 FROM calls WHERE outcome = 'unknown_finish' OR dropped IS NOT NULL LIMIT 1`
-
 // UnknownFinishes counts each model's calls that ended for a reason which forklab does not know.
 const UnknownFinishes = `SELECT model, count(*) AS calls FROM calls WHERE outcome = 'unknown_finish' GROUP BY model ORDER BY model`
 

@@ -131,13 +131,13 @@ func appendFields(out []byte, fields []string) []byte {
 // Digest is Sum as 16 hex digits: enough to tell two values apart when they are compared.
 func Digest(fields ...string) string {
 	sum := Sum(fields...)
-	return hex.EncodeToString(sum[:8])
+	return inHex(sum[:8])
 }
 
 // Hash is Sum as 32 hex digits: enough to find one value among billions.
 func Hash(fields ...string) string {
 	sum := Sum(fields...)
-	return hex.EncodeToString(sum[:16])
+	return inHex(sum[:16])
 }
 
 // HashOf is Hash with a long last field, which it does not copy.
@@ -146,5 +146,11 @@ func HashOf(last []byte, fields ...string) string {
 	hash := sha256.New()
 	hash.Write(binary.AppendUvarint(head, uint64(len(last))))
 	hash.Write(last)
-	return hex.EncodeToString(hash.Sum(nil)[:16])
+	return inHex(hash.Sum(nil)[:16])
+}
+
+// inHex allocates once, where hex.EncodeToString does so twice.
+func inHex(sum []byte) string {
+	var room [32]byte
+	return string(hex.AppendEncode(room[:0], sum))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/forklab/forklab/internal/analysis/glance"
 	"github.com/forklab/forklab/internal/analysis/queries"
 	"github.com/forklab/forklab/internal/reports/terminal"
 )
@@ -29,7 +30,7 @@ type unreadRow struct {
 }
 
 func (s *summary) loadGrading(q *querier) {
-	anyUnread := len(load[struct{}](q, s.Totals.Passed < s.judged(), queries.AnyUnread)) > 0
+	anyUnread := s.Totals.Passed < s.judged() && glance.MayHaveUnread(s.run)
 	s.Unread = load[unreadRow](q, anyUnread, queries.Unread)
 	anyUnscored := slices.ContainsFunc(s.Scores, func(row scoreRow) bool { return row.Scored == 0 })
 	for _, row := range load[struct{ Metric string }](q, anyUnscored, queries.Weightless) {

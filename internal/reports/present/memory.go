@@ -25,16 +25,11 @@ func summariseInLittleMemory(ctx context.Context, db *analysis.DB, run *runs.Run
 	// The run itself may have just ended in this process.
 	debug.FreeOSMemory()
 	limit := max(leastMemory, memoryPerFork*ranForks(run))
-	if err := execute(ctx, db, queries.LimitMemory(limit, min(limit/memoryPerThread, runtime.NumCPU()))); err != nil {
-		return nil, err
-	}
-	s, err := summarise(ctx, db, run, style)
+	settings := queries.LimitMemory(limit, min(limit/memoryPerThread, runtime.NumCPU()))
+	s, err := summarise(&querier{ctx: ctx, db: db, settings: settings}, run, style)
 	if err == nil || ctx.Err() != nil {
 		return s, err
 	}
 	// Not every query can spill, nor is there always room for it, and a report matters more than its memory.
-	if err := execute(ctx, db, queries.UnlimitMemory); err != nil {
-		return nil, err
-	}
-	return summarise(ctx, db, run, style)
+	return summarise(&querier{ctx: ctx, db: db, settings: queries.UnlimitMemory}, run, style)
 }

@@ -60,11 +60,11 @@ func NewOverview(ctx context.Context, run *runs.Run, by string) (*Overview, erro
 		return nil, err
 	}
 	defer db.Close()
-	s, err := summarise(ctx, db, run, Style{Format: "json", By: by})
+	q := newQuerier(ctx, db, run)
+	s, err := summarise(q, run, Style{Format: "json", By: by})
 	if err != nil {
 		return nil, err
 	}
-	q := &querier{ctx: ctx, db: db}
 	v := &Overview{page: page{summary: s, Started: run.Started, Plan: run.Plan, MappedSteps: maxMappedSteps, Tags: map[string]int{}}}
 	v.page.addText(by)
 	v.page.loadChanges(q)

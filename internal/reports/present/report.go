@@ -34,7 +34,7 @@ func summaryOf(ctx context.Context, run *runs.Run, style Style) (*summary, error
 	if ranForks(run) >= hugeRun {
 		return summariseInLittleMemory(ctx, db, run, style)
 	}
-	return summarise(ctx, db, run, style)
+	return summarise(newQuerier(ctx, db, run), run, style)
 }
 
 func (s *summary) document(style Style) (d document) {

@@ -2,15 +2,14 @@ package present
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/forklab/forklab/analysis"
+	"github.com/forklab/forklab/internal/analysis/glance"
 	"github.com/forklab/forklab/internal/analysis/queries"
-	"github.com/forklab/forklab/internal/analysis/sqltext"
 	"github.com/forklab/forklab/internal/base/canon"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
@@ -18,6 +17,8 @@ import (
 
 // largeRun is the number of forks from which a second database saves more time than it takes to open.
 const largeRun = 2000
+
+func usesTwoDatabases(forks int) bool { return forks >= largeRun && forks < hugeRun }
 
 // summary is a run's report as data, and the form of `report --format json`.
 type summary struct {
@@ -149,13 +150,12 @@ type mismatchRow struct {
 	Forks        int    `json:"forks"`
 }
 
-func summarise(ctx context.Context, db *analysis.DB, run *runs.Run, style Style) (*summary, error) {
+func summarise(q *querier, run *runs.Run, style Style) (*summary, error) {
 	s := &summary{
 		Run: run.ID, Scenario: run.Name, Hypothesis: run.Hypothesis, Status: run.Status, Totals: run.Totals,
 		Reproducibility: run.Reproducibility, Compatibility: run.Compatibility, IdentityChanges: run.IdentityChanges,
 		Notes: run.Notes, OldRules: run.OldRules, run: run,
 	}
-	q := &querier{ctx: ctx, db: db, err: fitThreads(ctx, db, run)}
 	// The text of a check is its labels, and JSON has everything.
 	isData := style.Format == "json"
 	if isData || !s.isLabelled() || style.By != "" {
@@ -164,35 +164,43 @@ func summarise(ctx context.Context, db *analysis.DB, run *runs.Run, style Style)
 		s.loadTraffic(q)
 	}
 	if style.By != "" && q.err == nil {
-		s.Slices, q.err = scoresBy(ctx, db, run, style.By)
+		s.Slices, q.err = scoresBy(q.ctx, q.db, run, style.By)
 	}
 	s.Sequence = s.savings()
 	s.loadReviews(q)
-	s.Rescored = load[rescoredRow](q, run.Totals.Label != "" && (isData || s.isLabelled()), queries.Rescored)
+	s.Rescored = load[rescoredRow](q, run.Totals.Label != "" && (isData || s.isLabelled()) && glance.MayHaveNewScores(run), queries.Rescored)
 	s.DeclaredUses = load[declaredRow](q, rundata.MayStoreToolUses(run), queries.DeclaredUses)
 	s.Failures = load[failureRow](q, run.Totals.Done < run.Totals.Planned, queries.Failures)
-	s.Labels = load[labelRow](q, run.Totals.Label != "", queries.All("labels"))
+	s.loadLabels(q)
 	s.Mismatches = load[mismatchRow](q, run.Totals.Label != "" && run.Totals.Label != runs.Exact, queries.Mismatches)
 	return s, q.err
+}
+
+func (s *summary) loadLabels(q *querier) {
+	if steps, allExact := glance.ExactSteps(s.run); allExact {
+		s.Labels = []labelRow{{runs.Exact, steps}}
+		return
+	}
+	s.Labels = load[labelRow](q, s.Totals.Label != "", queries.All("labels"))
 }
 
 func (s *summary) isLabelled() bool { return s.run.Command == "check" || s.run.Command == "replay" }
 
 // loadResults reads the forks' scores and their calls and steps side by side, as the two share no large table.
 func (s *summary) loadResults(q *querier, isData bool) {
-	other := &querier{ctx: q.ctx, db: q.db}
+	other := *q
 	var routes []routeRow
 	var loading sync.WaitGroup
 	// A run that has not ended would have to derive its tables again for a second database.
-	if s.run.Ended() && ranForks(s.run) >= largeRun && ranForks(s.run) < hugeRun {
+	if s.run.Ended() && usesTwoDatabases(ranForks(s.run)) {
 		loading.Go(func() {
 			if other.db, other.err = analysis.Open(q.ctx, s.run); other.err == nil {
 				defer other.db.Close()
-				routes = s.loadBehaviour(other, isData)
+				routes = s.loadBehaviour(&other, isData)
 			}
 		})
 	} else {
-		routes = s.loadBehaviour(other, isData)
+		routes = s.loadBehaviour(&other, isData)
 	}
 	plan := s.run.Plan
 	s.Scores = load[scoreRow](q, true, queries.All("scores"))
@@ -225,7 +233,7 @@ func (s *summary) loadBehaviour(q *querier, isData bool) []routeRow {
 	s.Divergence = load[divergenceRow](q, paired, queries.Divergence, isData, baseline)
 	s.FirstSteps = load[firstStepRow](q, isData, queries.FirstSteps, isData, baseline)
 	s.PartingPoints = load[pointRow](q, paired || isData, queries.PartingPoints, isData, baseline)
-	s.Silent = load[silentRow](q, true, queries.Silent)
+	s.Silent = load[silentRow](q, glance.MayHaveSilentSteps(s.run), queries.Silent)
 	routes := load[routeRow](q, true, queries.Routes)
 	s.bystanders = load[bystanderRow](q, slices.ContainsFunc(routes, func(r routeRow) bool { return r.Aside }), queries.Bystanders)
 	s.lostAnswers = slices.ContainsFunc(routes, func(r routeRow) bool { return r.Lost })
@@ -238,23 +246,4 @@ func (s *summary) loadBehaviour(q *querier, isData bool) []routeRow {
 func (s *summary) mayPrepare() bool {
 	scenario := gjson.ParseBytes(s.run.Scenario)
 	return !scenario.Get("stimuli").Exists() || scenario.Get("warmup").Exists() || scenario.Get("setup").Exists()
-}
-
-// querier runs queries until one fails.
-type querier struct {
-	ctx context.Context
-	db  *analysis.DB
-	err error
-}
-
-func load[T any](q *querier, wanted bool, query string, args ...any) []T {
-	rows := []T{}
-	if len(args) == 0 {
-		args = []any{query}
-		query = sqltext.PlannedOnce
-	}
-	if wanted && q.err == nil {
-		rows, q.err = analysis.Select[T](q.ctx, q.db, query, args...)
-	}
-	return rows
 }

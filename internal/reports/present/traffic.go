@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/forklab/forklab/internal/analysis/glance"
 	"github.com/forklab/forklab/internal/analysis/queries"
 	"github.com/forklab/forklab/internal/recorder/loopback"
 	"github.com/forklab/forklab/internal/recorder/provider"
@@ -27,7 +28,7 @@ type callCount struct {
 }
 
 func (s *summary) loadTraffic(q *querier) {
-	anyOdd := len(load[struct{}](q, true, queries.OddCalls)) > 0
+	anyOdd := glance.MayHaveOddCalls(s.run)
 	s.UnknownFinishes = load[callCount](q, anyOdd, queries.UnknownFinishes)
 	s.Dropped = load[callCount](q, anyOdd, queries.Dropped)
 	served := s.agentsWithModels()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -30,14 +31,19 @@ func checksum(path string) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
-func checksumAll(dir string) (map[string]string, error) {
+// checksumAll reads only the files whose sums are not known.
+func checksumAll(dir string, known map[string]string) (map[string]string, error) {
 	sums := map[string]string{}
+	maps.Copy(sums, known)
 	var mutex sync.Mutex
 	var files errgroup.Group
 	files.SetLimit(runtime.NumCPU())
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || name == runformat.ManifestFile || name == runformat.LockFile || name == runformat.ReviewsFile || strings.HasPrefix(entry.Name(), ".") {
 			return err
+		}
+		if known[name] != "" {
+			return nil
 		}
 		files.Go(func() error {
 			sum, err := checksum(filepath.Join(dir, name))

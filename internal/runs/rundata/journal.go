@@ -3,7 +3,10 @@ package rundata
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"hash"
 	"os"
 	"sync"
 	"time"
@@ -30,7 +33,9 @@ type journal struct {
 	lines   []byte
 	pending []byte
 	answers int
-	err     error
+	// sum, if set, covers the whole file, which then need not be read again for its checksum.
+	sum hash.Hash
+	err error
 }
 
 // openJournal appends after the first size bytes of the file.
@@ -41,6 +46,7 @@ func openJournal(path string, size int64, identity map[string]string) (*journal,
 	}
 	j := &journal{file: file, stop: make(chan struct{}), ended: make(chan struct{})}
 	if size == 0 {
+		j.sum = sha256.New()
 		j.pending = appendSummed(nil, []byte(jsonText(Header{Format: journalFormat, Version: logVersion, Identity: identity})+"\n"))
 	}
 	if err := cmp.Or(file.Truncate(size), j.flush()); err != nil {
@@ -84,6 +90,9 @@ func (j *journal) flush() error {
 	if j.err == nil && len(j.pending) > 0 {
 		if _, err := j.file.Write(j.pending); err != nil {
 			j.err = fmt.Errorf("the journal cannot be written: %w", err)
+		}
+		if j.sum != nil {
+			j.sum.Write(j.pending)
 		}
 	}
 	j.pending = j.pending[:0]
@@ -141,6 +150,16 @@ func (j *journal) appendFork(fork *Fork) error {
 		return j.flush()
 	}
 	return j.err
+}
+
+// knownSums has the checksum of a drained journal, unless it went on from an earlier one.
+func (j *journal) knownSums() map[string]string {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	if j.sum == nil {
+		return nil
+	}
+	return map[string]string{journalFile: hex.EncodeToString(j.sum.Sum(nil))}
 }
 
 func (j *journal) close() error {

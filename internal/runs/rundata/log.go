@@ -215,8 +215,8 @@ func (l *Log) index(text string, at tape.Span) bool {
 	if kind != "fork" {
 		return l.Index(kind, line, at)
 	}
-	field := func(name string) gjson.Result { return gjson.Get(text, "fork."+name) }
-	id := ForkID{strings.Clone(field("phase").Str), strings.Clone(field("variant").Str), strings.Clone(field("case").Str), int(field("trial").Num)}
+	field := func(path string) string { return strings.Clone(gjson.Get(text, path).Str) }
+	id := ForkID{field("fork.phase"), field("fork.variant"), field("fork.case"), int(gjson.Get(text, "fork.trial").Num)}
 	// A later line replaces an earlier one, as when a resumed fork ends.
 	l.forks[id] = at
 	if id.Phase != Warmup && !slices.Contains(l.variants, id.Variant) {

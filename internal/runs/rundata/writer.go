@@ -58,7 +58,7 @@ func CreateFrom(s runs.Store, m runs.Manifest, cases CaseList, files map[string]
 		err = cmp.Or(err, w.WriteFile(name, data))
 	}
 	if err == nil {
-		w.Checksums, err = checksumAll(w.Dir)
+		w.Checksums, err = checksumAll(w.Dir, nil)
 	}
 	if err == nil {
 		w.markRunning()
@@ -201,17 +201,18 @@ func (w *Writer) Finish(stopReason string, conclude func(*runs.Manifest)) (*runs
 	if err := w.journal.drain(); err != nil {
 		return nil, err
 	}
+	knownSums := w.journal.knownSums()
 	// The journal goes to disk while the tables are finished.
 	var closing errgroup.Group
 	closing.Go(w.journal.close)
 	w.journal = nil
-	if err := cmp.Or(w.seal(stopReason, conclude), closing.Wait()); err != nil {
+	if err := cmp.Or(w.seal(stopReason, knownSums, conclude), closing.Wait()); err != nil {
 		return nil, err
 	}
 	return &runs.Run{Dir: w.Dir, Manifest: w.Manifest}, writeManifest(w.Dir, w.Manifest)
 }
 
-func (w *Writer) seal(stopReason string, conclude func(*runs.Manifest)) (err error) {
+func (w *Writer) seal(stopReason string, knownSums map[string]string, conclude func(*runs.Manifest)) (err error) {
 	if err := w.tables.addUnstarted(stopReason); err != nil {
 		return err
 	}
@@ -223,6 +224,6 @@ func (w *Writer) seal(stopReason string, conclude func(*runs.Manifest)) (err err
 	if err := w.tables.commit(w.Manifest); err != nil {
 		return err
 	}
-	w.Checksums, err = checksumAll(w.Dir)
+	w.Checksums, err = checksumAll(w.Dir, knownSums)
 	return err
 }
