@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	_ "github.com/forklab/forklab/cmd/forklab/internal/collector" // It paces the garbage collector.
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/reports/terminal"
@@ -28,7 +29,6 @@ const (
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 func main() {
-	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal, a second one kills the process as usual.
 	context.AfterFunc(ctx, stop)

@@ -5,6 +5,7 @@ package duck
 import (
 	"database/sql"
 	"sync"
+	"sync/atomic"
 
 	_ "github.com/duckdb/duckdb-go/v2" // The driver.
 )
@@ -12,9 +13,13 @@ import (
 // maxSpares is the most that one report uses.
 const maxSpares = 2
 
-type opening func() (*sql.DB, error)
+type spare struct {
+	opened func() (*sql.DB, error)
+	// isAwaited says that the report has begun, so a warm-up would only delay it.
+	isAwaited atomic.Bool
+}
 
-var spares = make(chan opening, maxSpares)
+var spares = make(chan *spare, maxSpares)
 
 func open() (*sql.DB, error) { return sql.Open("duckdb", "?autoinstall_known_extensions=false") }
 
@@ -29,11 +34,11 @@ FROM t LEFT JOIN (SELECT k FROM t UNION ALL SELECT '') USING (k) WHERE k NOT IN 
 // warming leaves the other cores to the run's first calls.
 var warming sync.Mutex
 
-func openWarm() (*sql.DB, error) {
+func (s *spare) openWarm() (*sql.DB, error) {
 	warming.Lock()
 	defer warming.Unlock()
 	db, err := open()
-	if err == nil {
+	if err == nil && !s.isAwaited.Load() {
 		_, _ = db.Exec(warmUp)
 	}
 	return db, err
@@ -42,8 +47,9 @@ func openWarm() (*sql.DB, error) {
 // Open returns a database in memory that nobody has used.
 func Open() (*sql.DB, error) {
 	select {
-	case spare := <-spares:
-		return spare()
+	case s := <-spares:
+		s.isAwaited.Store(true)
+		return s.opened()
 	default:
 		return open()
 	}
@@ -51,10 +57,11 @@ func Open() (*sql.DB, error) {
 
 // Prepare starts opening a database for a later Open.
 func Prepare() {
-	spare := sync.OnceValues(openWarm)
+	s := &spare{}
+	s.opened = sync.OnceValues(s.openWarm)
 	select {
-	case spares <- spare:
-		go func() { _, _ = spare() }()
+	case spares <- s:
+		go func() { _, _ = s.opened() }()
 	default:
 	}
 }
