@@ -71,6 +71,9 @@ func (b *batchWorker) fetchAnew(ctx context.Context, in *inputs) (err error) {
 	if in.dir, err = in.furnish(ctx, b.dir, filepath.Join(b.inputsDir(), "tree")); err != nil {
 		return err
 	}
+	if err := in.checkQuoted(); err != nil {
+		return err
+	}
 	if in.files, err = in.folder.sub("files").readAll(ctx); err != nil {
 		return err
 	}
@@ -107,4 +110,25 @@ func (in *inputs) checkCode(dir string) error {
 		return unfit{fmt.Errorf("it has other code: %s; give it the client's files in --dir, or an empty folder", strings.Join(changes, ", "))}
 	}
 	return nil
+}
+
+// checkQuoted refuses a worker on which a program would open another prompt, say, than on the client.
+func (in *inputs) checkQuoted() error {
+	var differing []string
+	for _, name := range slices.Sorted(maps.Keys(in.Quoted)) {
+		path := filepath.Join(in.dir, name)
+		if own := scripts.Digest(path); own != "" && own != in.Quoted[name] && !in.mayHaveWritten(path) {
+			differing = append(differing, name)
+		}
+	}
+	if differing != nil {
+		return unfit{fmt.Errorf("it has another version of %.300s, which a script may open; give it the client's, or delete on either side what the programs only write", strings.Join(differing, ", "))}
+	}
+	return nil
+}
+
+// mayHaveWritten is true of a file in the client's own folder that has changed since the run began, as a log does.
+func (in *inputs) mayHaveWritten(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && in.dir == in.Manifest.ScenarioDir && info.ModTime().After(in.Manifest.Started)
 }

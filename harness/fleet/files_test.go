@@ -103,11 +103,12 @@ stimuli: [{say: go, expect: [{run: [./test, "{{want}}"], files: ../tests}]}]`, s
 func TestAWorkerWithOtherCodeIsRefused(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
-	client := map[string]string{"agent.sh": ". ./helper.sh", "settings.txt": "1", "s.yaml": "mind: {run: [sh, agent.sh, settings.txt, '{{text}}'], sandbox: false}\nstimuli: [{say: go}]"}
+	client := map[string]string{"agent.sh": ". ./helper.sh; cat 'prompt.txt'", "prompt.txt": "new", "settings.txt": "1", "s.yaml": "mind: {run: [sh, agent.sh, settings.txt, '{{text}}'], sandbox: false}\nstimuli: [{say: go}]"}
 	dir := t.TempDir()
 	writeFiles(dir, client)
 	s := must(c.Lab.Load(filepath.Join(dir, "s.yaml")))
 	for complaint, own := range map[string]map[string]string{
+		"another version of prompt.txt":    {"prompt.txt": "old"},
 		"agent.sh differs":                 {"agent.sh": "echo other"},
 		"the client has no helper.sh":      {"helper.sh": "echo deleted since"},
 		"the agent's command names differ": {"settings.txt": "2"},

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/forklab/forklab/harness/internal/remote"
+	"github.com/forklab/forklab/internal/harness/scripts"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/runs"
 	"github.com/forklab/forklab/scenarios"
@@ -33,6 +34,8 @@ type inputs struct {
 	Reused []runs.Manifest `json:"reused,omitempty"`
 	// Parcels are the scenario's own files.
 	Parcels []parcel `json:"parcels,omitempty"`
+	// Quoted has digests of the files that its scripts may open. They are not sent, since they may be secret.
+	Quoted map[string]string `json:"quoted,omitempty"`
 	// Batches counts the warm-up's too.
 	Batches int `json:"batches"`
 	// Starts counts a variant's forks before each batch, in a run that goes until it is decided.
@@ -84,6 +87,9 @@ func uploadInputs(ctx context.Context, to folder, run *runs.Run) error {
 		}
 	}
 	in := inputs{Manifest: run.Manifest, Batches: len(batches), Starts: startsOf(run, batches)}
+	if vouchesForCode(run.Manifest) {
+		in.Quoted = scripts.Quoted(run.ScenarioDir, run.Code)
+	}
 	if err := in.sendAnswers(ctx, to, needs.Reused); err != nil {
 		return err
 	}

@@ -36,3 +36,22 @@ func TestDigestsFollowLocalImportsAndNothingElse(t *testing.T) {
 		}
 	}
 }
+
+func TestQuotedHasWhatAScriptNamesAndNoHiddenFile(t *testing.T) {
+	dir := t.TempDir()
+	files := fstest.MapFS{}
+	for name, text := range map[string]string{
+		"src/agent.py": `open("system.md"); open(HERE / 'beside.json'); open(f"prompts/{name}.txt"); load(".env"); ".".join(words); open("large")`,
+		"system.md":    "", "src/beside.json": "", "prompts/a.txt": "", "prompts/.key": "", ".env": "", "notes.md": "",
+		"large": strings.Repeat("x", maxSource+1),
+	} {
+		files[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	if err := os.CopyFS(dir, files); err != nil {
+		t.Fatal(err)
+	}
+	got := slices.Sorted(maps.Keys(Quoted(dir, Digests(dir, [][]string{{"python3", "src/agent.py"}}))))
+	if want := []string{"prompts/a.txt", "src/beside.json", "system.md"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
