@@ -229,6 +229,10 @@ func TestWhatCannotWaitForABatchIsRefused(t *testing.T) {
 	}
 	_, err := s.Lab.Run(t.Context(), s.load(s.models+twoSteps), harness.Options{UntilDecided: true})
 	s.want(fmt.Sprint(err), strings.Contains(fmt.Sprint(err), "use one or the other"), true)
+	_, err = s.Prepare(s.load(s.models+twoSteps), oneJob)
+	s.want(fmt.Sprint(err), strings.Contains(fmt.Sprint(err), "run it on one machine"), true)
+	_, err = s.Prepare(s.load("models: {used: {model: id}, unused: {model: id, batch: true}}\nllm_roles: {default: used}\n"+twoSteps), oneJob)
+	s.must(err)
 	_, err = s.Load(s.write("azure.yaml", "models: {m: {api: azure, model: id, batch: true}}\n"+twoSteps))
 	s.want(fmt.Sprint(err), strings.Contains(fmt.Sprint(err), "batch"), true)
 	s.want("batches", s.provider.Sizes(), []int(nil))

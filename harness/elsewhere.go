@@ -33,6 +33,9 @@ func (l Lab) Prepare(s *scenarios.Scenario, options Options) (*runs.Run, error) 
 
 // prepare journals the forks that have left the scenario, which no part of the plan could tell.
 func (l Lab) prepare(p *plan, j *job) (*runs.Run, error) {
+	if name := batchedModel(p.Scenario, j); name != "" {
+		return nil, fmt.Errorf("%s: the model %q has `batch: true`, which leaves a fleet nothing to do but wait, in smaller batches; run it on one machine", p.Path, name)
+	}
 	writer, err := l.create(p, j)
 	if err != nil {
 		return nil, err

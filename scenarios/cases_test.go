@@ -38,6 +38,20 @@ func TestTablesReadAlikeHoweverTheyAreSaved(t *testing.T) {
 	}
 }
 
+func TestALastRowOfTotalsIsPointedOut(t *testing.T) {
+	for rows, warns := range map[string]bool{
+		"1,q,a\nTotal,1,1\n":     true,
+		"1,q,a\n,AVERAGE:,1\n":   true,
+		"Total,q,a\n2,q,a\n":     false,
+		"1,q,a\n2,What?,total\n": false,
+	} {
+		notes := fmt.Sprint(mustLoad(t, scenarioFor("c.csv"), "c.csv", "n,question,answer\n"+rows).Notes)
+		if strings.Contains(notes, "c.csv:3: warning: the last row starts with") != warns {
+			t.Errorf("%q has the notes %s", rows, notes)
+		}
+	}
+}
+
 func TestATableOfOneColumn(t *testing.T) {
 	for text, want := range map[string][]string{
 		"question\nYes, or no?\nWhy?\n":         {"Yes, or no?", "Why?"},

@@ -238,6 +238,7 @@ func (l *loader) loadCases() {
 		needs = append(needs, need{cellName(s.Setup.Key), placeOf(l.document.Setup.Nearest("key"))})
 	}
 	s.Cases = readCases(l.document.Cases, needs, l.problems)
+	l.warnOfTotal(s.Cases)
 	if s.Setup == nil || s.Setup.Key == "" || s.Setup.Cases == nil {
 		return
 	}

@@ -78,8 +78,6 @@ func checkSpreadable(s *scenarios.Scenario, plan harness.Options) error {
 	switch {
 	case plan.Shard != (harness.Shard{}):
 		return errors.New("a run on a fleet cannot be a shard; leave out --shard")
-	case plan.Calls != harness.Recorded && usesBatches(s):
-		return errors.New("a model with `batch: true` leaves a fleet nothing to do but wait, in smaller batches; run it on one machine")
 	case plan.UntilDecided:
 		return checkRounds(s)
 	}

@@ -245,14 +245,3 @@ func tightestRate(s *scenarios.Scenario) (tightest int) {
 	}
 	return tightest
 }
-
-func usesBatches(s *scenarios.Scenario) bool {
-	for _, v := range allVariants(s) {
-		for _, model := range v.Models {
-			if model.Batch {
-				return true
-			}
-		}
-	}
-	return false
-}
