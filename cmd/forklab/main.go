@@ -11,7 +11,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	_ "github.com/forklab/forklab/cmd/forklab/internal/collector" // It paces the garbage collector.
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/base/problem"
 	"github.com/forklab/forklab/internal/reports/terminal"

@@ -9,6 +9,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/urfave/cli/v2"
 
+	"github.com/forklab/forklab/cmd/forklab/internal/collector"
 	"github.com/forklab/forklab/harness"
 	"github.com/forklab/forklab/internal/reports/present"
 	"github.com/forklab/forklab/internal/reports/terminal"
@@ -23,6 +24,7 @@ const progressVariable = "FORKLAB_PROGRESS_EVERY"
 
 // withProgress calls start with the command's options, and shows how it gets on.
 func withProgress(c *cli.Context, name string, start func(harness.Options) (*runs.Run, error)) (*runs.Run, error) {
+	defer collector.Hurry()()
 	o := options(c)
 	describe := func(t runs.Totals) string {
 		text := fmt.Sprintf("%s (%d failed, %d live calls)", name, t.Errored, t.LiveCalls)
