@@ -27,15 +27,19 @@ type journal struct {
 	file        *os.File
 	stop, ended chan struct{}
 
+	// writing guards the file, spare and sum. Lines that come during one write share the next.
+	writing sync.Mutex
+	spare   []byte
+	// sum, if set, covers the whole file, which then need not be read again for its checksum.
+	sum hash.Hash
+
 	mutex sync.Mutex
 	tape  tape.Writer
 	// lines is room for those of one answer, before they get their sums.
 	lines   []byte
 	pending []byte
 	answers int
-	// sum, if set, covers the whole file, which then need not be read again for its checksum.
-	sum hash.Hash
-	err error
+	err     error
 }
 
 // openJournal appends after the first size bytes of the file.
@@ -49,7 +53,7 @@ func openJournal(path string, size int64, identity map[string]string) (*journal,
 		j.sum = sha256.New()
 		j.pending = appendSummed(nil, []byte(jsonText(Header{Format: journalFormat, Version: logVersion, Identity: identity})+"\n"))
 	}
-	if err := cmp.Or(file.Truncate(size), j.flush()); err != nil {
+	if err := cmp.Or(file.Truncate(size), j.drain()); err != nil {
 		_ = file.Close()
 		return nil, err
 	}
@@ -71,60 +75,68 @@ func (j *journal) keepSynced() {
 	}
 }
 
-func (j *journal) sync() error {
-	err := cmp.Or(j.drain(), j.file.Sync())
+func (j *journal) sync() error { return j.fail(cmp.Or(j.drain(), j.file.Sync())) }
+
+// fail notes an error, if there is one, and returns the first so far.
+func (j *journal) fail(err error) error {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	j.err = cmp.Or(j.err, err)
 	return j.err
 }
 
-// drain writes what waits in memory.
+// drain returns once all lines so far have reached the file.
 func (j *journal) drain() error {
+	j.writing.Lock()
+	defer j.writing.Unlock()
 	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	return j.flush()
-}
-
-func (j *journal) flush() error {
-	if j.err == nil && len(j.pending) > 0 {
-		if _, err := j.file.Write(j.pending); err != nil {
-			j.err = fmt.Errorf("the journal cannot be written: %w", err)
-		}
-		if j.sum != nil {
-			j.sum.Write(j.pending)
-		}
-	}
-	j.pending = j.pending[:0]
-	return j.err
-}
-
-func (j *journal) appendAnswer(request tape.Request, answer tape.Answer) (err error) {
-	split := request.Split()
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	j.lines, err = j.tape.Append(j.lines[:0], split, answer)
-	if err != nil {
+	lines, err := j.pending, j.err
+	j.pending = j.spare[:0]
+	j.mutex.Unlock()
+	j.spare = lines
+	if err != nil || len(lines) == 0 {
 		return err
 	}
-	j.pending = appendSummed(j.pending, j.lines)
-	j.answers++
-	if answer.Live || len(j.pending) >= flushAt {
-		return j.flush()
+	if _, err := j.file.Write(lines); err != nil {
+		return j.fail(fmt.Errorf("the journal cannot be written: %w", err))
 	}
-	return j.err
+	if j.sum != nil {
+		j.sum.Write(lines)
+	}
+	return nil
 }
 
-func (j *journal) appendRequest(request tape.Request) (err error) {
-	split := request.Split()
+// add appends the lines that encode gives, which runs under the lock.
+func (j *journal) add(isUrgent bool, encode func() ([]byte, error)) error {
 	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	j.lines, err = j.tape.AppendRequest(j.lines[:0], split)
-	if err != nil {
-		return err
+	lines, err := encode()
+	j.pending = appendSummed(j.pending, lines)
+	isFull := len(j.pending) >= flushAt
+	err = cmp.Or(err, j.err)
+	j.mutex.Unlock()
+	if err == nil && (isUrgent || isFull) {
+		return j.drain()
 	}
-	j.pending = appendSummed(j.pending, j.lines)
-	return j.err
+	return err
+}
+
+func (j *journal) appendAnswer(request tape.Request, answer tape.Answer) error {
+	split := request.Split()
+	return j.add(answer.Live, func() (_ []byte, err error) {
+		j.lines, err = j.tape.Append(j.lines[:0], split, answer)
+		if err == nil {
+			j.answers++
+		}
+		return j.lines, err
+	})
+}
+
+func (j *journal) appendRequest(request tape.Request) error {
+	split := request.Split()
+	return j.add(false, func() (_ []byte, err error) {
+		j.lines, err = j.tape.AppendRequest(j.lines[:0], split)
+		return j.lines, err
+	})
 }
 
 func (j *journal) hasAnswers() bool {
@@ -143,19 +155,13 @@ func (j *journal) appendFork(fork *Fork) error {
 	if err := encoder.Encode(forkLine{fork}); err != nil {
 		return err
 	}
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	j.pending = appendSummed(j.pending, line.Bytes())
-	if len(j.pending) >= flushAt {
-		return j.flush()
-	}
-	return j.err
+	return j.add(false, func() ([]byte, error) { return line.Bytes(), nil })
 }
 
 // knownSums has the checksum of a drained journal, unless it went on from an earlier one.
 func (j *journal) knownSums() map[string]string {
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
+	j.writing.Lock()
+	defer j.writing.Unlock()
 	if j.sum == nil {
 		return nil
 	}
