@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/forklab/forklab/harness/internal/grade"
-	"github.com/forklab/forklab/harness/internal/periodic"
 	"github.com/forklab/forklab/harness/internal/remote"
+	"github.com/forklab/forklab/internal/base/periodic"
 	"github.com/forklab/forklab/internal/base/rules"
 	"github.com/forklab/forklab/internal/recorder/dispatch"
 	"github.com/forklab/forklab/internal/recorder/tape"

@@ -11,7 +11,7 @@ import (
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/forklab/forklab/harness/internal/periodic"
+	"github.com/forklab/forklab/internal/base/periodic"
 	"github.com/forklab/forklab/runs"
 )
 

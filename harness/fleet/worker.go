@@ -19,8 +19,8 @@ import (
 	"gocloud.dev/blob"
 
 	"github.com/forklab/forklab/harness"
-	"github.com/forklab/forklab/harness/internal/periodic"
 	"github.com/forklab/forklab/harness/internal/remote"
+	"github.com/forklab/forklab/internal/base/periodic"
 	"github.com/forklab/forklab/internal/recorder/toolbox"
 	"github.com/forklab/forklab/internal/runs/rundata"
 	"github.com/forklab/forklab/recorder"

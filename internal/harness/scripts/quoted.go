@@ -7,10 +7,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
-// quotedPath stops at a placeholder, so "prompts/{name}.txt" gives its folder.
-var quotedPath = regexp.MustCompile("[\"'`]([\\pL\\pN_.][\\pL\\pN_./-]*)")
+// quotedPath stops at a placeholder, so "prompts/{name}.txt" gives its folder. It is slow to compile, and only a fleet needs it.
+var quotedPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("[\"'`]([\\pL\\pN_.][\\pL\\pN_./-]*)") })
 
 // Quoted has a digest of each file that some scripts in dir may open, as they have its name or its
 // folder's in quotes. It leaves out hidden files, which may hold keys, and those over a megabyte.
@@ -19,7 +20,7 @@ func Quoted(dir string, scripts map[string]string) map[string]string {
 	for _, script := range slices.Sorted(maps.Keys(scripts)) {
 		path := filepath.Join(dir, script)
 		_, source := read(path)
-		for _, match := range quotedPath.FindAllStringSubmatch(source, -1) {
+		for _, match := range quotedPath().FindAllStringSubmatch(source, -1) {
 			if isHidden(match[1]) {
 				continue
 			}

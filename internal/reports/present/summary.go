@@ -200,7 +200,7 @@ func (s *summary) loadResults(q *querier, isData bool) {
 			}
 		})
 	} else {
-		routes = s.loadBehaviour(&other, isData)
+		routes = s.loadBehaviour(q, isData)
 	}
 	plan := s.run.Plan
 	s.Scores = load[scoreRow](q, true, queries.All("scores"))

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/forklab/forklab/internal/base/periodic"
 	"github.com/forklab/forklab/internal/recorder/tape"
 )
 
@@ -25,7 +26,7 @@ const (
 // all others, so a torn line can only be the last.
 type journal struct {
 	file        *os.File
-	stop, ended chan struct{}
+	stopSyncing func()
 
 	// writing guards the file, spare and sum. Lines that come during one write share the next.
 	writing sync.Mutex
@@ -48,7 +49,7 @@ func openJournal(path string, size int64, identity map[string]string) (*journal,
 	if err != nil {
 		return nil, err
 	}
-	j := &journal{file: file, stop: make(chan struct{}), ended: make(chan struct{})}
+	j := &journal{file: file}
 	if size == 0 {
 		j.sum = sha256.New()
 		j.pending = appendSummed(nil, []byte(jsonText(Header{Format: journalFormat, Version: logVersion, Identity: identity})+"\n"))
@@ -57,22 +58,8 @@ func openJournal(path string, size int64, identity map[string]string) (*journal,
 		_ = file.Close()
 		return nil, err
 	}
-	go j.keepSynced()
+	j.stopSyncing = periodic.Every(syncEvery, func() { _ = j.sync() })
 	return j, nil
-}
-
-func (j *journal) keepSynced() {
-	defer close(j.ended)
-	ticker := time.NewTicker(syncEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-j.stop:
-			return
-		case <-ticker.C:
-			_ = j.sync()
-		}
-	}
 }
 
 func (j *journal) sync() error { return j.fail(cmp.Or(j.drain(), j.file.Sync())) }
@@ -108,16 +95,19 @@ func (j *journal) drain() error {
 
 // add appends the lines that encode gives, which runs under the lock.
 func (j *journal) add(isUrgent bool, encode func() ([]byte, error)) error {
-	j.mutex.Lock()
-	lines, err := encode()
-	j.pending = appendSummed(j.pending, lines)
-	isFull := len(j.pending) >= flushAt
-	err = cmp.Or(err, j.err)
-	j.mutex.Unlock()
-	if err == nil && (isUrgent || isFull) {
+	waiting, err := j.enqueue(encode)
+	if err == nil && (isUrgent || waiting >= flushAt) {
 		return j.drain()
 	}
 	return err
+}
+
+func (j *journal) enqueue(encode func() ([]byte, error)) (waiting int, err error) {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	lines, err := encode()
+	j.pending = appendSummed(j.pending, lines)
+	return len(j.pending), cmp.Or(err, j.err)
 }
 
 func (j *journal) appendAnswer(request tape.Request, answer tape.Answer) error {
@@ -169,7 +159,6 @@ func (j *journal) knownSums() map[string]string {
 }
 
 func (j *journal) close() error {
-	close(j.stop)
-	<-j.ended
+	j.stopSyncing()
 	return cmp.Or(j.sync(), j.file.Close())
 }
